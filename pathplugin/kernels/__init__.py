@@ -1,0 +1,1 @@
+"""The compiled code. Kernels check nothing and allocate nothing: their callers do both."""

@@ -1,0 +1,259 @@
+"""The one search loop.
+
+Algorithms differ in the key that orders the frontier, worlds and jump points in how they list
+successors, and goals in their reach. A distance field or a landmark's table is the same loop with
+no goal.
+
+The loop alternates between relaxing the listed successors and expanding the next node. It returns
+when its budget is spent, or when it needs something from Python; `state.pending` keeps its place.
+"""
+
+import math
+
+from pathplugin.kernels import frontier as queue
+from pathplugin.kernels.compiler import entry, kernel, routine
+from pathplugin.kernels.goals import (
+    SAME_DISTANCE,
+    distance_to_goal,
+    estimate,
+    find_home,
+    finish_aim,
+    scan_for_closest,
+    take_aim,
+)
+from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
+from pathplugin.kernels.layer import GRAPH, LANDMARKS, Layer, cell_of, page_of, position
+from pathplugin.kernels.state import (
+    AT_LIMIT,
+    BY_DEPTH,
+    BY_ESTIMATE,
+    BY_RECENCY,
+    BY_TOTAL,
+    EXHAUSTED,
+    FORWARD,
+    FOUND,
+    NEEDS_ENTRIES,
+    NEEDS_ESTIMATE,
+    NEEDS_PAGES,
+    PAUSED,
+    SURVEY,
+    Rules,
+    State,
+    forget_labels,
+    label_in,
+    label_of,
+    offer,
+    take_page,
+)
+from pathplugin.kernels.steps import list_neighbours, shuffle_successors
+from pathplugin.kernels.structs import Int32, Span
+
+NO_NODE = -1
+_BUCKETS_PER_STEP = 32.0
+_IMPROVEMENT = 1 - 1e-12
+
+
+@entry
+def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> int:
+    """Start a search, and return the work.
+
+    With `NO_NODE` for a goal, it is the one already in `state.goals`; for a start, it is a flood
+    that waits for its seeds.
+    """
+    forget_labels(state)
+    state.layer, state.rules = layer, rules
+    state.pending = state.expanded = state.scan_radius = 0
+    state.start = state.closest = start
+    state.closest_distance = state.closest_cost = math.inf
+    state.outcome, state.random = PAUSED, rules.seed
+    state.jumping = rules.may_jump and layer.jumps_ready
+    buckets_per_cost = 1.0 if rules.order == BY_DEPTH else _BUCKETS_PER_STEP / layer.typical_cost
+    if start == NO_NODE:
+        state.goal_count = state.aim.landmarks = 0
+        loose = layer.shape != GRAPH and layer.min_cost * buckets_per_cost > 0.5
+        unit = layer.quantum if rules.travel == SURVEY else 1.0
+        queue.clear(
+            state.frontier, unit / layer.min_cost if loose else unit * buckets_per_cost, loose
+        )
+        return 0
+    if goal != NO_NODE:
+        x, y = cell_of(layer, goal)
+        only = state.goals[0]
+        only.x, only.y, only.z = position(layer, x, y)
+        only.node, state.goal_count = goal, 1
+        state.reach, state.reach_metric = 0.0, rules.closeness
+    queue.clear(state.frontier, buckets_per_cost, False)
+    state.scale = layer.min_cost * rules.discount
+    x, y = cell_of(layer, start)
+    offer(state, x, y, 0.0, start)
+    return take_aim(state)
+
+
+@entry
+def seed(state: State, nodes: Span[Int32]) -> None:
+    """Start a flood from these nodes; a survey resumes from their distances in its table."""
+    for index in range(len(nodes)):
+        node = nodes[index]
+        x, y = cell_of(state.layer, node)
+        if state.layer.costs[node] < math.inf or state.rules.travel == FORWARD:
+            offer(
+                state, x, y, _surveyed(state, node) if state.rules.travel == SURVEY else 0.0, node
+            )
+
+
+@entry
+def advance(state: State, budget: int) -> int:
+    """Search until about `budget` nodes of work are done. Returns the outcome."""
+    state.work = 0
+    if state.outcome == FOUND or state.outcome == AT_LIMIT:
+        return state.outcome
+    if len(state.successors) < MOST_SUCCESSORS + state.layer.max_degree:
+        return NEEDS_ENTRIES
+    if state.aim.edition != state.layer.landmarks_edition:
+        state.aim.landmarks = 0
+    if state.scan_radius and not find_home(state):
+        state.closest_distance = math.inf
+        take_aim(state)
+    if state.scan_radius:
+        state.work = scan_for_closest(state, budget)
+        if state.scan_radius:
+            return PAUSED
+        _divert(state)
+    state.outcome = _search(state, budget)
+    return state.outcome
+
+
+@entry
+def accept_estimate(state: State, value: float) -> None:
+    """Queue the successor that Python was asked about."""
+    successor = state.successors[state.pending]
+    node = successor.y * state.layer.width + successor.x
+    _note_if_closest(state, node, value, successor.cost)
+    queue.push(state.frontier, _key(state, successor.cost, value), node)
+
+
+@kernel
+def _divert(state: State) -> None:
+    state.diverted = state.closest_distance > state.reach * SAME_DISTANCE
+    state.reach = max(state.reach, state.closest_distance * SAME_DISTANCE * state.diverted)
+    state.closest_distance = math.inf
+    if state.aim.cheapest == math.inf:
+        state.aim.landmarks = 0
+    state.work += finish_aim(state)
+
+
+@kernel
+def _search(state: State, budget: int) -> int:
+    layer, frontier = state.layer, state.frontier
+    while True:
+        if frontier.count + state.pending >= len(frontier.entries):
+            return NEEDS_ENTRIES
+        while state.pending:
+            need = _relax_next(state)
+            if need != PAUSED:
+                return need
+        if frontier.count == 0:
+            return EXHAUSTED
+        if state.work >= budget:
+            return PAUSED
+        node = queue.pop(frontier)
+        x, y = cell_of(layer, node)
+        label = label_of(state, x, y)
+        if label.stamp != state.stamp:
+            continue  # an entry that a cheaper one has overtaken
+        if state.expanded >= state.rules.node_limit:
+            return AT_LIMIT
+        label.stamp += 1
+        state.expanded += 1
+        state.work += 1
+        if state.goal_count and _is_goal(state, x, y, label.cost):
+            state.closest, state.closest_cost = node, label.cost
+            return FOUND
+        _expand(state, x, y, label.cost, label.parent)
+
+
+@kernel
+def _is_goal(state: State, x: int, y: int, cost: float) -> bool:
+    rules = state.rules
+    limit = max(state.reach, 0.0 if rules.asks else state.closest_distance * SAME_DISTANCE)
+    distance = distance_to_goal(state, x, y, rules.closeness, limit)
+    if not rules.asks:
+        _note_if_closest(state, y * state.layer.width + x, distance, cost)
+    if state.reach_metric != rules.closeness:
+        distance = _distance_for_reach(state, x, y)
+    return distance <= state.reach
+
+
+@routine
+def _distance_for_reach(state: State, x: int, y: int) -> float:
+    return distance_to_goal(state, x, y, state.reach_metric, state.reach)
+
+
+@kernel
+def _note_if_closest(state: State, node: int, distance: float, cost: float) -> None:
+    nearer = distance * SAME_DISTANCE < state.closest_distance
+    if nearer or (distance <= state.closest_distance * SAME_DISTANCE and cost < state.closest_cost):
+        state.closest, state.closest_distance, state.closest_cost = node, distance, cost
+
+
+@kernel
+def _expand(state: State, x: int, y: int, cost: float, parent: int) -> None:
+    layer, rules = state.layer, state.rules
+    if rules.travel == SURVEY:
+        layer.landmarks[(y * layer.width + x) * LANDMARKS + rules.landmark] = int(cost)
+    if state.jumping:
+        swept = list_jumps(state, x, y, cost, parent)
+        state.work += (swept + 2 * state.pending) >> 2
+    elif state.aim.landmarks:
+        state.work += 1
+    list_neighbours(state, x, y, cost, not state.jumping)
+    if state.random:
+        shuffle_successors(state)
+
+
+@kernel
+def _relax_next(state: State) -> int:
+    """Queue the last listed successor if it is an improvement. Returns `PAUSED`, or a need."""
+    layer, rules = state.layer, state.rules
+    successor = state.successors[state.pending - 1]
+    x, y, cost = successor.x, successor.y, successor.cost
+    node = y * layer.width + x
+    page = state.pages[page_of(layer, x, y)]
+    if page == 0:
+        if state.chunk_next == state.chunk_end:
+            return NEEDS_PAGES
+        page = take_page(state, page_of(layer, x, y))
+    state.pending -= 1
+    label = label_in(page, x, y)
+    if label.stamp >= state.stamp:
+        if cost >= label.cost * _IMPROVEMENT and rules.order != BY_RECENCY:
+            return PAUSED
+        if (label.stamp != state.stamp and not rules.reopens) or rules.order == BY_DEPTH:
+            return PAUSED
+    elif cost > rules.cost_limit or (
+        rules.travel == SURVEY and cost >= _surveyed(state, node) and successor.parent != node
+    ):
+        return PAUSED
+    if cost == math.inf:
+        return PAUSED  # only tables that an edit has outdated lead into a wall
+    label.cost, label.parent, label.stamp = cost, successor.parent, state.stamp
+    if rules.asks:
+        return NEEDS_ESTIMATE
+    ahead = estimate(state, x, y) if state.goal_count else 0.0
+    queue.push(state.frontier, _key(state, cost, ahead), node)
+    return PAUSED
+
+
+@kernel
+def _surveyed(state: State, node: int) -> float:
+    return state.layer.landmarks[node * LANDMARKS + state.rules.landmark] + 0.0
+
+
+@kernel
+def _key(state: State, cost: float, ahead: float) -> float:
+    order = state.rules.order
+    if order == BY_TOTAL:
+        return cost + state.rules.weight * ahead
+    if order == BY_ESTIMATE:
+        return ahead
+    return state.frontier.level + 1.0 if order == BY_DEPTH else 0.0

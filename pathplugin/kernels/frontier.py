@@ -1,0 +1,172 @@
+"""The open list: an exact priority queue, tuned for keys that mostly rise a little at a time.
+
+An entry waits in one of three places:
+
+- `tied`, a stack of entries whose key equals the last one popped. Last in, first out, which
+  carries A* straight through a plateau of equally good cells.
+- A ring of buckets, each `1 / buckets_per_cost` wide, for keys a little higher. A bucket is an
+  unsorted chain, poured into the heap when its turn comes, so the heap stays tiny.
+- A binary heap for the rest. Any spread of costs, and keys that fall, are merely slower.
+
+A `loose` frontier hands out a whole bucket as if it were tied. That suits floods, where no step
+is shorter than a bucket is wide. Chains are indices into `entries`, and end at 0.
+"""
+
+from pathplugin.kernels.compiler import kernel
+from pathplugin.kernels.structs import Int32, Span, Struct, lowest_bit, struct
+
+RING = 2048
+BUCKETS_PER_WORD = 32
+TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
+_LAST_BUCKET = 2.0**52
+
+
+@struct
+class Entry(Struct):
+    key: float
+    node: Int32
+    next: Int32
+
+
+@struct
+class Frontier(Struct):
+    count: int
+    level: float  # the key of the tied entries
+    tied: int
+    loose: bool
+
+    entries: Span[Entry]
+    entries_used: int
+    recycled: int
+
+    heap: Span[Entry]
+    heap_size: int
+
+    buckets: Span[Int32]
+    occupied: Span[int]  # a bit for each bucket; the head of an unoccupied one is stale
+    buckets_per_cost: float
+    bucket: int  # the ring holds the RING - 1 buckets after this one
+    in_ring: int
+
+
+@kernel
+def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
+    frontier.count = frontier.tied = frontier.recycled = frontier.entries_used = 0
+    frontier.heap_size = frontier.bucket = frontier.in_ring = 0
+    frontier.level = 0.0
+    frontier.buckets_per_cost = buckets_per_cost
+    frontier.loose = loose
+    for word in range(RING // BUCKETS_PER_WORD):
+        frontier.occupied[word] = 0
+
+
+@kernel
+def push(frontier: Frontier, key: float, node: int) -> None:
+    frontier.count += 1
+    ahead = key * frontier.buckets_per_cost - frontier.bucket
+    if abs(key - frontier.level) <= frontier.level * TIE:
+        frontier.tied = _chain(frontier, key, node, frontier.tied)
+    elif 1.0 <= ahead < RING:
+        slot = (frontier.bucket + int(ahead)) & (RING - 1)
+        word, bit = slot // BUCKETS_PER_WORD, slot % BUCKETS_PER_WORD
+        head = frontier.buckets[slot] * (frontier.occupied[word] >> bit & 1)
+        frontier.buckets[slot] = _chain(frontier, key, node, head)
+        frontier.occupied[word] |= 1 << bit
+        frontier.in_ring += head == 0
+    else:
+        _heap_push(frontier, key, node)
+
+
+@kernel
+def pop(frontier: Frontier) -> int:
+    """Take a node with the lowest key. The frontier must not be empty."""
+    frontier.count -= 1
+    if frontier.tied == 0:
+        _open_next_bucket(frontier)
+    undercut = frontier.heap_size > 0 and frontier.heap[0].key < frontier.level * (1 - TIE)
+    if frontier.tied and not undercut:
+        return _unchain(frontier).node
+    if frontier.tied == 0:
+        frontier.level = frontier.heap[0].key
+        reached = int(min(frontier.level * frontier.buckets_per_cost, _LAST_BUCKET))
+        frontier.bucket = max(frontier.bucket, reached)
+    return _heap_pop(frontier)
+
+
+@kernel
+def _open_next_bucket(frontier: Frontier) -> None:
+    """Empty the lowest bucket into the heap, unless the heap has something lower."""
+    lowest = frontier.heap[0].key * frontier.buckets_per_cost if frontier.heap_size else 1e300
+    if frontier.in_ring == 0 or lowest < frontier.bucket + 1:
+        return
+    bucket = _next_occupied(frontier)
+    if lowest < bucket:
+        return
+    slot = bucket & (RING - 1)
+    frontier.occupied[slot // BUCKETS_PER_WORD] &= ~(1 << slot % BUCKETS_PER_WORD)
+    frontier.in_ring -= 1
+    frontier.bucket = bucket
+    frontier.level = bucket / frontier.buckets_per_cost
+    frontier.tied = frontier.buckets[slot]
+    while frontier.tied and not frontier.loose:
+        entry = _unchain(frontier)
+        _heap_push(frontier, entry.key, entry.node)
+
+
+@kernel
+def _next_occupied(frontier: Frontier) -> int:
+    bucket = frontier.bucket + 1
+    while True:
+        slot = bucket & (RING - 1)
+        rest = frontier.occupied[slot // BUCKETS_PER_WORD] >> slot % BUCKETS_PER_WORD
+        if rest:
+            return bucket + lowest_bit(rest)
+        bucket += BUCKETS_PER_WORD - slot % BUCKETS_PER_WORD
+
+
+@kernel
+def _chain(frontier: Frontier, key: float, node: int, head: int) -> int:
+    index = frontier.recycled
+    if index:
+        frontier.recycled = frontier.entries[index].next
+    else:
+        index = frontier.entries_used = frontier.entries_used + 1
+    entry = frontier.entries[index]
+    entry.key, entry.node, entry.next = key, node, head
+    return index
+
+
+@kernel
+def _unchain(frontier: Frontier) -> Entry:
+    index = frontier.tied
+    entry = frontier.entries[index]
+    frontier.tied, entry.next = entry.next, frontier.recycled
+    frontier.recycled = index
+    return entry
+
+
+@kernel
+def _heap_push(frontier: Frontier, key: float, node: int) -> None:
+    heap, hole = frontier.heap, frontier.heap_size
+    frontier.heap_size += 1
+    while hole > 0 and key <= heap[(hole - 1) >> 1].key:
+        above = (hole - 1) >> 1
+        heap[hole].key, heap[hole].node = heap[above].key, heap[above].node
+        hole = above
+    heap[hole].key, heap[hole].node = key, node
+
+
+@kernel
+def _heap_pop(frontier: Frontier) -> int:
+    heap, size = frontier.heap, frontier.heap_size - 1
+    frontier.heap_size = size
+    top, key, node = heap[0].node, heap[size].key, heap[size].node
+    hole, child = 0, 1
+    while child < size:
+        child += heap[child + 1].key < heap[child].key
+        if heap[child].key >= key:
+            break
+        heap[hole].key, heap[hole].node = heap[child].key, heap[child].node
+        hole, child = child, 2 * child + 1
+    heap[hole].key, heap[hole].node = key, node
+    return top

@@ -1,0 +1,245 @@
+"""A layer: a world as one kind of agent sees it, with its look-up tables.
+
+Node `y * width + x` is the cell (x, y). A graph is laid out `PAGE_SIDE` nodes wide, so that its
+nodes fall into pages as cells do. `costs[node]` is the cost of entering, and infinite for a
+blocked node.
+
+Directions run clockwise from east: 0 E, 1 SE, 2 S, 3 SW, 4 W, 5 NW, 6 N, 7 NE. Bit `d` of
+`moves[node]` says that the step in direction `d` is legal. A blocked cell has moves too, as an
+agent may step off it. On hex grids two directions are unused, and the steps depend on whether
+the row (or column) is odd.
+
+A graph's edges and a grid's links are chains of `Edge`, starting at `first_edge[node]`; edge 0
+ends a chain. Every edge stands at both of its ends, so it can be followed backwards.
+"""
+
+import math
+
+from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.structs import Byte, Int16, Int32, Span, Struct, lowest_bit, struct
+
+SQUARE, HEX_ROWS, HEX_COLUMNS, GRAPH = range(4)
+NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)
+ZERO, OCTILE, MANHATTAN, HEXAGONAL, EUCLIDEAN = range(5)
+
+EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
+STRAIGHT_MOVES, DIAGONAL_MOVES = 0b01010101, 0b10101010
+
+PAGE_SHIFT = 4
+PAGE_SIDE = 1 << PAGE_SHIFT
+LANDMARKS = 10
+
+
+@struct
+class Step(Struct):
+    dx: Int32
+    dy: Int32
+    length: float
+
+
+@struct
+class Edge(Struct):
+    target: Int32
+    next: Int32
+    cost_out: float  # infinite where the edge is closed, or leads only the other way
+    cost_in: float
+
+
+@struct
+class Layer(Struct):
+    shape: int
+    width: int
+    height: int
+    size: int
+    pages_wide: int
+    page_count: int
+    costs: Span[float]
+    min_cost: float  # no step costs less for each unit of its length
+    typical_cost: float
+    metric: int  # the tightest distance that no path undercuts
+
+    moves: Span[Byte]
+    steps: Span[Step]  # [parity * 8 + direction]
+    diagonal: int
+    diagonal_cost: float
+    shifted_parity: int  # of the hex rows or columns that lie half a cell further
+
+    positions: Span[float]  # of a graph: [node * 3 + axis]
+    first_edge: Span[Int32]
+    edges: Span[Edge]
+    has_edges: bool
+    max_degree: int
+
+    regions: Span[Int32]  # see regions.py
+    page_regions: Span[Int32]
+    regions_planted: int
+    regions_ready: bool
+
+    turns: Span[Byte]  # see jump_tables.py
+    uniform_turns: Span[Byte]
+    jumps: Span[Int16]
+    jumps_ready: bool
+
+    landmarks: Span[Int32]  # see landmarks.py
+    landmarks_ready: int
+    landmarks_edition: int
+    quantum: float
+
+
+@kernel
+def cell_of(layer: Layer, node: int) -> tuple[int, int]:
+    y = node // layer.width
+    return node - y * layer.width, y
+
+
+@kernel
+def contains(layer: Layer, x: int, y: int) -> bool:
+    return (x >= 0) & (x < layer.width) & (y >= 0) & (y < layer.height)
+
+
+@kernel
+def page_of(layer: Layer, x: int, y: int) -> int:
+    return (y >> PAGE_SHIFT) * layer.pages_wide + (x >> PAGE_SHIFT)
+
+
+@kernel
+def steps_from(layer: Layer, x: int, y: int) -> int:
+    """Where a cell's eight steps start in `layer.steps`."""
+    return ((x if layer.shape == HEX_COLUMNS else y) & 1) * 8
+
+
+@kernel
+def position(layer: Layer, x: int, y: int) -> tuple[float, float, float]:
+    """Where a node lies. For hexes: along its row (or column), and which row that is."""
+    if layer.shape == SQUARE:
+        return x + 0.0, y + 0.0, 0.0
+    if layer.shape == GRAPH:
+        at = 3 * (y * layer.width + x)
+        return layer.positions[at], layer.positions[at + 1], layer.positions[at + 2]
+    along, across = (x, y) if layer.shape == HEX_ROWS else (y, x)
+    return along + 0.5 * (across & 1 == layer.shifted_parity), across + 0.0, 0.0
+
+
+@kernel
+def measure(layer: Layer, metric: int, dx: float, dy: float, dz: float) -> float:
+    """The length of a difference of positions, given as magnitudes."""
+    if metric == OCTILE:
+        slant = min(layer.diagonal_cost, 2.0) - 1.0
+        return max(dx, dy) + slant * min(dx, dy)
+    if metric == EUCLIDEAN:
+        squeeze = 0.75 if HEX_ROWS <= layer.shape <= HEX_COLUMNS else 1.0
+        return math.sqrt(dx * dx + squeeze * dy * dy + dz * dz)
+    if metric == MANHATTAN:
+        return dx + dy + dz
+    return max(dy, dx + 0.5 * dy) if metric == HEXAGONAL else 0.0
+
+
+@kernel
+def legal_moves(rule: int, open_around: int) -> int:
+    """The moves that a diagonal rule allows, given which neighbours are open."""
+    before = open_around << 1
+    after = open_around >> 1 | open_around << 7
+    passable = 0
+    if rule == NO_CORNERS:
+        passable = before & after
+    elif rule == ONE_CORNER:
+        passable = before | after
+    elif rule == ALWAYS:
+        passable = DIAGONAL_MOVES
+    return open_around & (STRAIGHT_MOVES | passable & DIAGONAL_MOVES)
+
+
+@kernel
+def cost_towards(layer: Layer, x: int, y: int, direction: int) -> float:
+    """The cost of a cell's neighbour; infinite where there is none."""
+    step = layer.steps[steps_from(layer, x, y) + direction]
+    if step.length > 0 and contains(layer, x + step.dx, y + step.dy):
+        return layer.costs[(y + step.dy) * layer.width + x + step.dx]
+    return math.inf
+
+
+@entry
+def find_moves(layer: Layer, nodes: Span[Int32]) -> None:
+    """Bring the moves of these cells up to date."""
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        open_around = 0
+        for direction in range(8):
+            open_around |= (cost_towards(layer, x, y, direction) < math.inf) << direction
+        layer.moves[nodes[index]] = legal_moves(layer.diagonal, open_around)
+
+
+@entry
+def list_nearby(
+    layer: Layer, nodes: Span[Int32], low: int, high: int, marks: Span[Byte], nearby: Span[Int32]
+) -> int:
+    """List once each cell that lies `low` to `high` columns and rows from one of `nodes`.
+
+    Returns how many. `marks` is zero before and after.
+    """
+    count = 0
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        for row in range(max(y + low, 0), min(y + high + 1, layer.height)):
+            for column in range(max(x + low, 0), min(x + high + 1, layer.width)):
+                cell = row * layer.width + column
+                if not marks[cell]:
+                    marks[cell], nearby[count] = 1, cell
+                    count += 1
+    for index in range(count):
+        marks[nearby[index]] = 0
+    return count
+
+
+@entry
+def price_footprints(
+    layer: Layer, cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float],
+    side: int, nodes: Span[Int32], costs: Span[float],
+) -> None:  # fmt: skip
+    """Put into `costs` the dearest cell under a footprint at each of `nodes`.
+
+    `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
+    new column is read, until the dearest column drops out of it.
+    """
+    dearest, dearest_x = 0.0, -1
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        if not contains(layer, x + side - 1, y + side - 1):
+            costs[index], dearest_x = math.inf, -1
+            continue
+        first_x = x + side - 1
+        if dearest_x < x or x == 0 or nodes[index] != nodes[index - 1] + 1:
+            dearest, first_x = 0.0, x
+        for column in range(first_x, x + side):
+            for row in range(y, y + side):
+                cell = row * layer.width + column
+                override = terrain_costs[terrain[cell]]
+                cost = override if override > 0 else cell_costs[cell]
+                if cost >= dearest:
+                    dearest, dearest_x = cost, column
+        costs[index] = dearest
+
+
+@kernel
+def move_cost(layer: Layer, node: int, target: int) -> float:
+    """The cost of walking to a neighbouring cell; infinite if that is no legal move."""
+    x, y = cell_of(layer, node)
+    moves = layer.moves[node]
+    while moves:
+        step = layer.steps[steps_from(layer, x, y) + lowest_bit(moves)]
+        if node + step.dy * layer.width + step.dx == target:
+            return step.length * layer.costs[target]
+        moves &= moves - 1
+    return math.inf
+
+
+@kernel
+def edge_cost(layer: Layer, node: int, target: int) -> float:
+    """The cost of the edge or link between two nodes; infinite if none can be taken."""
+    index = layer.first_edge[node] if layer.has_edges and layer.costs[target] < math.inf else 0
+    while index:
+        edge = layer.edges[index]
+        if edge.target == target:
+            return edge.cost_out
+        index = edge.next
+    return math.inf

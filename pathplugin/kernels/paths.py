@@ -1,0 +1,148 @@
+"""Reading paths and fields out of a search, and pricing a path on the world as it is now.
+
+A path is a span of nodes: x and y in turn on a grid, and one index each on a graph.
+"""
+
+import math
+
+from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.goals import estimate
+from pathplugin.kernels.landmarks import UNREACHED
+from pathplugin.kernels.layer import (
+    GRAPH,
+    LANDMARKS,
+    NEVER,
+    Layer,
+    cell_of,
+    edge_cost,
+    measure,
+    move_cost,
+    position,
+)
+from pathplugin.kernels.state import State, has_seen, label_of
+from pathplugin.kernels.structs import Byte, Int32, Span
+
+NO_PARENT = -1
+
+
+@entry
+def trace(state: State, path: Span[Int32]) -> int:
+    """Write the way to the closest node at the end of `path`, as far back as it fits.
+
+    Returns the number of nodes on the way.
+    """
+    layer = state.layer
+    x, y = cell_of(layer, state.closest)
+    count = _put(layer, path, 0, x, y)
+    while y * layer.width + x != state.start:
+        parent = label_of(state, x, y).parent
+        parent_x, parent_y = cell_of(layer, parent if parent >= 0 else ~parent)
+        if parent >= 0 and state.jumping:
+            count = _put_jump(layer, path, count, x, y, parent_x - x, parent_y - y)
+        else:
+            count = _put(layer, path, count, parent_x, parent_y)
+        x, y = parent_x, parent_y
+    return count
+
+
+@kernel
+def _put(layer: Layer, path: Span[Int32], count: int, x: int, y: int) -> int:
+    if layer.shape == GRAPH:
+        if count < len(path):
+            path[len(path) - 1 - count] = y * layer.width + x
+    elif 2 * count < len(path):
+        path[len(path) - 2 - 2 * count], path[len(path) - 1 - 2 * count] = x, y
+    return count + 1
+
+
+@kernel
+def _put_jump(layer: Layer, path: Span[Int32], count: int, x: int, y: int, dx: int, dy: int) -> int:
+    """Retrace a jump: back along its run, then back along its sweep."""
+    sign_x, sign_y = (dx > 0) - (dx < 0), (dy > 0) - (dy < 0)
+    sweep, sweep_x = (abs(dy), 0) if layer.diagonal == NEVER else (min(abs(dx), abs(dy)), sign_x)
+    run_x, run_y = abs(dx - sweep * sweep_x), abs(dy) - sweep
+    end = len(path) - 2 * count
+    if 2 * (run_x + run_y + sweep) <= end:
+        end = _put_line(path, end, x, y, sign_x * (run_x > 0), sign_y * (run_y > 0), run_x + run_y)
+        _put_line(path, end, x + run_x * sign_x, y + run_y * sign_y, sweep_x, sign_y, sweep)
+    return count + run_x + run_y + sweep
+
+
+@kernel
+def _put_line(path: Span[Int32], end: int, x: int, y: int, dx: int, dy: int, steps: int) -> int:
+    stop = end - 2 * steps
+    while end > stop:
+        x, y, end = x + dx, y + dy, end - 2
+        path[end], path[end + 1] = x, y
+    return end
+
+
+@kernel
+def node_at(layer: Layer, path: Span[Int32], index: int) -> int:
+    if layer.shape == GRAPH:
+        return path[index]
+    return path[2 * index + 1] * layer.width + path[2 * index]
+
+
+@entry
+def price_steps(layer: Layer, path: Span[Int32], costs: Span[float], by_link: Span[Byte]) -> None:
+    """What each step of a path costs now: infinite if it cannot be taken."""
+    for index in range(len(costs)):
+        node, target = node_at(layer, path, index), node_at(layer, path, index + 1)
+        walking = move_cost(layer, node, target) if layer.shape != GRAPH else math.inf
+        linking = edge_cost(layer, node, target)
+        costs[index] = min(walking, linking)
+        by_link[index] = layer.shape != GRAPH and linking < walking
+
+
+@entry
+def export_labels(
+    state: State, left: int, top: int, width: int, first: int, last: int,
+    costs: Span[float], parents: Span[Int32], closed: Span[Byte],
+) -> None:  # fmt: skip
+    """Copy a range of a window on the labels into arrays. Parents index the window too."""
+    x, y = left + first % width, top + first // width
+    for index in range(first, last):
+        costs[index], parents[index], closed[index] = math.inf, NO_PARENT, 0
+        if has_seen(state, x, y):
+            label = label_of(state, x, y)
+            parent = label.parent if label.parent >= 0 else ~label.parent
+            parent_x, parent_y = cell_of(state.layer, parent)
+            costs[index], closed[index] = label.cost, label.stamp != state.stamp
+            parents[index] = (parent_y - top) * width + parent_x - left
+        x, y = (x + 1, y) if x + 1 < left + width else (left, y + 1)
+
+
+@entry
+def export_estimates(state: State, nodes: Span[Int32], estimates: Span[float]) -> None:
+    for index in range(len(nodes)):
+        x, y = cell_of(state.layer, nodes[index])
+        estimates[index] = estimate(state, x, y)
+
+
+@entry
+def follow_parents(parents: Span[Int32], index: int, chain: Span[Int32]) -> int:
+    """Write the chain from an index to its root, as far as it fits, and return its length."""
+    count = 0
+    while True:
+        if count < len(chain):
+            chain[count] = index
+        count += 1
+        if parents[index] == index:
+            return count
+        index = parents[index]
+
+
+@entry
+def steps_apart(layer: Layer, start: int, goal: int) -> float:
+    """A quick guess at the length of a path, in typical steps."""
+    x, y = cell_of(layer, start)
+    goal_x, goal_y = cell_of(layer, goal)
+    (ax, ay, az), (bx, by, bz) = position(layer, x, y), position(layer, goal_x, goal_y)
+    cost = layer.min_cost * measure(layer, layer.metric, abs(ax - bx), abs(ay - by), abs(az - bz))
+    for landmark in range(layer.landmarks_ready):
+        here = layer.landmarks[start * LANDMARKS + landmark]
+        there = layer.landmarks[goal * LANDMARKS + landmark]
+        if max(here, there) < UNREACHED:
+            cost = max(cost, abs(here - there) * layer.quantum)
+    return cost / layer.typical_cost

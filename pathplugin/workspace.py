@@ -1,0 +1,173 @@
+"""The memory of one search, grown as its kernel asks, and pooled between searches."""
+
+import ctypes
+import mmap
+import weakref
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.chores import CALL_WORK, Meter, Steps
+from pathplugin.kernels import best_first, paths
+from pathplugin.kernels.frontier import BUCKETS_PER_WORD, RING, Entry, Frontier
+from pathplugin.kernels.jumps import MOST_SUCCESSORS
+from pathplugin.kernels.layer import LANDMARKS, PAGE_SIDE, Layer
+from pathplugin.kernels.state import (
+    CHUNK_BYTES,
+    EXHAUSTED,
+    NEEDS_ENTRIES,
+    NEEDS_PAGES,
+    PAGE_BYTES,
+    Aim,
+    Goal,
+    Rules,
+    State,
+    Successor,
+)
+
+Nodes = NDArray[np.int32]
+
+NO_LIMIT = 1 << 62
+_MOST_IDLE = 80
+_CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES  # beyond this, a finished search gives its memory back
+_LAST_STAMP = 1 << 30
+_SEEDS_AT_ONCE = 256
+_idle: list["Workspace"] = []
+_mapped: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
+
+
+class Workspace:
+    """Holds a `State`. Whoever begins a search keeps its layer and rules alive."""
+
+    __slots__ = ("_chunks", "_frontier", "_page_capacity", "_path", "ask", "state")
+
+    def __init__(self) -> None:
+        self.state = state = State()
+        state.frontier = self._frontier = frontier = Frontier()
+        frontier.entries, frontier.heap = Entry.zeros(1024), Entry.zeros(1024)
+        frontier.buckets = np.zeros(RING, np.int32)
+        frontier.occupied = np.zeros(RING // BUCKETS_PER_WORD, np.int64)
+        state.aim = aim = Aim()
+        aim.nearest, aim.farthest = np.zeros((2, LANDMARKS), np.int32)
+        state.goals = Goal.zeros(1)
+        state.successors = Successor.zeros(2 * MOST_SUCCESSORS)
+        self._chunks: list[tuple[int, mmap.mmap]] = []
+        state.first_chunk = self._map_chunk()
+        self._page_capacity = 0
+        self._path = np.empty((1024, 2), np.int32)
+        self.ask: Callable[[State], int] | None = None
+
+    def begin(self, layer: Layer, rules: Rules, start: int, goal: int) -> int:
+        """Start a search (see `best_first.begin`), and return the work."""
+        state = self.state
+        if layer.page_count > self._page_capacity:
+            self._page_capacity = layer.page_count
+            state.pages = np.zeros(layer.page_count, np.int64)
+            state.touched, state.touched_count = np.empty(layer.page_count, np.int32), 0
+        return best_first.begin(state, layer, rules, start, goal)
+
+    def run(self, budget: int) -> int:
+        """Search on, and return the outcome. `state.work` is the work done."""
+        state = self.state
+        outcome = best_first.advance(state, budget)
+        work = 0
+        while outcome >= NEEDS_PAGES:
+            work += state.work
+            if outcome == NEEDS_PAGES:
+                self._next_chunk()
+            elif outcome == NEEDS_ENTRIES:
+                self.make_room()
+            elif self.ask:
+                work += self.ask(state)
+            outcome = best_first.advance(state, budget - work)
+        if work:
+            state.work += work
+        return outcome
+
+    def flood(self, meter: Meter, layer: Layer, rules: Rules, seeds: Nodes) -> Steps[None]:
+        """Run a search with no goal from some nodes."""
+        self.begin(layer, rules, best_first.NO_NODE, best_first.NO_NODE)
+        for first in range(0, len(seeds), _SEEDS_AT_ONCE):
+            batch = seeds[first : first + _SEEDS_AT_ONCE]
+            best_first.seed(self.state, batch)
+            self.run(0)
+            yield from meter.spend(CALL_WORK + len(batch))
+        while self.run(meter.left) != EXHAUSTED:
+            yield from meter.spend(self.state.work)
+        yield from meter.spend(self.state.work)
+
+    def trace(self, on_graph: bool) -> Nodes:
+        """The way to the closest node: cells, or a graph's nodes."""
+        path = self._path.reshape(-1) if on_graph else self._path
+        count = paths.trace(self.state, path)
+        if count <= len(path):
+            return path[-count:].copy()
+        self._path = np.empty((count, 2), np.int32)
+        return self.trace(on_graph)
+
+    def window(self, layer: Layer) -> tuple[int, int, int, int]:
+        """The left, top, width and height of a rectangle that holds every label."""
+        pages = self.state.array("touched")[: self.state.touched_count]
+        if len(pages) == 0:
+            return 0, 0, 1, 1
+        rows, columns = np.divmod(pages, layer.pages_wide)
+        left, top = int(columns.min()) * PAGE_SIDE, int(rows.min()) * PAGE_SIDE
+        right = min((int(columns.max()) + 1) * PAGE_SIDE, layer.width)
+        bottom = min((int(rows.max()) + 1) * PAGE_SIDE, layer.height)
+        return left, top, right - left, bottom - top
+
+    def make_room(self) -> None:
+        """Grow the frontier and the successors, wherever they could overflow."""
+        state, frontier = self.state, self._frontier
+        needed = frontier.count + state.pending + 1
+        if needed > len(frontier.array("entries")):
+            frontier.entries = _grown(frontier.array("entries"), 2 * needed)
+            frontier.heap = _grown(frontier.array("heap"), 2 * needed)
+        needed = MOST_SUCCESSORS + state.layer.max_degree
+        if needed > len(state.array("successors")):
+            state.successors = _grown(state.array("successors"), 2 * needed)
+
+    def shed_chunk(self) -> bool:
+        """Give one spare chunk back to the system, if there is one. The labels are lost."""
+        return len(self._chunks) > 1 and bool(self._chunks.pop())
+
+    def release(self) -> None:
+        """Return to the pool."""
+        self.ask = None
+        if len(self._chunks) > 1 and len(_mapped) > _CHUNKS_KEPT:
+            del self._chunks[1:]
+        if len(_idle) < _MOST_IDLE and self.state.stamp < _LAST_STAMP:
+            _idle.append(self)
+
+    def _next_chunk(self) -> None:
+        state = self.state
+        index = state.touched_count * PAGE_BYTES // CHUNK_BYTES
+        address = self._chunks[index][0] if index < len(self._chunks) else self._map_chunk()
+        state.chunk_next, state.chunk_end = address, address + CHUNK_BYTES
+
+    def _map_chunk(self) -> int:
+        # Mapped memory starts as zeros, costs nothing until touched, and really is given back.
+        memory = mmap.mmap(-1, CHUNK_BYTES, access=mmap.ACCESS_COPY)
+        _mapped.add(memory)
+        self._chunks.append((ctypes.addressof(ctypes.c_char.from_buffer(memory)), memory))
+        return self._chunks[-1][0]
+
+
+def acquire() -> Workspace:
+    try:
+        return _idle.pop()
+    except IndexError:
+        return Workspace()
+
+
+def _grown(array: NDArray[np.void], length: int) -> NDArray[np.void]:
+    grown = np.empty(length, array.dtype)
+    grown.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
+    return grown
+
+
+def flood_rules(travel: int, cost_limit: float, landmark: int = 0) -> Rules:
+    return Rules(
+        travel=travel, cost_limit=cost_limit, landmark=landmark, reopens=True, node_limit=NO_LIMIT
+    )

@@ -1,0 +1,1 @@
+"""Grids, hex grids and graphs, and the tables that speed up searches on them."""

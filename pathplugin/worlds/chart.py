@@ -1,0 +1,157 @@
+"""A chart: one layer of a world, with its tables and its recent edits."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from itertools import islice
+
+from pathplugin.chores import CALL_WORK, LONGEST_SLICE
+from pathplugin.kernels.layer import LANDMARKS, NEVER, PAGE_SIDE, SQUARE, Layer
+from pathplugin.worlds.tables import Edit, Jumps, Landmarks, Regions, Table
+
+_EDITS_KEPT = 4096
+# Callers with no scheduler pay for tables out of their own time: this much a call, in nodes.
+_STEADY_INVESTMENT, _LARGEST_INVESTMENT = 10_000, 200_000
+
+
+def new_layer(shape: int, width: int, height: int, metric: int) -> Layer:
+    pages_wide = -(-width // PAGE_SIDE)
+    return Layer(
+        shape=shape,
+        width=width,
+        height=height,
+        size=width * height,
+        metric=metric,
+        pages_wide=pages_wide,
+        page_count=pages_wide * -(-height // PAGE_SIDE),
+    )
+
+
+class Chart:
+    """Tables are made on first need, so a world that is searched once pays nothing for them."""
+
+    footprint = 1
+    has_links = False
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.kind = (layer.shape, layer.metric, layer.diagonal_cost)  # what options depend on
+        self.groundwork: Table | None = (
+            None  # a profile's costs and moves, until they are filled in
+        )
+        self.due = True  # whether upkeep may have something to do
+        self.version = 0  # counts edits
+        self.revision = 0  # counts edits, and tables that became ready
+        self.searched = 0  # the work of all accelerated searches
+        self._searched_when_invested = self._searched_when_fresh = 0
+        self._edits: deque[Edit] = deque()
+        self._edits_size = 0
+        self._tables: list[Regions | Jumps | Landmarks] = []
+        self._lock = threading.Lock()
+
+    def note(self, edit: Edit) -> None:
+        """Tell the tables and the searches of a change that has been made to the layer."""
+        self.version += 1
+        self.revision += 1
+        self.due = True
+        self._edits.append(edit)
+        self._edits_size += len(edit.around)
+        while (
+            len(self._edits) > _EDITS_KEPT or self._edits_size > self.layer.size + 10 * _EDITS_KEPT
+        ):
+            self._edits_size -= len(self._edits.popleft().around)
+        for table in self._tables:
+            table.note(edit)
+
+    def edits_since(self, version: int) -> list[Edit] | None:
+        """The edits after a version, newest first; None if they are too many to remember."""
+        count = self.version - version
+        return list(islice(reversed(self._edits), count)) if count <= len(self._edits) else None
+
+    def refresh_regions(self) -> None:
+        """A search has found that a region is not as connected as it was."""
+        if self._tables:
+            self._regions.refresh()
+            self.due = True
+
+    def discard_landmarks(self) -> None:
+        if self._tables:
+            self._landmarks.discard()
+            self._searched_when_fresh, self.due = self.searched, True
+
+    def lay_groundwork(self, budget: int) -> int:
+        assert self.groundwork is not None
+        work = self.groundwork.work(budget)
+        if not self.groundwork.due:
+            self.groundwork = None
+        return work
+
+    def upkeep(self, budget: int, *, with_landmarks: bool = True) -> int:
+        """Build and repair tables for about `budget` nodes at most, and return the work."""
+        if not self._lock.acquire(blocking=False):
+            return 0
+        try:
+            return self._upkeep(budget, with_landmarks)
+        except BaseException:
+            # An interrupt or a lack of memory has killed a generator halfway: start afresh.
+            layer = self.layer
+            layer.regions_ready = layer.jumps_ready = False
+            layer.landmarks_ready, self._tables = 0, []
+            raise
+        finally:
+            self._lock.release()
+
+    def invest(self, most: int = _LARGEST_INVESTMENT) -> int:
+        """Do upkeep in step with the searches so far, once they show that it will pay."""
+        if 16 * self.searched <= self.layer.size:
+            return 0
+        recent = self.searched - self._searched_when_invested
+        self._searched_when_invested = self.searched
+        steady = min(self.searched // 4, _STEADY_INVESTMENT)
+        return self.upkeep(min(max(2 * recent, steady), most))
+
+    def prepare(self) -> None:
+        self.refresh_regions()
+        if self._tables and self._landmarks.is_worn:
+            self.discard_landmarks()
+        while self.upkeep(LONGEST_SLICE):
+            pass
+
+    def _upkeep(self, budget: int, with_landmarks: bool) -> int:
+        work = self.lay_groundwork(budget) if self.groundwork else 0
+        if self.groundwork:
+            return work
+        if not self._tables:
+            self._make_tables()
+        landmarks = self._landmarks
+        # Replace worn landmarks only once searches have cost several times what that will.
+        searched = self.searched - self._searched_when_fresh
+        if landmarks.is_worn and searched > 4 * LANDMARKS * self.layer.size:
+            self.discard_landmarks()
+        for table in self._tables if with_landmarks else self._tables[:-1]:
+            while table.due:
+                if work >= budget:
+                    return work
+                work += table.work(budget - work) + CALL_WORK
+                self.revision += not table.due
+        self.due = landmarks.due or landmarks.is_worn
+        return work
+
+    def _make_tables(self) -> None:
+        layer = self.layer
+        self._regions, self._landmarks = Regions(layer), Landmarks(layer)
+        # At the ends of this range, so many paths tie that jumps would stop at every cell.
+        jumps_pay = layer.shape == SQUARE and (
+            layer.diagonal == NEVER or 1 < layer.diagonal_cost < 2
+        )
+        self._tables = [self._regions, *([Jumps(layer)] if jumps_pay else []), self._landmarks]
+
+
+def upkeep_all(charts: Sequence[Chart], budget: int) -> int:
+    """Share upkeep among charts: the quick tables of all of them come before any landmarks."""
+    work = 0
+    for with_landmarks in (False, True):
+        for chart in charts:
+            if chart.due and work < budget:
+                work += chart.upkeep(budget - work, with_landmarks=with_landmarks)
+    return work

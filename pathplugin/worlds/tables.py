@@ -1,0 +1,255 @@
+"""A layer's look-up tables, which build and repair themselves a slice at a time.
+
+Each table tells the kernels, through a flag in the layer, whether it can be trusted right now.
+"""
+
+import math
+from collections import Counter, deque
+from typing import NamedTuple
+
+import numpy as np
+
+from pathplugin import workspace
+from pathplugin.chores import CALL_WORK, LONGEST_SLICE, Chore, Meter, Steps
+from pathplugin.kernels import jump_tables, landmarks, regions
+from pathplugin.kernels.layer import GRAPH, LANDMARKS, Layer
+from pathplugin.kernels.state import SURVEY, Rules
+from pathplugin.workspace import Nodes
+
+
+class Edit(NamedTuple):
+    """What one edit changed in one layer."""
+
+    changed: Nodes
+    around: Nodes  # those nodes and their neighbours
+    eased: bool  # some cost fell, or some way opened
+    closed: bool  # some way closed
+
+
+class Table:
+    """Has work to do while it is `due`."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.building: Chore[None] | None = None
+
+    @property
+    def due(self) -> bool:
+        return self.building is not None
+
+    def work(self, budget: int) -> int:
+        assert self.building is not None
+        building = self.building
+        work = building.advance(budget)
+        if building.done and building is self.building:
+            self.building = None
+        return work
+
+
+class Regions(Table):
+    """Stays trusted through every edit, as a region is allowed to be too large."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer)
+        self._may_have_split = True
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Rebuild, if a wall may have split a region."""
+        if self._may_have_split and not self.building:
+            self._may_have_split = self.layer.regions_ready = False
+            self.layer.regions_planted = 0
+            self.building = Chore(_build_regions, self.layer)
+
+    def note(self, edit: Edit) -> None:
+        planted = self.layer.regions_planted
+        self._may_have_split |= edit.closed and planted > 0
+        if edit.eased and planted:
+            regions.join_regions(self.layer, edit.changed[edit.changed < planted])
+
+
+def _build_regions(meter: Meter, layer: Layer) -> Steps[None]:
+    if not layer.regions_length:
+        layer.regions = np.empty(layer.size, np.int32)
+        layer.page_regions = np.empty(layer.page_count, np.int32)
+    yield from meter.sweep(
+        layer.size,
+        2 / (1 + layer.edges_length / layer.size),
+        lambda first, last: regions.join_regions(layer, np.arange(first, last, dtype=np.int32)),
+    )
+    yield from meter.sweep(
+        layer.page_count, 1 / 24, lambda first, last: regions.summarise_pages(layer, first, last)
+    )
+    layer.regions_ready = True
+
+
+class Jumps(Table):
+    """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one."""
+
+    _REPAIRED_AT_ONCE = 36  # cells
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer)
+        self._backlog: deque[Nodes] = deque()
+        self._backlog_size = 0
+        self.building = Chore(_build_jumps, layer)
+
+    @property
+    def due(self) -> bool:
+        return not self.layer.jumps_ready
+
+    def note(self, edit: Edit) -> None:
+        layer = self.layer
+        if layer.jumps_ready and len(edit.around) <= self._REPAIRED_AT_ONCE:
+            jump_tables.repair_jumps(layer, edit.around, LONGEST_SLICE)
+        elif layer.jumps_length:
+            layer.jumps_ready = False
+            self._backlog.append(edit.around)
+            self._backlog_size += len(edit.around)
+            if self._backlog_size > layer.size // 2:
+                self._backlog, self._backlog_size = deque(), 0
+                self.building = Chore(_build_jumps, layer)
+
+    def work(self, budget: int) -> int:
+        if self.building:
+            work = super().work(budget)
+        else:
+            cells = self._backlog.popleft()
+            done, work = jump_tables.repair_jumps(self.layer, cells, budget)
+            self._backlog_size -= done
+            if done < len(cells):
+                self._backlog.appendleft(cells[done:])
+        self.layer.jumps_ready = not self.building and not self._backlog
+        return work
+
+
+def _build_jumps(meter: Meter, layer: Layer) -> Steps[None]:
+    size = layer.size
+    if not layer.jumps_length:
+        layer.turns = np.zeros(8 * size, np.uint8)
+        layer.uniform_turns = np.zeros(256 * jump_tables.PATTERN_BYTES, np.uint8)
+        layer.jumps = np.zeros(4 * size, np.int16)
+    # A cell beside other terrain takes many times as long, so these slices are short.
+    yield from meter.sweep(
+        size, 1 / 8, lambda first, last: jump_tables.build_jumps(layer, first, last, False)
+    )
+    yield from meter.sweep(
+        size, 2, lambda first, last: jump_tables.build_jumps(layer, size - last, size - first, True)
+    )
+
+
+class Landmarks(Table):
+    """Places landmarks one by one, each as far as can be from those before it.
+
+    After a cost falls, no landmark is trusted until a flood from the edit has mended it. Rises
+    only weaken the bounds, which `is_worn` watches for.
+    """
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer)
+        self.discard()
+
+    @property
+    def due(self) -> bool:
+        return self.layer.landmarks_ready < LANDMARKS
+
+    @property
+    def is_worn(self) -> bool:
+        """Whether enough has changed that new landmarks could be much better."""
+        return 4 * self.edited > math.sqrt(self.layer.size)
+
+    def discard(self) -> None:
+        self._distrust()
+        self.edited = 0
+        # For each landmark begun, the edits that it has yet to be mended for.
+        self._backlogs: list[list[Nodes]] = []
+        self._mending: Chore[None] | None = None
+        self._mended = 0
+        self.building = Chore(_place_landmarks, self.layer, self._backlogs)
+
+    def note(self, edit: Edit) -> None:
+        if not self._backlogs:
+            return
+        self.edited += len(edit.changed)
+        if edit.eased:
+            self._distrust()
+            for backlog in self._backlogs:
+                backlog.append(edit.around)
+                if len(backlog) > 64:
+                    backlog[:] = [np.unique(np.concatenate(backlog))]
+            if max(len(backlog[0]) for backlog in self._backlogs) > self.layer.size // 4 + 64:
+                self.discard()
+
+    def work(self, budget: int) -> int:
+        layer, backlogs = self.layer, self._backlogs
+        placed = len(backlogs) - 1 if self.building else LANDMARKS
+        if self._mending is None and layer.landmarks_ready < placed:
+            self._mended = layer.landmarks_ready
+            seeds = np.concatenate(backlogs[self._mended])
+            backlogs[self._mended].clear()
+            self._mending = Chore(_mend_landmark, layer, self._mended, seeds)
+        if self._mending:
+            work = self._mending.advance(budget)
+            placed = self._mended if not self._mending.done else placed
+            self._mending = None if self._mending.done else self._mending
+        else:
+            work = super().work(budget)
+            placed = len(backlogs) - 1 if self.building else LANDMARKS
+        while layer.landmarks_ready < placed and not backlogs[layer.landmarks_ready]:
+            layer.landmarks_ready += 1
+        return work
+
+    def _distrust(self) -> None:
+        self.layer.landmarks_ready = 0
+        self.layer.landmarks_edition += 1
+
+
+def typical_cost(costs: np.typing.NDArray[np.float64]) -> float:
+    """The median of a sample of the costs that can be paid."""
+    sample = sorted(cost for cost in costs[:: len(costs) // 32 | 1].tolist() if 0 < cost < math.inf)
+    return sample[len(sample) // 2] if sample else 1.0
+
+
+def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) -> Steps[None]:
+    if not layer.landmarks_length:
+        layer.landmarks = np.zeros(LANDMARKS * layer.size, np.int32)
+    if layer.shape != GRAPH:
+        layer.typical_cost = typical_cost(layer.array("costs"))
+    # Leave room for a path that winds across the world hundreds of times.
+    longest = layer.typical_cost * 512 * math.sqrt(layer.size)
+    layer.quantum = 2.0 ** math.ceil(math.log2(longest / landmarks.UNREACHED))
+    place = _corner_of_main_region(layer)
+    space = workspace.Workspace()
+
+    def clear(first: int, last: int) -> None:
+        nonlocal place
+        place = landmarks.clear_landmark(layer, len(backlogs) - 1, first, last, place)
+
+    for landmark in range(LANDMARKS):
+        backlogs.append([])
+        yield from meter.sweep(layer.size, 2, clear)
+        layer.landmarks[place * LANDMARKS + landmark] = 0
+        yield from space.flood(meter, layer, _survey(landmark), np.array([place], np.int32))
+    while space.shed_chunk():
+        yield from meter.spend(600)
+
+
+def _corner_of_main_region(layer: Layer) -> int:
+    sample = np.arange(0, layer.size, layer.size // 512 | 1, dtype=np.int32)
+    sample = sample[layer.array("costs")[sample] < math.inf]
+    if len(sample) == 0 or not layer.regions_ready:
+        return int(sample[0]) if len(sample) else 0
+    regions.replace_with_regions(layer, sample)
+    # A region is named after its first node.
+    return int(Counter(sample.tolist()).most_common(1)[0][0])
+
+
+def _mend_landmark(meter: Meter, layer: Layer, landmark: int, seeds: Nodes) -> Steps[None]:
+    space = workspace.acquire()
+    meter.left -= 5 * CALL_WORK
+    yield from space.flood(meter, layer, _survey(landmark), seeds)
+    space.release()
+
+
+def _survey(landmark: int) -> Rules:
+    return workspace.flood_rules(SURVEY, math.inf, landmark)
