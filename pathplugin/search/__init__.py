@@ -1,0 +1,1 @@
+"""Incremental searches, and what they return."""

@@ -1,0 +1,168 @@
+"""A path search from first node to result, through whatever happens to the world meanwhile.
+
+An edit restarts the search, which keeps the result optimal. If edits keep landing, the search
+carries on through them instead (see churn.py). A search that began without tables restarts when
+they are ready, as that is far quicker than finishing without them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pathplugin import workspace
+from pathplugin.chores import Chore, Meter, Steps
+from pathplugin.kernels import paths
+from pathplugin.kernels.layer import LANDMARKS
+from pathplugin.kernels.state import FOUND, PAUSED, Rules
+from pathplugin.search import churn, smoothing
+from pathplugin.search.goals import GoalSet
+from pathplugin.search.query import Query
+from pathplugin.search.results import PartialReason, PathResult, PathStatus, priced_result
+from pathplugin.workspace import Nodes, Workspace
+from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.world import Node, World
+
+_RESTARTS = 3  # for edits, and as many again for tables
+_NODES_TRACED_PER_WORK = 16
+_COMPLETE, _PARTIAL = PathStatus.COMPLETE, PathStatus.PARTIAL
+
+
+class PathJob(Query):
+    """Holds no memory until it is first advanced. `result` is None until it has finished."""
+
+    __slots__ = (
+        "_chore", "_edited", "_expanded", "_revision", "_rules", "_upgraded", "_version", "result",
+        "space",
+    )  # fmt: skip
+
+    def __init__(
+        self, world: World, start: Node, goal: Any, options: Any, profile: Profile | None = None
+    ) -> None:
+        Query.__init__(self, world, start, goal, options, profile)
+        self.result: PathResult | None = None
+        self.space: Workspace | None = None
+        self._chore: Chore[PathResult] | None = None
+        self._upgraded = self._expanded = 0
+
+    def advance(self, budget: int) -> int:
+        """Returns the work done, which the last node may take a little past the budget."""
+        chart, space, work = self.chart, self.space, 0
+        if space is None:
+            if chart.groundwork:
+                return chart.lay_groundwork(budget)
+            space = self.space = workspace.acquire()
+            self._rules, self._edited = self.plan.rules, 0
+            self._version, self._revision = chart.version, chart.revision
+            work = self.begin(space, self._rules)
+        elif self._revision != chart.revision:
+            work = self._catch_up(space)
+        if self._chore:
+            return work + self._advance_chore(self._chore, budget - work)
+
+        state = space.state
+        outcome = space.run(budget - work)
+        work += state.work
+        if self.plan.accelerate:
+            chart.searched += work
+        if outcome == PAUSED:
+            return work
+        reason = None
+        if outcome != FOUND or state.diverted:
+            if rules := self.better_rules(state, self._rules):
+                return work + self._restart(space, rules)
+            reason = self.reason(state)
+        nodes = space.trace(self.world.is_graph)
+        if self.plan.smooth:
+            self._chore = Chore(_smoothed, self, reason, nodes, self.expanded)
+            return work + self._advance_chore(self._chore, budget - work)
+        status = _PARTIAL if reason else _COMPLETE
+        expanded = self._expanded + state.expanded
+        if self.plan.priced_by_search and outcome == FOUND and not chart.has_links:
+            cost = state.closest_cost
+            self.result = PathResult(self.world, chart, reason, status, nodes, cost, expanded)
+        else:
+            self.result = priced_result(self.world, chart, reason, status, nodes, expanded)
+        return work + len(nodes) // _NODES_TRACED_PER_WORK
+
+    @property
+    def expanded(self) -> int:
+        return self._expanded + (self.space.state.expanded if self.space else 0)
+
+    @property
+    def wants_tables(self) -> bool:
+        return self.plan.accelerate
+
+    def estimate_work(self) -> float:
+        """A guess at the nodes that the whole search takes, from the distance to the goal."""
+        goal, layer = self.goal, self.chart.layer
+        if isinstance(goal, GoalSet):
+            goal = int(goal.indices[len(goal.indices) // 2])
+        steps = paths.steps_apart(layer, self.start, goal)
+        if self.plan.jumps and layer.jumps_ready:
+            return steps
+        return steps * (1 + steps / 8)
+
+    def best_so_far(self) -> PathResult:
+        if self.result:
+            return self.result
+        if self.space and not self.space.state.scan_radius:
+            nodes = self.space.trace(self.world.is_graph)
+        else:
+            nodes = self.world._nodes(np.array([self.start]))
+        status = PathStatus.IN_PROGRESS
+        return priced_result(self.world, self.chart, None, status, nodes, self.expanded)
+
+    def release(self) -> None:
+        """Give the search's memory back. If it is advanced again, it starts over."""
+        space = self.space
+        if space:
+            self.space = self._chore = None
+            space.release()
+
+    def _catch_up(self, space: Workspace) -> int:
+        chart, state, plan = self.chart, space.state, self.plan
+        edited = self._version != chart.version
+        self._revision = chart.revision
+        if edited and self._edited < _RESTARTS:
+            self._edited += 1
+            return self._restart(space, plan.rules)
+        upgrade = chart.layer.jumps_ready if plan.jumps else False
+        if plan.rules.may_use_landmarks and not state.aim.landmarks and not plan.jumps:
+            upgrade = chart.layer.landmarks_ready == LANDMARKS
+        if upgrade and not state.jumping and not plan.limited and self._upgraded < _RESTARTS:
+            self._upgraded += 1
+            return self._restart(space, plan.rules)
+        if edited and self._edited == _RESTARTS:
+            self._edited += 1
+            self._chore = Chore(_outlasted, self, space, self._rules, self._version)
+        return 0
+
+    def _restart(self, space: Workspace, rules: Rules) -> int:
+        self._expanded = 0 if self.plan.limited else self.expanded
+        self._rules, self._chore, self._version = rules, None, self.chart.version
+        self._edited = min(self._edited, _RESTARTS)
+        return self.begin(space, rules)
+
+    def _advance_chore(self, chore: Chore[PathResult], budget: int) -> int:
+        work = chore.advance(max(budget, 1))
+        if chore.done:
+            self.result = chore.value
+        return work
+
+
+def _smoothed(
+    meter: Meter, query: Query, reason: PartialReason | None, nodes: Nodes, expanded: int
+) -> Steps[PathResult]:
+    kept = yield from smoothing.keep_turning_points(meter, query.chart, nodes)
+    status = _PARTIAL if reason else _COMPLETE
+    return priced_result(query.world, query.chart, reason, status, nodes, expanded, kept)
+
+
+def _outlasted(
+    meter: Meter, job: PathJob, space: Workspace, rules: Rules, version: int
+) -> Steps[PathResult]:
+    nodes = yield from churn.outlast_edits(meter, job, space, rules, version)
+    reason = job.reason(space.state)
+    kept = smoothing.keep_at_once(meter, job.chart, nodes) if job.plan.smooth else None
+    status = _PARTIAL if reason else _COMPLETE
+    return priced_result(job.world, job.chart, reason, status, nodes, job.expanded, kept)

@@ -1,0 +1,179 @@
+"""The keyword options of every search, and the kernel rules that they come to."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, Literal, TypedDict
+
+from pathplugin import checks
+from pathplugin.kernels import layer as layers
+from pathplugin.kernels.state import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rules
+from pathplugin.workspace import NO_LIMIT
+from pathplugin.worlds.profile import Profile
+
+Heuristic = Callable[[Any, Any], float]
+
+
+class SearchOptions(TypedDict, total=False):
+    """What `Search`, `find_path` and `request_path` accept."""
+
+    max_nodes: int | None
+    """Give up after expanding this many nodes, with the way to the closest. Default: no limit."""
+    accelerate: bool
+    """Use jump points, landmarks and regions where they apply (the default). False: no tables."""
+    algorithm: Literal["astar", "dijkstra", "greedy", "bfs", "dfs"]
+    """Default: `"astar"`. It and `"dijkstra"` give the cheapest path."""
+    heuristic: Literal["octile", "manhattan", "euclidean", "zero"] | Heuristic | None
+    """A name, or a function of a node's position and the goal's. Default: the best exact one."""
+    heuristic_weight: float
+    """Above 1 (the default), A* is faster, and its path at most that many times the cheapest."""
+    seed: int | None
+    """Shuffles the order in which `"bfs"` and `"dfs"` try neighbours."""
+    smooth: bool
+    """Give any-angle `waypoints`. Default: one for each node."""
+    profile: Profile | None
+    """The kind of agent. Default: one cell, at the world's own costs."""
+
+
+_ORDERS = {
+    "astar": BY_TOTAL,
+    "dijkstra": BY_TOTAL,
+    "greedy": BY_ESTIMATE,
+    "bfs": BY_DEPTH,
+    "dfs": BY_RECENCY,
+}
+_METRICS = {
+    "octile": layers.OCTILE,
+    "manhattan": layers.MANHATTAN,
+    "euclidean": layers.EUCLIDEAN,
+    "zero": layers.ZERO,
+}
+_A_FUNCTION = object()  # stands for any user's heuristic, so that the cache keeps none alive
+
+Kind = tuple[int, int, float]  # a layer's shape, metric and diagonal cost
+
+
+class Plan:
+    """Checked options. One plan serves every search with those options on that kind of world.
+
+    `rules` are what the caller asked for. A search that cannot reach its goal owes the cheapest
+    path to the closest node, which `exact` rules give; `thorough` ones also trust no table.
+    """
+
+    def __init__(
+        self,
+        kind: Kind,
+        max_nodes: Any = None,
+        accelerate: Any = True,
+        algorithm: Any = "astar",
+        heuristic: Any = None,
+        heuristic_weight: Any = 1.0,
+        seed: Any = None,
+        smooth: Any = False,
+    ) -> None:
+        shape, natural, diagonal_cost = kind
+        self.accelerate = checks.flag("accelerate", accelerate)
+        self.smooth = checks.flag("smooth", smooth)
+        self.limited = max_nodes is not None
+        order = _ORDERS[checks.one_of("algorithm", algorithm, _ORDERS)]
+        weight = min(checks.at_least("heuristic_weight", heuristic_weight, 1), 1e6)
+        asks = heuristic is _A_FUNCTION
+        named = heuristic is not None and not asks
+        metric = _METRICS[checks.one_of("heuristic", heuristic, _METRICS)] if named else natural
+        _refuse_nonsense(shape, algorithm, heuristic, weight, seed, self.smooth)
+        if algorithm in ("dijkstra", "bfs", "dfs"):
+            metric = layers.ZERO
+
+        common = {
+            "closeness": metric if named and metric != layers.ZERO else layers.EUCLIDEAN,
+            "node_limit": min(checks.whole("max_nodes", max_nodes), NO_LIMIT)
+            if self.limited
+            else NO_LIMIT,
+            "cost_limit": math.inf,
+            "asks": asks,
+        }
+        as_exact = {
+            "order": BY_TOTAL,
+            "metric": natural,
+            "weight": 1,
+            "discount": 1,
+            "reopens": True,
+        }
+        regions = self.accelerate and not asks
+        overestimates = metric == layers.MANHATTAN != natural
+        informed = regions and algorithm == "astar" and metric != layers.ZERO and not overestimates
+        self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
+        self.priced_by_search = self.optimal and not asks
+        self.jumps = informed and shape == layers.SQUARE
+        short_diagonals = (
+            shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural == layers.OCTILE
+        )
+        self.rules = Rules(
+            order=order,
+            metric=metric,
+            weight=weight,
+            discount=min(1, diagonal_cost / math.sqrt(2)) if short_diagonals else 1,
+            # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
+            reopens=order == BY_TOTAL and (self.optimal or asks),
+            may_jump=informed,
+            may_use_landmarks=informed and not named,
+            may_use_regions=regions,
+            seed=0 if seed is None else _scramble(checks.whole("seed", seed, -(2**64))),
+            **common,
+        )
+        self.thorough = Rules(**as_exact, **common)
+        self.exact = (
+            self.rules
+            if self.optimal
+            else Rules(
+                may_jump=regions,
+                may_use_landmarks=regions,
+                may_use_regions=regions,
+                **as_exact,
+                **common,
+            )
+        )
+
+
+def make_plan(kind: Kind, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
+    """Check options other than `profile`. Also returns the user's heuristic, if there is one."""
+    function = options.get("heuristic")
+    if callable(function):
+        options = options | {"heuristic": _A_FUNCTION}
+    try:
+        plan = cached_plan(kind, **options)
+    except TypeError:
+        for name in options.keys() - SearchOptions.__annotations__.keys():
+            raise TypeError(checks.unknown("option", name, SearchOptions.__annotations__)) from None
+        plan = Plan(kind, **options)  # an unhashable value: let its own check speak
+    return plan, function if callable(function) else None
+
+
+cached_plan = functools.lru_cache(maxsize=256, typed=True)(Plan)
+
+
+def _refuse_nonsense(
+    shape: int, algorithm: str, heuristic: Any, weight: float, seed: Any, smooth: bool
+) -> None:
+    uninformed = algorithm in ("dijkstra", "bfs", "dfs")
+    if uninformed and heuristic not in (None, "zero"):
+        raise ValueError(f"algorithm={algorithm!r} uses no heuristic: drop it, or use 'astar'")
+    if weight != 1 and (algorithm != "astar" or heuristic == "zero"):
+        raise ValueError(f"heuristic_weight={weight} needs algorithm='astar' and a heuristic")
+    if algorithm == "greedy" and heuristic == "zero":
+        raise ValueError("algorithm='greedy' follows its heuristic alone, so it cannot be 'zero'")
+    if seed is not None and algorithm not in ("bfs", "dfs"):
+        raise ValueError(f"seed only shuffles 'bfs' and 'dfs', not algorithm={algorithm!r}")
+    if smooth and shape == layers.GRAPH:
+        raise ValueError(
+            "smooth=True needs a grid: a graph says nothing of what lies off its edges"
+        )
+    if shape != layers.SQUARE and (
+        heuristic == "octile" or (heuristic == "manhattan" and shape != layers.GRAPH)
+    ):
+        raise ValueError(f"heuristic={heuristic!r} is for square grids: use 'euclidean', or None")
+
+
+def _scramble(seed: int) -> int:
+    """Spread neighbouring seeds over the generator's states, none of which is 0."""
+    return (seed * 0x9E3779B97F4A7C15 + 0x2545F491) % (2**31 - 2) + 1

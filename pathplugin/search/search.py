@@ -1,0 +1,126 @@
+"""Searches that the caller drives."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin import checks
+from pathplugin.chores import LONGEST_SLICE, run_to_end
+from pathplugin.kernels import paths
+from pathplugin.kernels.state import BY_ESTIMATE
+from pathplugin.search import labels
+from pathplugin.search.job import PathJob
+from pathplugin.search.options import SearchOptions
+from pathplugin.search.query import Asker
+from pathplugin.search.results import PathResult, PathStatus
+from pathplugin.workspace import Nodes
+from pathplugin.worlds.world import Node, World
+
+
+def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOptions]) -> PathResult:
+    """Run a search to its end.
+
+    `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
+    """
+    job = PathJob(world, start, goal, options)
+    if job.chart.due and job.plan.accelerate:
+        job.chart.invest()
+    while job.result is None:
+        job.advance(LONGEST_SLICE)
+    job.release()
+    return job.result
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSet:
+    """Nodes of a search, shaped like a path's, and what it knows of each."""
+
+    nodes: Nodes
+    parents: Nodes
+    """The node that each was reached from; the start is its own. After a jump, it is far away."""
+    g: NDArray[np.float64]
+    """The cost from the start."""
+    h: NDArray[np.float64]
+    """The estimate of the cost to the goal."""
+    f: NDArray[np.float64]
+    """`g + heuristic_weight * h`; for greedy search, `h`."""
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A search's open and closed nodes, each in order of rising `f`."""
+
+    open: NodeSet
+    closed: NodeSet
+
+
+class Search:
+    """One incremental search: stop after any node, and resume later.
+
+    `goal` is a node, an `AnyOf` or a `Within`. The world may be edited between steps.
+    """
+
+    _job: PathJob
+
+    def __init__(
+        self, world: World, start: Node, goal: Any, **options: Unpack[SearchOptions]
+    ) -> None:
+        self._job = PathJob(world, start, goal, options)
+
+    def step(self, max_nodes: int | None = None) -> PathStatus:
+        """Do at most that much work; with no limit, finish."""
+        job = self._job
+        left = np.inf if max_nodes is None else checks.whole("max_nodes", max_nodes)
+        if job.space is None and job.chart.due and job.plan.accelerate:
+            left -= job.chart.invest(int(min(left, 2 * LONGEST_SLICE)) // 2)
+        try:
+            while job.result is None:
+                left -= job.advance(int(min(max(left, 1), LONGEST_SLICE)))
+                if left <= 0:
+                    break
+        except BaseException:
+            job.release()  # halfway through a node: the next step starts over
+            raise
+        return self.status
+
+    @property
+    def status(self) -> PathStatus:
+        return self._job.result.status if self._job.result else PathStatus.IN_PROGRESS
+
+    @property
+    def result(self) -> PathResult:
+        """The path; while in progress, the way to the closest node so far."""
+        return self._job.best_so_far()
+
+    def snapshot(self) -> Snapshot:
+        """The open and closed nodes, for drawing or debugging."""
+        job = self._job
+        while job.space is None:
+            job.advance(LONGEST_SLICE if job.chart.groundwork else 0)  # opens the start, no more
+        seen = run_to_end(labels.export, job.space, job.chart.layer)
+        slots = np.flatnonzero(seen.costs < np.inf)
+        nodes, g, h = seen.nodes(slots), seen.costs[slots], np.empty(len(slots))
+        if isinstance(job.space.ask, Asker):
+            h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
+        else:
+            paths.export_estimates(job.space.state, nodes, h)
+        rules = job.space.state.rules
+        f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
+        order = np.lexsort((h, f.round(9)))
+        cells, parents = job.world._nodes(nodes), job.world._nodes(seen.nodes(seen.parents[slots]))
+        closed = seen.closed[slots][order]
+        return Snapshot(
+            *(
+                NodeSet(cells[i], parents[i], g[i], h[i], f[i])
+                for i in (order[~closed], order[closed])
+            )
+        )
+
+    def __del__(self) -> None:
+        if hasattr(self, "_job"):
+            self._job.release()

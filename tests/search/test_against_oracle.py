@@ -1,0 +1,156 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from pathplugin import PathStatus, Search, Within, distance_field, find_path, reachable
+from tests.scenes import SCENES, GridScene, seeds
+
+every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
+
+
+def run_in_steps(search, size):
+    while search.step(size) == PathStatus.IN_PROGRESS:
+        pass
+    return search.result
+
+
+@every_scene
+@given(seed=seeds)
+def test_paths_are_optimal_with_any_tables_and_straight_after_edits(make_scene, seed):
+    scene = make_scene(seed)
+    for _ in range(3):
+        scene.build_some_tables()
+        for _ in range(scene.pick([0, 1, 6])):
+            scene.edit()
+        if scene.pick([True, False]):
+            scene.build_some_tables()
+        for accelerate in (True, True, True, True, False):
+            start, goal = scene.node(), scene.goal()
+            result = find_path(scene.world, start, goal, accelerate=accelerate)
+            scene.model.check(result, start, goal)
+
+
+@every_scene
+@given(seed=seeds)
+def test_slicing_changes_nothing(make_scene, seed):
+    scene = make_scene(seed)
+    scene.world.prepare()
+    question = scene.world, scene.node(), scene.goal()
+    options = {"accelerate": scene.pick([True, False]), "smooth": not scene.world.is_graph}
+    whole = find_path(*question, **options)
+    for size in (1, 7, None):
+        sliced = run_in_steps(Search(*question, **options), size)
+        assert sliced.nodes.tolist() == whole.nodes.tolist()
+        assert sliced.waypoints.tolist() == whole.waypoints.tolist()
+        assert (sliced.cost, sliced.expanded) == (whole.cost, whole.expanded)
+
+
+@every_scene
+@given(seed=seeds)
+def test_every_algorithm_reports_true_costs_and_cheapest_partial_paths(make_scene, seed):
+    scene = make_scene(seed)
+    scene.build_some_tables()
+    for options, within in [
+        ({"algorithm": "dijkstra"}, 1),
+        ({"algorithm": "greedy"}, math.inf),
+        ({"algorithm": "bfs", "seed": scene.pick([None, seed])}, math.inf),
+        ({"algorithm": "dfs", "seed": scene.pick([None, seed])}, math.inf),
+        ({"heuristic": "zero"}, 1),
+        ({"heuristic": "euclidean"}, 1),
+        ({"heuristic_weight": 1.2}, 1.2),
+        ({"heuristic_weight": 3, "accelerate": False}, 3),
+    ]:
+        start, goal = scene.node(), scene.goal()
+        result = find_path(scene.world, start, goal, **options)
+        scene.model.check(result, start, goal, within=within)
+
+
+@given(seeds)
+def test_a_named_heuristic_decides_what_is_closest(seed):
+    scene = GridScene(seed)
+    scene.build_some_tables()
+    for name in ("octile", "manhattan") * 3:
+        start, goal = scene.node(), scene.goal()
+        overestimates = name == "manhattan" and scene.model.diagonal != "never"
+        result = find_path(scene.world, start, goal, heuristic=name)
+        scene.model.check(result, start, goal, metric=name, within=2 if overestimates else 1)
+
+
+@given(seeds)
+def test_an_admissible_but_inconsistent_heuristic_gives_the_optimal_path(seed):
+    scene = GridScene(seed, side=14)
+    start, goal, model = scene.node(), scene.node(), scene.model
+    guesses = np.nan_to_num(model.costs_to(goal), posinf=0) * scene.random.random(model.count)
+    result = find_path(scene.world, start, goal, heuristic=lambda at, _: guesses[model.index(at)])
+    model.check(result, start, goal, metric="any")
+
+
+@every_scene
+@given(seed=seeds)
+def test_a_few_edits_during_a_search_leave_it_optimal(make_scene, seed):
+    scene = make_scene(seed)
+    scene.build_some_tables()
+    start, goal = scene.node(), scene.goal()
+    search = Search(scene.world, start, goal, accelerate=scene.pick([True, False]))
+    for _ in range(3):
+        if search.step(3) == PathStatus.IN_PROGRESS:
+            scene.edit()
+            assert search.result.cost == pytest.approx(scene.model.price(search.result.nodes))
+    scene.model.check(run_in_steps(search, 50), start, goal)
+
+
+@every_scene
+@given(seed=seeds)
+def test_endless_edits_neither_starve_a_search_nor_make_it_lie(make_scene, seed):
+    scene = make_scene(seed)
+    scene.build_some_tables()
+    start, goal, size = scene.node(), scene.goal(), scene.pick([2, 10, 40])
+    smooth = not scene.world.is_graph and scene.pick([True, False])
+    search = Search(scene.world, start, goal, accelerate=scene.pick([True, False]), smooth=smooth)
+    for _ in range(20_000):
+        if search.step(size) != PathStatus.IN_PROGRESS:
+            break
+        scene.edit()
+    scene.model.check(search.result, start, goal, within=math.inf, metric="any")
+
+
+@every_scene
+@given(seed=seeds)
+def test_a_field_holds_every_cost_to_its_goal(make_scene, seed):
+    scene = make_scene(seed)
+    goal, limit, model = scene.goal(), scene.pick([None, None, 0, 7.7]), scene.model
+    field = distance_field(scene.world, goal, max_cost=limit)
+    expected = model.costs_to(goal)
+    expected[expected > (math.inf if limit is None else limit + 1e-9)] = math.inf
+    np.testing.assert_allclose(field.costs.reshape(-1), expected, rtol=1e-9)
+
+    nodes = [model.node(index) for index in range(model.count)]
+    for node, following in zip(nodes, field.next_steps(nodes).tolist(), strict=True):
+        here, there = model.index(node), model.index(following)
+        if here == there:
+            assert expected[here] in (0, math.inf)
+        else:
+            assert expected[here] == pytest.approx(model.steps()[here, there] + expected[there])
+    start = scene.node()
+    if limit is None and not (isinstance(goal, Within) and not model.is_open(model.index(start))):
+        model.check(field.path_from(start), start, goal)
+
+
+@every_scene
+@given(seed=seeds)
+def test_a_range_holds_every_cost_from_its_start(make_scene, seed):
+    scene = make_scene(seed)
+    start, limit, model = scene.node(), scene.pick([0, 3, 7.7, 50]), scene.model
+    field = reachable(scene.world, start, limit)
+    expected = model.costs_from(start)
+    expected[expected > limit + 1e-9] = math.inf
+    np.testing.assert_allclose(field.costs.reshape(-1), expected, rtol=1e-9)
+
+    target = scene.node()
+    path, gaps = field.path_to(target), model.distances(target)
+    end = model.index(path.nodes[-1].tolist())
+    assert path.cost == pytest.approx(model.price(path.nodes)) == expected[end]
+    assert gaps[end] == pytest.approx(gaps[expected < math.inf].min())
+    assert (path.status == PathStatus.COMPLETE) == (expected[model.index(target)] < math.inf)
