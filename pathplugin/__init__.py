@@ -1,0 +1,53 @@
+"""Exact, fast pathfinding for Python games, spread over frames on one node budget."""
+
+from pathplugin.frame_loop import FrameLoop
+from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
+from pathplugin.scheduling.requests import PathFuture
+from pathplugin.scheduling.scheduler import (
+    Agent,
+    PathScheduler,
+    QueueFullError,
+    Statistics,
+    TickReport,
+)
+from pathplugin.search.fields import DistanceField, Reachable, distance_field, reachable
+from pathplugin.search.goals import AnyOf, Within
+from pathplugin.search.options import SearchOptions
+from pathplugin.search.results import PartialReason, PathResult, PathStatus
+from pathplugin.search.search import NodeSet, Search, Snapshot, find_path
+from pathplugin.worlds.graph import Graph
+from pathplugin.worlds.grid import Grid
+from pathplugin.worlds.hex_grid import HexGrid
+from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.world import World
+
+__all__ = [
+    "Agent",
+    "AnyOf",
+    "ConfigFile",
+    "DistanceField",
+    "FrameLoop",
+    "Graph",
+    "Grid",
+    "HexGrid",
+    "NodeSet",
+    "PartialReason",
+    "PathFuture",
+    "PathResult",
+    "PathScheduler",
+    "PathStatus",
+    "Profile",
+    "QueueFullError",
+    "Reachable",
+    "SchedulerConfig",
+    "Search",
+    "SearchOptions",
+    "Snapshot",
+    "Statistics",
+    "TickReport",
+    "Within",
+    "World",
+    "distance_field",
+    "find_path",
+    "reachable",
+]

@@ -1,0 +1,1 @@
+"""One node budget, shared among many agents, every frame."""

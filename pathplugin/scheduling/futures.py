@@ -1,0 +1,116 @@
+"""A future that asyncio accepts as one of its own, but that needs no event loop.
+
+It follows asyncio's protocol for foreign futures. A callback that is added inside a running loop
+is scheduled on that loop, as asyncio's are; any other is called as soon as the future settles.
+"""
+
+import asyncio
+import logging
+from asyncio import _get_running_loop
+from collections.abc import Callable, Generator
+from contextvars import Context
+from typing import Any, Generic, Self, TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("pathplugin")
+
+_PENDING, _CANCELLED, _FINISHED, _FAILED = "pending", "cancelled", "finished", "failed"
+_Callback = tuple[Callable[[Any], object], asyncio.AbstractEventLoop | None, Context | None]
+
+
+class Future(Generic[T]):
+    """Await it, or poll it with `done()` and `result()`."""
+
+    __slots__ = (
+        "__weakref__", "_asyncio_future_blocking", "_callbacks", "_cancel_message", "_state",
+        "_value",
+    )  # fmt: skip
+
+    def __init__(self) -> None:
+        self._state = _PENDING
+        self._value: Any = None
+        self._callbacks: tuple[_Callback, ...] = ()
+        self._asyncio_future_blocking = False
+
+    def done(self) -> bool:
+        return self._state is not _PENDING
+
+    def cancelled(self) -> bool:
+        return self._state is _CANCELLED
+
+    def result(self) -> T:
+        """Raises what the request raised, `CancelledError`, or `InvalidStateError` if not done."""
+        if self._state is not _FINISHED:
+            raise self.exception()  # type: ignore[misc]
+        return self._value  # type: ignore[no-any-return]
+
+    def exception(self) -> BaseException | None:
+        if self._state is _PENDING:
+            raise asyncio.InvalidStateError("the result is not ready: await it, or wait for done()")
+        if self._state is _CANCELLED:
+            raise self._make_cancelled_error()
+        return self._value if self._state is _FAILED else None
+
+    def cancel(self, msg: Any = None) -> bool:
+        """Stop the work behind this future. Returns False if it was done already."""
+        if self._state is not _PENDING:
+            return False
+        self._cancel_message = msg
+        self._withdraw()
+        self._settle(None, _CANCELLED)
+        return True
+
+    def add_done_callback(
+        self, callback: Callable[[Self], object], *, context: Context | None = None
+    ) -> None:
+        """Have `callback(future)` called once this is done. What it raises is logged."""
+        if not callable(callback):
+            raise TypeError(f"the callback must be callable, not {callback!r}")
+        self._callbacks += ((callback, _get_running_loop(), context),)
+        if self._state is not _PENDING:
+            self._settle(self._value, self._state)
+
+    def remove_done_callback(self, callback: Callable[[Self], object]) -> int:
+        before = len(self._callbacks)
+        self._callbacks = tuple(entry for entry in self._callbacks if entry[0] != callback)
+        return before - len(self._callbacks)
+
+    def get_loop(self) -> asyncio.AbstractEventLoop:
+        return asyncio.get_event_loop()
+
+    def __await__(self) -> Generator[Any, None, T]:
+        if self._state is _PENDING:
+            self._asyncio_future_blocking = True
+            yield self
+        return self.result()
+
+    def __repr__(self) -> str:
+        value = f" {self._value!r}" if self._state in (_FINISHED, _FAILED) else ""
+        return f"<{type(self).__name__} {self._state}{value}>"
+
+    def _withdraw(self) -> None:
+        """Called when the future is cancelled."""
+
+    def _make_cancelled_error(self) -> asyncio.CancelledError:
+        message = self._cancel_message
+        return asyncio.CancelledError() if message is None else asyncio.CancelledError(message)
+
+    def _fail(self, error: Exception) -> None:
+        if not any(loop for _, loop, _ in self._callbacks):
+            log.error("a request that nothing awaits has failed", exc_info=error)
+        self._settle(error, _FAILED)
+
+    def _settle(self, value: Any, state: str = _FINISHED) -> None:
+        self._value, self._state = value, state
+        callbacks, self._callbacks = self._callbacks, ()
+        for callback, loop, context in callbacks:
+            if loop is None or loop.is_closed():
+                try:
+                    context.run(callback, self) if context else callback(self)
+                except (Exception, asyncio.CancelledError):
+                    log.exception("the callback %r raised", callback)
+            elif _get_running_loop() is loop or not loop.is_running():
+                loop.call_soon(callback, self, context=context)
+            else:
+                loop.call_soon_threadsafe(callback, self, context=context)

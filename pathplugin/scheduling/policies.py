@@ -1,0 +1,228 @@
+"""Who is served next. A tick's work for a policy never grows with the length of the queue.
+
+Settled requests are not sought out in the heaps: they are dropped when they come up.
+"""
+
+from collections import deque
+from heapq import heapify, heappop, heappush
+from typing import Protocol
+
+from pathplugin.scheduling.config import SchedulerConfig
+from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
+
+_GUARANTEED_PART = 10  # under `balanced`, one part in this many is spread among all agents
+_USEFUL_SLICE = 200  # nodes; shorter turns would be mostly overhead
+
+
+class Policy(Protocol):
+    def add(self, request: Request) -> None: ...
+    def run(self, floor: int) -> None:
+        """Serve requests until the tick's budget is down to `floor`."""
+
+
+def make_policy(config: SchedulerConfig, queue: Queue) -> Policy:
+    if config.policy == "fifo" or config.max_searches == 1:
+        return Fifo(queue)
+    if config.policy == "round_robin":
+        return RoundRobin(queue, config.max_searches)
+    return Balanced(queue, config.max_searches)
+
+
+class Fifo:
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+
+    def add(self, request: Request) -> None:
+        """The queue keeps them in order."""
+
+    def run(self, floor: int) -> None:
+        queue = self._queue
+        while queue.left > floor and queue.requests and not queue.stopped:
+            queue.serve(next(iter(queue.requests.values())), queue.left - floor)
+
+
+class RoundRobin:
+    """Deficit round robin among seated agents, each of which works on its oldest request.
+
+    There are as many seats as searches may be in memory. Other agents wait for one, by weighted
+    fair queueing: an agent of twice the priority is seated twice as often.
+    """
+
+    def __init__(self, queue: Queue, seats: int) -> None:
+        self._queue, self._capacity = queue, seats
+        self._seats: deque[Account] = deque()
+        self._waiting: list[tuple[float, int, float, Account]] = []  # due, ticket, priority
+        self._waiting_priority = self._clock = 0.0
+        self._tickets = 0
+
+    def add(self, request: Request) -> None:
+        if request.account.rotation is not self:
+            request.account.rotation = self
+            self._wait(request.account)
+
+    def run(self, floor: int) -> None:
+        queue, seats = self._queue, self._seats
+        share = queue.left - floor
+        self._fill_seats()
+        total = sum([account.priority for account in seats])
+        # Enough for every seat to have a turn, unless that would make the turns too short.
+        round_work = max(share, min(_USEFUL_SLICE, share // 16 or 1) * len(seats))
+        while queue.left > floor and queue.requests and seats and not queue.stopped:
+            account = seats[0]
+            leaves = not account.requests
+            if leaves:
+                queue.charge(BOOKKEEPING_WORK)
+            else:
+                if account.credit < 1:
+                    account.credit += round_work * account.priority / max(total, account.priority)
+                leaves = self._take_turn(account, floor) and bool(self._waiting)
+            if leaves:
+                seats.popleft()
+                account.credit, account.rotation = 0.0, self if account.requests else None
+                if account.requests:
+                    self._wait(account)
+                total += self._fill_seats() - account.priority
+            elif account.credit < 1:
+                seats.rotate(-1)
+
+    def _take_turn(self, account: Account, floor: int) -> bool:
+        """Returns whether the agent's request has settled."""
+        if account.credit < 1:
+            return False
+        request = next(iter(account.requests.values()))
+        request.seated = True
+        budget = min(int(account.credit), self._queue.left - floor)
+        account.credit -= self._queue.serve(request, budget)
+        return request.future is None
+
+    def _wait(self, account: Account) -> None:
+        self._tickets += 1
+        priority = account.priority
+        self._waiting_priority += priority
+        heappush(self._waiting, (self._clock + 1 / priority, self._tickets, priority, account))
+
+    def _fill_seats(self) -> float:
+        """Returns the sum of the priorities that it seated."""
+        seated = 0.0
+        while self._waiting and len(self._seats) < self._capacity:
+            _, _, priority, account = heappop(self._waiting)
+            self._clock += 1 / max(self._waiting_priority, priority)
+            self._waiting_priority = self._waiting_priority - priority if self._waiting else 0.0
+            self._seats.append(account)
+            seated += account.priority
+        return seated
+
+
+class NearestFirst:
+    """Serves whichever request looks nearest to done.
+
+    Each agent puts its nearest request forward. That counts for less the more the agent has been
+    served since it last had none, so a flood of requests holds up mainly its sender. A search that
+    runs far past its estimate gives way, and keeps its memory while there is room to park it.
+    """
+
+    def __init__(self, queue: Queue, parking: int) -> None:
+        self._queue, self._parking = queue, parking
+        self._ranking: list[tuple[float, int, Account]] = []
+        self._parked: list[Request] = []
+        self._entries = 0
+        # Recent work and recent estimates: their ratio turns one into the other.
+        self._work = self._estimates = 1.0
+
+    def add(self, request: Request) -> None:
+        account = request.account
+        request.estimate = request.job.estimate_work()
+        heappush(account.by_estimate, (request.estimate, request.ticket))
+        if account.by_estimate[0][1] == request.ticket:
+            self._rank(account)
+        if len(account.by_estimate) > 2 * len(account.requests) + 16:
+            account.by_estimate[:] = [e for e in account.by_estimate if e[1] in account.requests]
+            heapify(account.by_estimate)
+        if len(self._ranking) > 2 * len(self._queue.requests) + 16:
+            self._ranking[:] = [entry for entry in self._ranking if entry[2].rank is entry]
+            heapify(self._ranking)
+
+    def run(self, floor: int) -> None:
+        queue, ranking = self._queue, self._ranking
+        while queue.left > floor and queue.requests and ranking and not queue.stopped:
+            entry = heappop(ranking)
+            account = entry[2]
+            if account.rank is not entry:
+                queue.charge(BOOKKEEPING_WORK)
+                continue
+            request = account.requests.get(heappop(account.by_estimate)[1])
+            if request is None:
+                queue.charge(BOOKKEEPING_WORK)
+            else:
+                crowded = len(self._parked) >= self._parking and request.job.space is None
+                self._serve(self._make_room(request) if crowded else request, floor)
+                if request.future:
+                    heappush(account.by_estimate, (self._remaining(request), request.ticket))
+            if account.by_estimate:
+                self._rank(account)
+
+    def _serve(self, request: Request, floor: int) -> None:
+        queue, spent = self._queue, request.spent
+        if spent == 0:
+            self._work, self._estimates = 0.98 * self._work, 0.98 * self._estimates
+            self._estimates += request.estimate + 1
+        charged = queue.serve(request, queue.left - floor)
+        self._work += request.spent - spent
+        if request.future is None:
+            if request.account.requests:
+                request.account.served += (spent + charged) * self._estimates / self._work
+        elif not request.seated and request not in self._parked:
+            self._parked.append(request)
+
+    def _make_room(self, request: Request) -> Request:
+        """The request to serve: this one if a parked one can make way, or else a parked one."""
+        parked = [other for other in self._parked if other.future and not other.seated]
+        self._parked = parked
+        if len(parked) < self._parking:
+            return request
+        parked.sort(key=self._urgency)
+        if 2 * self._urgency(request) >= self._urgency(parked[-1]):
+            return parked[0]
+        parked.pop().job.release()
+        return request
+
+    def _remaining(self, request: Request) -> float:
+        """A search that has overrun its estimate probably has more to go, the longer it has run."""
+        progress = request.spent * self._estimates / self._work
+        return max(request.estimate - progress, progress / 4)
+
+    def _urgency(self, request: Request) -> float:
+        return (request.account.served + self._remaining(request)) / request.account.priority
+
+    def _rank(self, account: Account) -> None:
+        self._entries += 1
+        urgency = (account.served + account.by_estimate[0][0]) / account.priority
+        account.rank = entry = (urgency, self._entries, account)
+        heappush(self._ranking, entry)
+
+
+class Balanced:
+    """A guaranteed part by round robin, so that nothing starves, and the rest nearest first."""
+
+    def __init__(self, queue: Queue, max_searches: int) -> None:
+        parking = max(max_searches // 2, 1)
+        self._queue = queue
+        self._nearest = NearestFirst(queue, parking)
+        self._spread = RoundRobin(queue, max_searches - parking)
+        self._owed = 0.0
+
+    def add(self, request: Request) -> None:
+        self._nearest.add(request)
+        self._spread.add(request)
+
+    def run(self, floor: int) -> None:
+        queue = self._queue
+        self._owed += (queue.left - floor) / _GUARANTEED_PART
+        if self._owed >= 1 and len(queue.requests) > 1:
+            before = queue.left
+            self._spread.run(max(before - int(self._owed), floor))
+            self._owed -= before - queue.left
+        self._owed = min(self._owed, 1.0)
+        self._nearest.run(floor)
+        if queue.requests and queue.left > floor:
+            self._spread.run(floor)
