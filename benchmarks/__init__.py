@@ -1,0 +1,1 @@
+"""Times pathplugin beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,29 @@
+import argparse
+import platform
+
+from benchmarks import paths
+from benchmarks.maps import Maps
+
+SECTIONS = {
+    section.__name__: section
+    for section in (paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="\n".join(f"{name:12} {run.__doc__}" for name, run in SECTIONS.items()),
+    )
+    parser.add_argument("sections", nargs="*", metavar="section", help="default: all of them")
+    parser.add_argument("--maps", help="a folder of Moving AI maps; default: generated maps")
+    arguments = parser.parse_args()
+    for name in set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section {name!r}")
+    print(f"Python {platform.python_version()} on {platform.machine()}")
+    for name in arguments.sections or SECTIONS:
+        SECTIONS[name](Maps(arguments.maps))
+
+
+main()

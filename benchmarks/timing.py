@@ -1,0 +1,80 @@
+"""How anything is timed and shown, and the ways of asking pathplugin for paths."""
+
+import gc
+import math
+import time
+from statistics import geometric_mean
+
+import numpy as np
+
+from pathplugin import FrameLoop, Grid, PathScheduler, find_path
+
+
+def timed(run, repeats=3):
+    """The best of a few runs, in seconds, and what the last one returned."""
+    best = math.inf
+    for _ in range(repeats):
+        gc.collect()
+        started = time.perf_counter()
+        returned = run()
+        best = min(best, time.perf_counter() - started)
+    return best, returned
+
+
+def prepared(case):
+    grid = Grid(case.costs, diagonal=case.diagonal)
+    grid.prepare()
+    return grid
+
+
+def by_find_path(world, queries, **options):
+    return [find_path(world, start, goal, **options) for start, goal in queries]
+
+
+def by_awaiting(world, queries, **options):
+    """One agent and one coroutine for each query, under the default config."""
+    scheduler, results = PathScheduler(world), {}
+    agents = [scheduler.register() for _ in queries]
+
+    async def ask(index, agent):
+        results[index] = await agent.request_path(*queries[index], **options)
+
+    def run():
+        results.clear()
+        with FrameLoop(scheduler) as loop:
+            for index, agent in enumerate(agents):
+                loop.spawn(ask(index, agent))
+            while len(results) < len(queries):
+                loop.step()
+        return [results[index] for index in range(len(queries))]
+
+    return run
+
+
+def check_costs(results, expected, tolerance=1e-6):
+    costs = np.array([result.cost for result in results])
+    wrong = np.flatnonzero(np.abs(costs - expected) > tolerance * np.maximum(costs, 1))
+    if len(wrong):
+        raise SystemExit(f"wrong cost: {costs[wrong[0]]}, not {expected[wrong[0]]}")
+
+
+def show(title, header, rows):
+    """Print a Markdown table."""
+    cells = [header, *([_text(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    print(f"\n## {title}\n")
+    for row in cells:
+        print("| " + " | ".join(map(str.ljust, row, widths)) + " |", flush=True)
+
+
+def show_with_mean(title, header, rows):
+    mean = ["geometric mean", *map(geometric_mean, list(zip(*rows, strict=True))[1:])]
+    show(title, header, [*rows, mean] if len(rows) > 1 else rows)
+    return dict(zip(header, mean, strict=True))
+
+
+def _text(value):
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
