@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# Sums and ratios of costs within these bounds stay finite.
-LOWEST_COST, HIGHEST_COST = 1e-100, 1e100
+from pathplugin.kernels import cells
+from pathplugin.kernels.cells import HIGHEST_COST, LOWEST_COST
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:
@@ -91,22 +91,40 @@ def points(name: str, values: ArrayLike, axes: int = 2) -> NDArray[np.float64]:
     return converted
 
 
+def new_floats(name: str, values: ArrayLike) -> NDArray[np.float64]:
+    return numbers(name, values).astype(np.float64, order="C")
+
+
 def cell_costs(name: str, values: ArrayLike) -> NDArray[np.float64]:
     """A new array of costs, in which every way of saying "blocked" has become infinity."""
-    costs = np.array(numbers(name, values), np.float64, order="C")
-    np.putmask(costs, costs <= 0, np.inf)
-    check_cost_range(name, costs, LOWEST_COST)
+    costs = new_floats(name, values)
+    clean_costs(name, costs)
     return costs
 
 
-def check_cost_range(name: str, costs: NDArray[np.float64], least: float) -> None:
-    fine = ((costs >= least) & (costs <= HIGHEST_COST)) | (costs == np.inf)
+def clean_costs(name: str, costs: NDArray[np.float64]) -> tuple[float, float]:
+    """Do the same in place, and return the lowest and highest open costs."""
+    wrong, low, high = cells.clean_costs(costs)
+    if wrong >= 0:
+        raise _cost_error(name, costs, wrong, LOWEST_COST)
+    return low, high
+
+
+def edge_costs(name: str, values: ArrayLike) -> NDArray[np.float64]:
+    """A new array of costs, of which 0 is free and only infinity is closed."""
+    costs = new_floats(name, values)
+    fine = ((costs >= 0) & (costs <= HIGHEST_COST)) | (costs == np.inf)
     if not fine.all():
-        index = np.argwhere(~fine)[0].tolist()
-        raise ValueError(
-            f"{name}{index or ''} is {str(costs[~fine][0]).replace('nan', 'NaN')}: use a number "
-            f"from {least:g} to {HIGHEST_COST:g}, or inf to block the way"
-        )
+        raise _cost_error(name, costs, int(fine.argmin()), 0)
+    return costs
+
+
+def _cost_error(name: str, costs: NDArray[np.float64], wrong: int, least: float) -> ValueError:
+    index, value = [*map(int, np.unravel_index(wrong, costs.shape))], costs.flat[wrong]
+    return ValueError(
+        f"{name}{index or ''} is {'NaN' if math.isnan(value) else value}: use a number from "
+        f"{least:g} to {HIGHEST_COST:g}, or inf to block the way"
+    )
 
 
 def _number(name: str, value: Any) -> float:

@@ -1,6 +1,7 @@
 """The memory of one search, grown as its kernel asks, and pooled between searches."""
 
 import ctypes
+import math
 import mmap
 import weakref
 from collections.abc import Callable
@@ -9,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.chores import CALL_WORK, Meter, Steps
-from pathplugin.kernels import best_first, paths
+from pathplugin.kernels import best_first, paths, smoothing
 from pathplugin.kernels.frontier import BUCKETS_PER_WORD, RING, Entry, Frontier
 from pathplugin.kernels.jumps import MOST_SUCCESSORS
 from pathplugin.kernels.layer import LANDMARKS, PAGE_SIDE, Layer
 from pathplugin.kernels.state import (
     CHUNK_BYTES,
     EXHAUSTED,
+    IMPROVEMENT,
     NEEDS_ENTRIES,
     NEEDS_PAGES,
     PAGE_BYTES,
@@ -40,7 +42,7 @@ _mapped: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 class Workspace:
     """Holds a `State`. Whoever begins a search keeps its layer and rules alive."""
 
-    __slots__ = ("_chunks", "_frontier", "_page_capacity", "_path", "ask", "state")
+    __slots__ = ("_chunks", "_frontier", "_page_capacity", "_path", "_smoothing", "ask", "state")
 
     def __init__(self) -> None:
         self.state = state = State()
@@ -56,6 +58,7 @@ class Workspace:
         state.first_chunk = self._map_chunk()
         self._page_capacity = 0
         self._path = np.empty((1024, 2), np.int32)
+        self._smoothing = smoothing.Smoothing()
         self.ask: Callable[[State], int] | None = None
 
     def begin(self, layer: Layer, rules: Rules, start: int, goal: int) -> int:
@@ -105,6 +108,17 @@ class Workspace:
             return path[-count:].copy()
         self._path = np.empty((count, 2), np.int32)
         return self.trace(on_graph)
+
+    def smooth(self, layer: Layer, nodes: Nodes, budget: int, resume: bool) -> tuple[int, Nodes | None]:
+        """Returns the work and, once done, the indices of the nodes that waypoints keep."""
+        job = self._smoothing
+        if not resume:
+            job.count = 0
+            if len(nodes) > job.kept_length:
+                job.corners = np.empty(2 * len(nodes), smoothing.Corner.dtype)
+                job.kept = np.empty(2 * len(nodes), np.int32)
+        work = smoothing.smooth(job, layer, nodes, budget)
+        return work, job.array("kept")[: job.kept_count].copy() if job.anchor == job.count else None
 
     def window(self, layer: Layer) -> tuple[int, int, int, int]:
         """The left, top, width and height of a rectangle that holds every label."""
@@ -167,7 +181,12 @@ def _grown(array: NDArray[np.void], length: int) -> NDArray[np.void]:
     return grown
 
 
-def flood_rules(travel: int, cost_limit: float, landmark: int = 0) -> Rules:
+def flood_rules(travel: int, max_cost: float, landmark: int = 0) -> Rules:
     return Rules(
-        travel=travel, cost_limit=cost_limit, landmark=landmark, reopens=True, node_limit=NO_LIMIT
+        travel=travel,
+        landmark=landmark,
+        cost_limit=math.nextafter(max_cost / IMPROVEMENT, math.inf),  # ten steps of 0.1 are 1
+        node_limit=NO_LIMIT,
+        improvement=IMPROVEMENT,
+        reopens=True,
     )

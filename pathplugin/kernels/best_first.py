@@ -24,6 +24,7 @@ from pathplugin.kernels.goals import (
 from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
 from pathplugin.kernels.layer import GRAPH, LANDMARKS, Layer, cell_of, page_of, position
 from pathplugin.kernels.state import (
+    AS_ROOT,
     AT_LIMIT,
     BY_DEPTH,
     BY_ESTIMATE,
@@ -39,18 +40,19 @@ from pathplugin.kernels.state import (
     SURVEY,
     Rules,
     State,
+    arrival_in,
     forget_labels,
     label_in,
     label_of,
     offer,
     take_page,
 )
-from pathplugin.kernels.steps import list_neighbours, shuffle_successors
+from pathplugin.kernels.steps import list_edges, list_moves, shuffle_successors
 from pathplugin.kernels.structs import Int32, Span
 
 NO_NODE = -1
-_BUCKETS_PER_STEP = 32.0
-_IMPROVEMENT = 1 - 1e-12
+_BUCKETS_PER_STEP = 128.0
+_BUCKETS_PER_JUMPING_STEP = 16.0  # jump points are few, and far apart
 
 
 @entry
@@ -67,10 +69,11 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> in
     state.closest_distance = state.closest_cost = math.inf
     state.outcome, state.random = PAUSED, rules.seed
     state.jumping = rules.may_jump and layer.jumps_ready
-    buckets_per_cost = 1.0 if rules.order == BY_DEPTH else _BUCKETS_PER_STEP / layer.typical_cost
+    per_step = _BUCKETS_PER_JUMPING_STEP if state.jumping else _BUCKETS_PER_STEP
+    buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost
     if start == NO_NODE:
         state.goal_count = state.aim.landmarks = 0
-        loose = layer.shape != GRAPH and layer.min_cost * buckets_per_cost > 0.5
+        loose = layer.shape != GRAPH and 64 * layer.min_cost > layer.typical_cost
         unit = layer.quantum if rules.travel == SURVEY else 1.0
         queue.clear(
             state.frontier, unit / layer.min_cost if loose else unit * buckets_per_cost, loose
@@ -85,7 +88,7 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> in
     queue.clear(state.frontier, buckets_per_cost, False)
     state.scale = layer.min_cost * rules.discount
     x, y = cell_of(layer, start)
-    offer(state, x, y, 0.0, start)
+    offer(state, x, y, 0.0, start, AS_ROOT)
     return take_aim(state)
 
 
@@ -96,9 +99,8 @@ def seed(state: State, nodes: Span[Int32]) -> None:
         node = nodes[index]
         x, y = cell_of(state.layer, node)
         if state.layer.costs[node] < math.inf or state.rules.travel == FORWARD:
-            offer(
-                state, x, y, _surveyed(state, node) if state.rules.travel == SURVEY else 0.0, node
-            )
+            cost = _surveyed(state, node) if state.rules.travel == SURVEY else 0.0
+            offer(state, x, y, cost, node, AS_ROOT)
 
 
 @entry
@@ -169,7 +171,7 @@ def _search(state: State, budget: int) -> int:
         if state.goal_count and _is_goal(state, x, y, label.cost):
             state.closest, state.closest_cost = node, label.cost
             return FOUND
-        _expand(state, x, y, label.cost, label.parent)
+        _expand(state, x, y, label.cost, arrival_in(label.origin))
 
 
 @kernel
@@ -197,16 +199,19 @@ def _note_if_closest(state: State, node: int, distance: float, cost: float) -> N
 
 
 @kernel
-def _expand(state: State, x: int, y: int, cost: float, parent: int) -> None:
+def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     layer, rules = state.layer, state.rules
+    node = y * layer.width + x
     if rules.travel == SURVEY:
-        layer.landmarks[(y * layer.width + x) * LANDMARKS + rules.landmark] = int(cost)
+        layer.landmarks[node * LANDMARKS + rules.landmark] = int(cost)
     if state.jumping:
-        swept = list_jumps(state, x, y, cost, parent)
-        state.work += (swept + 2 * state.pending) >> 2
-    elif state.aim.landmarks:
-        state.work += 1
-    list_neighbours(state, x, y, cost, not state.jumping)
+        swept = list_jumps(state, x, y, cost, arrival)
+        state.work += (swept + state.pending) >> 1
+    elif layer.shape != GRAPH:
+        list_moves(state, x, y, cost, arrival)
+        state.work += state.aim.landmarks > 0
+    if layer.has_edges:
+        list_edges(state, node, cost)
     if state.random:
         shuffle_successors(state)
 
@@ -225,18 +230,15 @@ def _relax_next(state: State) -> int:
         page = take_page(state, page_of(layer, x, y))
     state.pending -= 1
     label = label_in(page, x, y)
-    if label.stamp >= state.stamp:
-        if cost >= label.cost * _IMPROVEMENT and rules.order != BY_RECENCY:
-            return PAUSED
-        if (label.stamp != state.stamp and not rules.reopens) or rules.order == BY_DEPTH:
-            return PAUSED
-    elif cost > rules.cost_limit or (
-        rules.travel == SURVEY and cost >= _surveyed(state, node) and successor.parent != node
-    ):
+    seen, known = label.stamp >= state.stamp, label.cost * rules.improvement
+    if cost >= (known if seen else rules.cost_limit):
         return PAUSED
-    if cost == math.inf:
-        return PAUSED  # only tables that an edit has outdated lead into a wall
-    label.cost, label.parent, label.stamp = cost, successor.parent, state.stamp
+    if label.stamp > state.stamp and not rules.reopens:
+        return PAUSED
+    is_root = arrival_in(successor.origin) == AS_ROOT
+    if rules.travel == SURVEY and cost >= _surveyed(state, node) and not is_root:
+        return PAUSED
+    label.cost, label.origin, label.stamp = cost, successor.origin, state.stamp
     if rules.asks:
         return NEEDS_ESTIMATE
     ahead = estimate(state, x, y) if state.goal_count else 0.0

@@ -5,7 +5,8 @@ An entry waits in one of three places:
 - `tied`, a stack of entries whose key equals the last one popped. Last in, first out, which
   carries A* straight through a plateau of equally good cells.
 - A ring of buckets, each `1 / buckets_per_cost` wide, for keys a little higher. A bucket is an
-  unsorted chain, poured into the heap when its turn comes, so the heap stays tiny.
+  unsorted chain. When its turn comes it becomes `tied` if its keys are equal, as they mostly
+  are, and is otherwise poured into the heap, which so stays tiny.
 - A binary heap for the rest. Any spread of costs, and keys that fall, are merely slower.
 
 A `loose` frontier hands out a whole bucket as if it were tied. That suits floods, where no step
@@ -15,7 +16,7 @@ is shorter than a bucket is wide. Chains are indices into `entries`, and end at 
 from pathplugin.kernels.compiler import kernel
 from pathplugin.kernels.structs import Int32, Span, Struct, lowest_bit, struct
 
-RING = 2048
+RING = 4096
 BUCKETS_PER_WORD = 32
 TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
 _LAST_BUCKET = 2.0**52
@@ -106,9 +107,16 @@ def _open_next_bucket(frontier: Frontier) -> None:
     frontier.occupied[slot // BUCKETS_PER_WORD] &= ~(1 << slot % BUCKETS_PER_WORD)
     frontier.in_ring -= 1
     frontier.bucket = bucket
-    frontier.level = bucket / frontier.buckets_per_cost
-    frontier.tied = frontier.buckets[slot]
-    while frontier.tied and not frontier.loose:
+    frontier.tied = index = frontier.buckets[slot]
+    if frontier.loose:
+        frontier.level = bucket / frontier.buckets_per_cost
+        return
+    low = high = frontier.entries[index].key
+    while index:
+        entry = frontier.entries[index]
+        low, high, index = min(low, entry.key), max(high, entry.key), entry.next
+    frontier.level = low
+    while frontier.tied and high - low > low * TIE:
         entry = _unchain(frontier)
         _heap_push(frontier, entry.key, entry.node)
 
@@ -163,10 +171,11 @@ def _heap_pop(frontier: Frontier) -> int:
     top, key, node = heap[0].node, heap[size].key, heap[size].node
     hole, child = 0, 1
     while child < size:
-        child += heap[child + 1].key < heap[child].key
-        if heap[child].key >= key:
+        first, second = heap[child].key, heap[child + 1].key
+        child += second < first
+        if min(first, second) >= key:
             break
-        heap[hole].key, heap[hole].node = heap[child].key, heap[child].node
+        heap[hole].key, heap[hole].node = min(first, second), heap[child].node
         hole, child = child, 2 * child + 1
     heap[hole].key, heap[hole].node = key, node
     return top

@@ -183,6 +183,9 @@ def finish_aim(state: State) -> int:
     """Cap the estimate by the cheapest trip that ends with a link and a walk. Returns the work."""
     layer, aim = state.layer, state.aim
     aim.via_links = math.inf
+    if state.jumping:
+        aim.left, aim.top = int(aim.low_x), int(aim.low_y)
+        aim.right, aim.bottom = int(aim.high_x), int(aim.high_y)
     if layer.shape == GRAPH or not layer.has_edges:
         return 0
     cheapest, landmarks = math.inf, aim.landmarks

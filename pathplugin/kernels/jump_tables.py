@@ -3,13 +3,19 @@
 After Harabor and Grastien, "Online graph pruning for pathfinding on grid maps" (2011), with turns
 pruned by comparing costs, so that the method holds where terrain changes.
 
-`turns[cell * 8 + d]` is the moves worth making after arriving in direction `d`. A move is left
+The two tables are views of one array, 16 bytes to a cell, so that a cell costs one cache miss.
+
+`turns[turn_slot(cell, d)]` is the moves worth making after arriving in direction `d`. A move is left
 out if its target has a way round the cell that is cheaper, or as cheap and ends in a straight step
 where this one is diagonal (on 4-way grids: horizontal, where this one is vertical). Some cheapest
 last step into every cell survives that, whichever way its own origin was reached.
 
-`jumps[cell * 4 + d // 2]` is how far a straight run goes until it has a turn to make or the cost
+`jumps[jump_slot(cell, d)]` is how far a straight run goes until it has a turn to make or the cost
 changes. It is negative if the run ends with nowhere to go.
+
+Diagonals (on 4-way grids, verticals) are swept instead, with a run to each side from every cell.
+Bit `d` of `quiet[cell]` says that a sweep finds nothing there, and goes on at the same cost. That
+is true of most cells, and this table is small enough to stay in the cache.
 """
 
 import math
@@ -32,10 +38,21 @@ from pathplugin.kernels.structs import Int32, Span
 # Among cells of one cost, turns depend only on which neighbours are open. `uniform_turns`
 # remembers them for each such pattern: eight turns, then whether they are known.
 PATTERN_BYTES = 9
-_EVERY_MOVE = 0xFF
+CELL_BYTES = 16
+EVERY_MOVE = 0xFF
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
 _COMPARISON_WORK = 30  # in cells
+
+
+@kernel
+def turn_slot(node: int, arrival: int) -> int:
+    return node * CELL_BYTES + arrival
+
+
+@kernel
+def jump_slot(node: int, direction: int) -> int:
+    return (node * CELL_BYTES + 8 + direction) >> 1
 
 
 @entry
@@ -52,6 +69,8 @@ def build_jumps(layer: Layer, first: int, last: int, backwards: bool) -> int:
             work += _find_turns(layer, node)
         _measure_run(layer, node, EAST if backwards else WEST)
         _measure_run(layer, node, SOUTH if backwards else NORTH)
+        if backwards:
+            _find_quiet(layer, node)
     return work // _CELLS_PER_NODE
 
 
@@ -76,8 +95,9 @@ def _repair_cell(layer: Layer, cell: int) -> int:
             node = (y - back * step.dy) * layer.width + x - back * step.dx
             if not _measure_run(layer, node, direction) and back > 0:
                 break
+            _find_quiet(layer, node)
             back += 1
-        work += back
+        work += 2 * back
     return work
 
 
@@ -89,14 +109,42 @@ def _measure_run(layer: Layer, node: int, direction: int) -> bool:
         step = layer.steps[direction]
         offset = step.dy * layer.width + step.dx
         after = node + offset
-        turns = layer.turns[after * 8 + direction]
+        turns = layer.turns[turn_slot(after, direction)]
         distance = 1 if turns else -1
         if turns == 1 << direction and layer.costs[after + offset] == layer.costs[after]:
-            rest = layer.jumps[after * 4 + (direction >> 1)]
+            rest = layer.jumps[jump_slot(after, direction)]
             distance = rest + 1 if rest > 0 else rest - 1
-    changed = distance != layer.jumps[node * 4 + (direction >> 1)]
-    layer.jumps[node * 4 + (direction >> 1)] = distance
+    changed = distance != layer.jumps[jump_slot(node, direction)]
+    layer.jumps[jump_slot(node, direction)] = distance
     return changed
+
+
+@kernel
+def is_swept(layer: Layer, direction: int) -> bool:
+    return direction & (SOUTH if layer.diagonal == NEVER else 1) != 0
+
+
+@kernel
+def sides_of(layer: Layer, direction: int) -> tuple[int, int]:
+    """The directions of the two runs from each cell of a sweep."""
+    fan = 2 if layer.diagonal == NEVER else 1
+    return (direction - fan) & 7, (direction + fan) & 7
+
+
+@routine
+def _find_quiet(layer: Layer, node: int) -> None:
+    fruitless = quiet = 0
+    for direction in range(0, 8, 2):
+        fruitless |= (layer.jumps[jump_slot(node, direction)] <= 0) << direction
+    for direction in range(8):
+        if is_swept(layer, direction):
+            left, right = sides_of(layer, direction)
+            turns = layer.turns[turn_slot(node, direction)]
+            if turns & ~(fruitless & (1 << left | 1 << right)) == 1 << direction:
+                step = layer.steps[direction]
+                after = node + step.dy * layer.width + step.dx
+                quiet |= (layer.costs[after] == layer.costs[node]) << direction
+    layer.quiet[node] = quiet
 
 
 @routine
@@ -105,7 +153,7 @@ def _find_turns(layer: Layer, node: int) -> int:
     cost, turns, known = layer.costs[node], layer.turns, layer.uniform_turns
     if cost == math.inf or (layer.has_edges and layer.first_edge[node] != 0):
         for arrival in range(8):
-            turns[node * 8 + arrival] = _EVERY_MOVE  # so that every jump stops at a link
+            turns[turn_slot(node, arrival)] = EVERY_MOVE  # so that every jump stops at a link
         return 0
     x, y = cell_of(layer, node)
     open_around, uniform = 0, True
@@ -116,12 +164,12 @@ def _find_turns(layer: Layer, node: int) -> int:
     pattern = open_around * PATTERN_BYTES
     if uniform and known[pattern + 8]:
         for arrival in range(8):
-            turns[node * 8 + arrival] = known[pattern + arrival]
+            turns[turn_slot(node, arrival)] = known[pattern + arrival]
         return 1
     for arrival in range(8):
-        turns[node * 8 + arrival] = _worthwhile_moves(layer, node, open_around, arrival)
+        turns[turn_slot(node, arrival)] = _worthwhile_moves(layer, node, open_around, arrival)
         if uniform:
-            known[pattern + arrival], known[pattern + 8] = turns[node * 8 + arrival], 1
+            known[pattern + arrival], known[pattern + 8] = turns[turn_slot(node, arrival)], 1
     return _COMPARISON_WORK
 
 
@@ -143,7 +191,7 @@ def _worthwhile_moves(layer: Layer, node: int, open_around: int, arrival: int) -
             if place & 1 == 0 and _can_cut(layer, open_around >> ((place - sense) & 7) & 1):
                 across = two_back + layer.diagonal_cost * cost
             direct = through + step.length * cost
-            yields = place & (SOUTH if layer.diagonal == NEVER else 1) != 0
+            yields = is_swept(layer, place)
             two_back, one_back = one_back, min(along, across)
             if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):
                 moves &= ~(1 << place)

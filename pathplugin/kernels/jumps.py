@@ -6,27 +6,31 @@ cell, so any kind of goal is found.
 """
 
 from pathplugin.kernels.compiler import kernel
-from pathplugin.kernels.layer import EAST, NEVER, NORTH, SOUTH, WEST, Layer, cell_of
-from pathplugin.kernels.state import Aim, State, offer
+from pathplugin.kernels.jump_tables import EVERY_MOVE, is_swept, jump_slot, sides_of, turn_slot
+from pathplugin.kernels.layer import WEST, cost_of_open
+from pathplugin.kernels.state import BY_EDGE, Aim, State, offer
 from pathplugin.kernels.structs import lowest_bit
 
-LONGEST_SWEEP = 64
-MOST_SUCCESSORS = 4 * (2 * LONGEST_SWEEP + 2)
+LONGEST_SWEEP = 256  # cells
+_MOST_STOPS = 32  # in one sweep
+MOST_SUCCESSORS = 4 * (2 * _MOST_STOPS + 2)
 
 
 @kernel
-def list_jumps(state: State, x: int, y: int, cost: float, parent: int) -> int:
-    """List the jump points that follow a node. Returns the number of cells swept."""
+def list_jumps(state: State, x: int, y: int, cost: float, arrival: int) -> int:
+    """List the jump points that follow a node. Returns the work of sweeping, in stops."""
     layer = state.layer
     node = y * layer.width + x
-    moves = layer.moves[node]
-    if parent >= 0 and parent != node and not _is_aimed_at(state.aim, x, y):
-        moves &= layer.turns[node * 8 + _arrival(layer, parent, x, y)]
+    moves = EVERY_MOVE
+    if arrival < BY_EDGE and not _is_aimed_at(state.aim, x, y):
+        moves = layer.turns[turn_slot(node, arrival)]
+    if moves == EVERY_MOVE:
+        moves = layer.moves[node]
     swept = 0
     while moves:
         direction = lowest_bit(moves)
         moves &= moves - 1
-        if direction & (SOUTH if layer.diagonal == NEVER else 1):
+        if is_swept(layer, direction):
             swept += _sweep(state, node, x, y, cost, direction)
         else:
             _run(state, node, x, y, cost, direction)
@@ -35,21 +39,7 @@ def list_jumps(state: State, x: int, y: int, cost: float, parent: int) -> int:
 
 @kernel
 def _is_aimed_at(aim: Aim, x: int, y: int) -> bool:
-    return (aim.low_x <= x) & (x <= aim.high_x) & (aim.low_y <= y) & (y <= aim.high_y)
-
-
-@kernel
-def _arrival(layer: Layer, parent: int, x: int, y: int) -> int:
-    """The direction of the last step of the jump from a parent."""
-    parent_x, parent_y = cell_of(layer, parent)
-    dx, dy = x - parent_x, y - parent_y
-    if abs(dx) > abs(dy) or (layer.diagonal == NEVER and dx != 0):
-        return EAST if dx > 0 else WEST
-    if abs(dy) > abs(dx):
-        return SOUTH if dy > 0 else NORTH
-    if dy > 0:
-        return SOUTH - 1 if dx > 0 else SOUTH + 1
-    return NORTH + 1 if dx > 0 else NORTH - 1
+    return (aim.left <= x) & (x <= aim.right) & (aim.top <= y) & (y <= aim.bottom)
 
 
 @kernel
@@ -57,44 +47,56 @@ def _run(state: State, parent: int, x: int, y: int, cost: float, direction: int)
     layer, aim = state.layer, state.aim
     step = layer.steps[direction]
     node = y * layer.width + x
-    distance = layer.jumps[node * 4 + (direction >> 1)]
-    along, across = (y, x) if step.dx == 0 else (x, y)
-    low, high = (aim.low_x, aim.high_x) if step.dx == 0 else (aim.low_y, aim.high_y)
-    if (low <= across) & (across <= high):
-        low, high = (aim.low_y, aim.high_y) if step.dx == 0 else (aim.low_x, aim.high_x)
-        enters, leaves = (low - along, high - along)
+    distance = layer.jumps[jump_slot(node, direction)]
+    if (aim.left <= x) & (x <= aim.right) | (aim.top <= y) & (y <= aim.bottom):
         if direction >= WEST:
-            enters, leaves = -leaves, -enters
-        if leaves >= 1 and max(enters, 1.0) <= abs(distance):
-            distance = int(max(enters, 1.0))
+            to_aim = max((aim.right - x) * step.dx + (aim.bottom - y) * step.dy, 1)
+        else:
+            to_aim = max((aim.left - x) * step.dx + (aim.top - y) * step.dy, 1)
+        if to_aim <= abs(distance) and _is_aimed_at(aim, x + to_aim * step.dx, y + to_aim * step.dy):
+            distance = to_aim
     if distance > 0:
-        cost += distance * layer.costs[node + step.dy * layer.width + step.dx]
-        offer(state, x + distance * step.dx, y + distance * step.dy, cost, parent)
+        cost += distance * cost_of_open(layer, node + step.dy * layer.width + step.dx)
+        offer(state, x + distance * step.dx, y + distance * step.dy, cost, parent, direction)
 
 
 @kernel
-def _sweep(state: State, parent: int, x: int, y: int, cost: float, direction: int) -> int:
-    layer = state.layer
+def _sweep(
+    state: State, parent: int, x: int, y: int, cost: float, direction: int
+) -> int:
+    layer, aim = state.layer, state.aim
     step = layer.steps[direction]
-    fan = 2 if layer.diagonal == NEVER else 1
-    left, right = (direction - fan) & 7, (direction + fan) & 7
+    offset = step.dy * layer.width + step.dx
+    left, right = sides_of(layer, direction)
     natural = 1 << left | 1 << direction | 1 << right
-    terrain = layer.costs[parent]
-    swept = 0
+    terrain = cost_of_open(layer, parent)
+    node, swept, stops = parent, 0, 0
     while True:
-        swept += 1
-        x, y = x + step.dx, y + step.dy
-        node = y * layer.width + x
-        cost += step.length * layer.costs[node]
-        turns = layer.turns[node * 8 + direction]
+        # Hurry past quiet cells, but not past a row or column from which a run may reach the aim.
+        across = _steps_into(aim.left, aim.right, x, step.dx)
+        farthest = min(across, _steps_into(aim.top, aim.bottom, y, step.dy))
+        steps, node = 1, node + offset
+        while steps < farthest and layer.quiet[node] >> direction & 1:
+            steps, node = steps + 1, node + offset
+        x, y, swept, stops = x + steps * step.dx, y + steps * step.dy, swept + steps, stops + 1
+        here, turns = cost_of_open(layer, node), layer.turns[turn_slot(node, direction)]
+        cost += steps * step.length * here
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
-        stops = (turns & ~natural != 0) | (layer.costs[node] != terrain) | (swept == LONGEST_SWEEP)
-        if stops | _is_aimed_at(state.aim, x, y):
-            offer(state, x, y, cost, parent)
-            return swept
-        if turns >> left & 1:
-            _run(state, parent, x, y, cost, left)
-        if turns >> right & 1:
-            _run(state, parent, x, y, cost, right)
-        if not turns >> direction & 1:
-            return swept
+        ends = (turns & ~natural != 0) | (here != terrain) | _is_aimed_at(aim, x, y)
+        ends |= (stops == _MOST_STOPS) | (swept >= LONGEST_SWEEP)
+        if ends:
+            offer(state, x, y, cost, parent, direction)
+        else:
+            if turns >> left & 1:
+                _run(state, parent, x, y, cost, left)
+            if turns >> right & 1:
+                _run(state, parent, x, y, cost, right)
+        if ends or not turns >> direction & 1:
+            return stops + swept // 8
+
+
+@kernel
+def _steps_into(low: int, high: int, at: int, step: int) -> int:
+    """How many steps along an axis first land within a range; `LONGEST_SWEEP` if none does."""
+    steps = max(low - at if step > 0 else at - high, 1)
+    return min(steps, LONGEST_SWEEP) if step and low <= at + steps * step <= high else LONGEST_SWEEP

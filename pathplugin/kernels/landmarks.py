@@ -12,7 +12,7 @@ costs, which sums along any path to half the difference between its two ends.
 import math
 
 from pathplugin.kernels.compiler import entry, kernel
-from pathplugin.kernels.layer import LANDMARKS, Layer
+from pathplugin.kernels.layer import LANDMARKS, Layer, cost_of_open
 from pathplugin.kernels.state import Aim
 
 UNREACHED = 2**31 - 1
@@ -39,7 +39,7 @@ def landmark_bound(layer: Layer, aim: Aim, node: int) -> float:
     for landmark in range(LANDMARKS):
         distance = layer.landmarks[node * LANDMARKS + landmark]
         gap = max(gap, max(aim.nearest[landmark] - distance, distance - aim.farthest[landmark]))
-    halves = 0.0 if layer.has_edges else 0.5 * (aim.cheapest - layer.costs[node])
+    halves = 0.0 if layer.has_edges else 0.5 * (aim.cheapest - cost_of_open(layer, node))
     return gap * layer.quantum + halves
 
 

@@ -15,7 +15,7 @@ ends a chain. Every edge stands at both of its ends, so it can be followed backw
 
 import math
 
-from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.compiler import kernel, routine
 from pathplugin.kernels.structs import Byte, Int16, Int32, Span, Struct, lowest_bit, struct
 
 SQUARE, HEX_ROWS, HEX_COLUMNS, GRAPH = range(4)
@@ -49,12 +49,14 @@ class Edge(Struct):
 class Layer(Struct):
     shape: int
     width: int
+    per_width: float
     height: int
     size: int
     pages_wide: int
     page_count: int
     costs: Span[float]
     min_cost: float  # no step costs less for each unit of its length
+    max_cost: float  # no open node costs more
     typical_cost: float
     metric: int  # the tightest distance that no path undercuts
 
@@ -78,6 +80,7 @@ class Layer(Struct):
     turns: Span[Byte]  # see jump_tables.py
     uniform_turns: Span[Byte]
     jumps: Span[Int16]
+    quiet: Span[Byte]
     jumps_ready: bool
 
     landmarks: Span[Int32]  # see landmarks.py
@@ -88,8 +91,14 @@ class Layer(Struct):
 
 @kernel
 def cell_of(layer: Layer, node: int) -> tuple[int, int]:
-    y = node // layer.width
+    y = int((node + 0.5) * layer.per_width)  # exact, and quicker than dividing
     return node - y * layer.width, y
+
+
+@kernel
+def cost_of_open(layer: Layer, node: int) -> float:
+    """The cost of a node known to be open. Where all cost the same, this saves a cache miss."""
+    return layer.min_cost if layer.min_cost == layer.max_cost else layer.costs[node]
 
 
 @kernel
@@ -158,68 +167,6 @@ def cost_towards(layer: Layer, x: int, y: int, direction: int) -> float:
     return math.inf
 
 
-@entry
-def find_moves(layer: Layer, nodes: Span[Int32]) -> None:
-    """Bring the moves of these cells up to date."""
-    for index in range(len(nodes)):
-        x, y = cell_of(layer, nodes[index])
-        open_around = 0
-        for direction in range(8):
-            open_around |= (cost_towards(layer, x, y, direction) < math.inf) << direction
-        layer.moves[nodes[index]] = legal_moves(layer.diagonal, open_around)
-
-
-@entry
-def list_nearby(
-    layer: Layer, nodes: Span[Int32], low: int, high: int, marks: Span[Byte], nearby: Span[Int32]
-) -> int:
-    """List once each cell that lies `low` to `high` columns and rows from one of `nodes`.
-
-    Returns how many. `marks` is zero before and after.
-    """
-    count = 0
-    for index in range(len(nodes)):
-        x, y = cell_of(layer, nodes[index])
-        for row in range(max(y + low, 0), min(y + high + 1, layer.height)):
-            for column in range(max(x + low, 0), min(x + high + 1, layer.width)):
-                cell = row * layer.width + column
-                if not marks[cell]:
-                    marks[cell], nearby[count] = 1, cell
-                    count += 1
-    for index in range(count):
-        marks[nearby[index]] = 0
-    return count
-
-
-@entry
-def price_footprints(
-    layer: Layer, cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float],
-    side: int, nodes: Span[Int32], costs: Span[float],
-) -> None:  # fmt: skip
-    """Put into `costs` the dearest cell under a footprint at each of `nodes`.
-
-    `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
-    new column is read, until the dearest column drops out of it.
-    """
-    dearest, dearest_x = 0.0, -1
-    for index in range(len(nodes)):
-        x, y = cell_of(layer, nodes[index])
-        if not contains(layer, x + side - 1, y + side - 1):
-            costs[index], dearest_x = math.inf, -1
-            continue
-        first_x = x + side - 1
-        if dearest_x < x or x == 0 or nodes[index] != nodes[index - 1] + 1:
-            dearest, first_x = 0.0, x
-        for column in range(first_x, x + side):
-            for row in range(y, y + side):
-                cell = row * layer.width + column
-                override = terrain_costs[terrain[cell]]
-                cost = override if override > 0 else cell_costs[cell]
-                if cost >= dearest:
-                    dearest, dearest_x = cost, column
-        costs[index] = dearest
-
-
 @kernel
 def move_cost(layer: Layer, node: int, target: int) -> float:
     """The cost of walking to a neighbouring cell; infinite if that is no legal move."""
@@ -243,3 +190,10 @@ def edge_cost(layer: Layer, node: int, target: int) -> float:
             return edge.cost_out
         index = edge.next
     return math.inf
+
+
+@routine
+def takes_link(layer: Layer, node: int, target: int) -> bool:
+    """Whether a step between two cells is best made by a link."""
+    linking = edge_cost(layer, node, target)
+    return linking < math.inf and linking < move_cost(layer, node, target)

@@ -27,7 +27,7 @@ from numba.extending import (
     unbox,
 )
 
-from pathplugin.kernels.structs import S, is_span, is_struct, lowest_bit, storage
+from pathplugin.kernels.structs import S, is_span, is_struct, lowest_bit, prefetch, prefetch_item, storage
 
 
 class StructType(types.Type):  # type: ignore[misc]
@@ -176,6 +176,34 @@ def _type_lowest_bit(context: Any) -> Any:
 @lower_builtin(lowest_bit, types.Integer)
 def _lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.cttz(args[0], cgutils.true_bit)
+
+
+@type_callable(prefetch_item)
+def _type_prefetch_item(context: Any) -> Any:
+    return lambda span, index: types.none
+
+
+@lower_builtin(prefetch_item, SpanType, types.Integer)
+def _prefetch_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    size = ctypes.sizeof(storage(signature.args[0].element))
+    offset = builder.mul(args[1], args[1].type(size))
+    address = builder.gep(builder.extract_value(args[0], 0), [offset])
+    return _prefetch(context, builder, signature, [address])
+
+
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda record: types.none
+
+
+@lower_builtin(prefetch, StructType)
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    (address,) = args
+    to_read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [address, to_read, keep_close, as_data])
+    return context.get_dummy_value()
 
 
 def viewer(cls: type[S]) -> Callable[[int], S]:

@@ -18,8 +18,9 @@ from pathplugin.kernels.layer import (
     measure,
     move_cost,
     position,
+    takes_link,
 )
-from pathplugin.kernels.state import State, has_seen, label_of
+from pathplugin.kernels.state import BY_EDGE, State, arrival_in, has_seen, label_of, parent_in
 from pathplugin.kernels.structs import Byte, Int32, Span
 
 NO_PARENT = -1
@@ -35,9 +36,9 @@ def trace(state: State, path: Span[Int32]) -> int:
     x, y = cell_of(layer, state.closest)
     count = _put(layer, path, 0, x, y)
     while y * layer.width + x != state.start:
-        parent = label_of(state, x, y).parent
-        parent_x, parent_y = cell_of(layer, parent if parent >= 0 else ~parent)
-        if parent >= 0 and state.jumping:
+        origin = label_of(state, x, y).origin
+        parent_x, parent_y = cell_of(layer, parent_in(origin))
+        if state.jumping and arrival_in(origin) != BY_EDGE:
             count = _put_jump(layer, path, count, x, y, parent_x - x, parent_y - y)
         else:
             count = _put(layer, path, count, parent_x, parent_y)
@@ -90,9 +91,8 @@ def price_steps(layer: Layer, path: Span[Int32], costs: Span[float], by_link: Sp
     for index in range(len(costs)):
         node, target = node_at(layer, path, index), node_at(layer, path, index + 1)
         walking = move_cost(layer, node, target) if layer.shape != GRAPH else math.inf
-        linking = edge_cost(layer, node, target)
-        costs[index] = min(walking, linking)
-        by_link[index] = layer.shape != GRAPH and linking < walking
+        costs[index] = min(walking, edge_cost(layer, node, target))
+        by_link[index] = layer.shape != GRAPH and takes_link(layer, node, target)
 
 
 @entry
@@ -106,8 +106,7 @@ def export_labels(
         costs[index], parents[index], closed[index] = math.inf, NO_PARENT, 0
         if has_seen(state, x, y):
             label = label_of(state, x, y)
-            parent = label.parent if label.parent >= 0 else ~label.parent
-            parent_x, parent_y = cell_of(state.layer, parent)
+            parent_x, parent_y = cell_of(state.layer, parent_in(label.origin))
             costs[index], closed[index] = label.cost, label.stamp != state.stamp
             parents[index] = (parent_y - top) * width + parent_x - left
         x, y = (x + 1, y) if x + 1 < left + width else (left, y + 1)

@@ -11,12 +11,15 @@ from pathplugin.kernels.layer import (
     EUCLIDEAN,
     SQUARE,
     Layer,
+    cost_of_open,
     cost_towards,
     measure,
     position,
     steps_from,
+    takes_link,
 )
-from pathplugin.kernels.structs import Byte, Int32, Span, Struct, struct
+from pathplugin.kernels.paths import node_at
+from pathplugin.kernels.structs import Int32, Span, Struct, struct
 
 _NO_DEARER = 1 + 1e-9
 _CELLS_PER_NODE = 12
@@ -29,60 +32,66 @@ class Corner(Struct):
     limit: Int32  # the last corner that a line from here may lead to
 
 
+@struct
+class Smoothing(Struct):
+    corners: Span[Corner]  # as long as the path, at least
+    count: int  # 0 until the corners have been found
+    anchor: int  # the corner that the next line starts from
+    kept: Span[Int32]  # indices into the path
+    kept_count: int
+
+
 @entry
-def find_corners(
-    layer: Layer, path: Span[Int32], by_link: Span[Byte], corners: Span[Corner]
-) -> int:
-    """List a path's ends, turns and links, and return how many. `by_link` may be empty."""
+def smooth(job: Smoothing, layer: Layer, path: Span[Int32], budget: int) -> int:
+    """Carry on until `anchor` reaches `count`, or the budget is spent. Returns the work."""
+    corners, cells = job.corners, 0
+    if job.count == 0:
+        job.count, job.anchor, job.kept_count = _find_corners(layer, path, corners), 0, 0
+        cells = len(path) // 2
+    while True:
+        anchor = corners[job.anchor]
+        job.kept[job.kept_count] = anchor.index
+        job.kept_count += 1
+        # Gallop while lines are clear, then halve the gap to the first that is not.
+        clear, stopped, stride = job.anchor + 1, anchor.limit + 1, 1
+        while clear + 1 < stopped:
+            trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
+            first, last = 2 * anchor.index, 2 * corners[trial].index
+            cost = line_cost(layer, path[first], path[first + 1], path[last], path[last + 1])
+            cells += (last - first) // 2
+            if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
+                clear, stride = trial, 2 * stride
+            else:
+                stopped, stride = trial, 0
+        job.anchor = clear
+        if clear == job.count or cells >= budget * _CELLS_PER_NODE:
+            return cells // _CELLS_PER_NODE + 1
+
+
+@kernel
+def _find_corners(layer: Layer, path: Span[Int32], corners: Span[Corner]) -> int:
+    """List a path's ends, turns and links, and return how many."""
     count, stretch, cost = 0, 0, 0.0
     last = len(path) // 2 - 1
-    dx = dy = 0.0
+    dx = dy = length = 0.0
     for index in range(last + 1):
         x, y = path[2 * index], path[2 * index + 1]
-        here = layer.costs[y * layer.width + x]
-        ends = index == last or here == math.inf or (len(by_link) > 0 and by_link[index] != 0)
+        node, after = y * layer.width + x, node_at(layer, path, min(index + 1, last))
+        ends = index == last or (index == 0 and layer.costs[node] == math.inf)
+        ends = ends or (layer.has_edges and takes_link(layer, node, after))
         next_x, next_y = (x, y) if ends else (path[2 * index + 2], path[2 * index + 3])
         (ax, ay, _), (bx, by, _) = position(layer, x, y), position(layer, next_x, next_y)
         if ends or bx - ax != dx or by - ay != dy:
             corners[count].cost, corners[count].index = cost, index
-            count += 1
-        dx, dy = bx - ax, by - ay
+            count, dx, dy = count + 1, bx - ax, by - ay
+            length = measure(layer, EUCLIDEAN, dx, dy, 0.0)
         if ends:
             for corner in range(stretch, count):
                 corners[corner].limit = count - 1
-            stretch = count
+            stretch, cost = count, 0.0
         else:
-            there = layer.costs[next_y * layer.width + next_x]
-            cost += measure(layer, EUCLIDEAN, dx, dy, 0.0) * 0.5 * (here + there)
+            cost += length * 0.5 * (cost_of_open(layer, node) + cost_of_open(layer, after))
     return count
-
-
-@entry
-def pull_taut(
-    layer: Layer, path: Span[Int32], corners: Span[Corner], count: int, anchor: int,
-    kept: Span[Int32], kept_count: int, budget: int,
-) -> tuple[int, int, int]:  # fmt: skip
-    """From `anchor` on, put the path indices of the corners to keep into `kept`.
-
-    Returns the next anchor, the number kept and the work.
-    """
-    cells = 0
-    while anchor < count and cells < budget * _CELLS_PER_NODE:
-        kept[kept_count] = corners[anchor].index
-        kept_count += 1
-        # Gallop while lines are clear, then halve the gap to the first that is not.
-        clear, stopped, stride = anchor + 1, corners[anchor].limit + 1, 1
-        while clear + 1 < stopped:
-            trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
-            first, last = 2 * corners[anchor].index, 2 * corners[trial].index
-            cost = line_cost(layer, path[first], path[first + 1], path[last], path[last + 1])
-            cells += (last - first) // 2
-            if cost <= (corners[trial].cost - corners[anchor].cost) * _NO_DEARER:
-                clear, stride = trial, 2 * stride
-            else:
-                stopped, stride = trial, 0
-        anchor = clear
-    return anchor, kept_count, cells // _CELLS_PER_NODE + 1
 
 
 @routine

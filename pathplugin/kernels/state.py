@@ -5,22 +5,27 @@ search's current chunk of memory on first touch, so state grows with the area se
 `pages[page]` is a page's address, or 0. Pages are never wiped: a label counts only if its `stamp`
 is the search's own (open) or one more (closed).
 
-A label's `parent` is the node itself at a root, and `~parent` after a link. After a jump the
-parent may be far away: the way runs diagonally (on a 4-way grid, vertically) and then straight.
+A label's `origin` holds the parent, and how the node was entered: in one of the eight directions,
+`BY_EDGE`, or `AS_ROOT` (its own parent). After a jump the parent may be far away: the way runs
+diagonally (on a 4-way grid, vertically) and then straight.
 """
 
 import ctypes
 
 from pathplugin.kernels.compiler import kernel
 from pathplugin.kernels.frontier import Frontier
-from pathplugin.kernels.layer import PAGE_SHIFT, PAGE_SIDE, Layer, page_of
+from pathplugin.kernels.layer import LANDMARKS, PAGE_SHIFT, PAGE_SIDE, Layer, page_of
 from pathplugin.kernels.lowering import viewer
-from pathplugin.kernels.structs import Int32, Span, Struct, struct
+from pathplugin.kernels.structs import Int32, Span, Struct, prefetch, prefetch_item, struct
+
+IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
 
 # What orders the frontier.
 BY_TOTAL, BY_ESTIMATE, BY_DEPTH, BY_RECENCY = range(4)
 # Which way steps are priced. A survey fills a landmark's table.
 FORWARD, BACKWARD, SURVEY = range(3)
+# How a node was entered, if not in a direction.
+BY_EDGE, AS_ROOT = 8, 9
 # Why the search loop returned.
 PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ENTRIES, NEEDS_ESTIMATE = range(7)
 
@@ -28,7 +33,7 @@ PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ENTRIES, NEEDS_ESTIMATE =
 @struct
 class Label(Struct):
     cost: float
-    parent: Int32
+    origin: Int32
     stamp: Int32
 
 
@@ -39,7 +44,7 @@ class Successor(Struct):
     cost: float
     x: Int32
     y: Int32
-    parent: Int32
+    origin: Int32
 
 
 @struct
@@ -60,6 +65,10 @@ class Aim(Struct):
     high_x: float
     high_y: float
     high_z: float
+    left: int  # the same bounds in whole cells, for jumps
+    top: int
+    right: int
+    bottom: int
     nearest: Span[Int32]  # [landmark]
     farthest: Span[Int32]
     landmarks: int  # how many of them this search trusts
@@ -79,6 +88,7 @@ class Rules(Struct):
     weight: float
     discount: float  # keeps a named metric from overestimating
     asks: bool  # Python gives each estimate
+    improvement: float  # a seen node is relabelled by a cost below this many times its own
     reopens: bool
     may_jump: bool
     may_use_landmarks: bool
@@ -172,8 +182,25 @@ def forget_labels(state: State) -> None:
 
 
 @kernel
-def offer(state: State, x: int, y: int, cost: float, parent: int) -> None:
+def offer(state: State, x: int, y: int, cost: float, parent: int, arrival: int) -> None:
     """List a successor."""
     successor = state.successors[state.pending]
-    successor.x, successor.y, successor.cost, successor.parent = x, y, cost, parent
+    successor.x, successor.y, successor.cost, successor.origin = x, y, cost, parent << 4 | arrival
     state.pending += 1
+    if state.aim.landmarks:
+        first = (y * state.layer.width + x) * LANDMARKS
+        prefetch_item(state.layer.landmarks, first)
+        prefetch_item(state.layer.landmarks, first + LANDMARKS - 1)
+    if state.jumping:
+        page = state.pages[page_of(state.layer, x, y)]
+        prefetch(label_in(page if page else state.chunk_next, x, y))
+
+
+@kernel
+def parent_in(origin: int) -> int:
+    return origin >> 4
+
+
+@kernel
+def arrival_in(origin: int) -> int:
+    return origin & 15

@@ -4,8 +4,8 @@ import math
 
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.landmarks import in_quanta, survey_cost
-from pathplugin.kernels.layer import GRAPH, cell_of, steps_from
-from pathplugin.kernels.state import BACKWARD, FORWARD, State, has_seen, label_of, offer
+from pathplugin.kernels.layer import GRAPH, SQUARE, Layer, cell_of, cost_of_open, steps_from
+from pathplugin.kernels.state import AS_ROOT, BACKWARD, BY_EDGE, FORWARD, SURVEY, State, has_seen, label_of, offer
 from pathplugin.kernels.structs import Int32, Span, lowest_bit
 
 _EDGES_PER_NODE = 8
@@ -14,34 +14,40 @@ _MULTIPLIER = 48271
 
 
 @kernel
-def list_neighbours(state: State, x: int, y: int, cost: float, with_moves: bool) -> None:
-    layer = state.layer
-    if with_moves and layer.shape != GRAPH:
-        _list_moves(state, x, y, cost)
-    if layer.has_edges:
-        _list_edges(state, y * layer.width + x, cost)
-
-
-@kernel
-def _list_moves(state: State, x: int, y: int, cost: float) -> None:
+def list_moves(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     layer, travel = state.layer, state.rules.travel
     node = y * layer.width + x
-    moves, first_step, here = layer.moves[node], steps_from(layer, x, y), layer.costs[node]
+    moves, first_step, here = layer.moves[node], steps_from(layer, x, y), cost_of_open(layer, node)
+    uniform = layer.min_cost == layer.max_cost
+    if arrival < BY_EDGE and layer.shape == SQUARE and (uniform or travel != SURVEY):
+        moves &= ~_outdone_by_parent(layer, moves, arrival, uniform)
     while moves:
-        step = layer.steps[first_step + lowest_bit(moves)]
+        direction = lowest_bit(moves)
         moves &= moves - 1
-        there = layer.costs[node + step.dy * layer.width + step.dx]
+        step = layer.steps[first_step + direction]
+        there = cost_of_open(layer, node + step.dy * layer.width + step.dx)
         if travel == FORWARD:
             price = step.length * there
         elif travel == BACKWARD:
             price = step.length * here
         else:
             price = survey_cost(layer, step.length, here, there)
-        offer(state, x + step.dx, y + step.dy, cost + price, node)
+        offer(state, x + step.dx, y + step.dy, cost + price, node, direction)
 
 
 @kernel
-def _list_edges(state: State, node: int, cost: float) -> None:
+def _outdone_by_parent(layer: Layer, moves: int, arrival: int, uniform: bool) -> int:
+    """The moves to cells that the parent has offered a way to already, and no dearer."""
+    ahead = (moves | moves << 8) >> arrival  # bit 0 is straight on, and bit 4 is back
+    outdone = 0b00111000
+    if uniform and layer.diagonal_cost <= 2:
+        beside = (ahead & 0b00001000) >> 1 | (ahead & 0b00100000) << 1
+        outdone |= beside * (1 - (arrival & 1))
+    return outdone << arrival | outdone << arrival >> 8
+
+
+@kernel
+def list_edges(state: State, node: int, cost: float) -> None:
     layer, travel = state.layer, state.rules.travel
     index, count = layer.first_edge[node], 0
     while index:
@@ -55,7 +61,7 @@ def _list_edges(state: State, node: int, cost: float) -> None:
             price = in_quanta(layer, min(edge.cost_out, edge.cost_in))
         if price < math.inf and (layer.shape == GRAPH or layer.costs[edge.target] < math.inf):
             x, y = cell_of(layer, edge.target)
-            offer(state, x, y, cost + price, ~node)
+            offer(state, x, y, cost + price, node, BY_EDGE)
     state.work += count // _EDGES_PER_NODE
 
 
@@ -67,7 +73,7 @@ def shuffle_successors(state: State) -> None:
         one.x, other.x = other.x, one.x
         one.y, other.y = other.y, one.y
         one.cost, other.cost = other.cost, one.cost
-        one.parent, other.parent = other.parent, one.parent
+        one.origin, other.origin = other.origin, one.origin
 
 
 @entry
@@ -79,7 +85,10 @@ def list_new_ways(state: State, nodes: Span[Int32]) -> int:
     for index in range(len(nodes)):
         x, y = cell_of(state.layer, nodes[index])
         if has_seen(state, x, y):
-            list_neighbours(state, x, y, label_of(state, x, y).cost, True)
+            if state.layer.shape != GRAPH:
+                list_moves(state, x, y, label_of(state, x, y).cost, AS_ROOT)
+            if state.layer.has_edges:
+                list_edges(state, nodes[index], label_of(state, x, y).cost)
             for listed in range(state.pending):
                 if not has_seen(state, state.successors[listed].x, state.successors[listed].y):
                     return index + 1

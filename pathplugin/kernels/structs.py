@@ -114,6 +114,14 @@ def _struct_field(name: str, cls: type[Struct]) -> property:
     return property(read, write)
 
 
+def prefetch(record: Struct) -> None:
+    """Start fetching a struct that will soon be read. Any address is safe."""
+
+
+def prefetch_item(span: Span[Any], index: int) -> None:
+    """The same for an element of a span, at any index."""
+
+
 def lowest_bit(mask: int) -> int:
     """The index of the lowest set bit of a mask that is not zero."""
     return (mask & -mask).bit_length() - 1

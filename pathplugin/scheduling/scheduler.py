@@ -15,7 +15,7 @@ from pathplugin.kernels import (
     goals,
     jump_tables,
     landmarks,
-    layer,
+    cells,
     paths,
     regions,
     smoothing,
@@ -87,7 +87,7 @@ class PathScheduler:
         self._in_tick = threading.Lock()
         self._nodes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
-        load_entries(best_first, goals, jump_tables, landmarks, layer, paths, regions)
+        load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
         load_entries(smoothing, steps)
 
     @property

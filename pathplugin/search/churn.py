@@ -56,7 +56,8 @@ def outlast_edits(
             if mending.value is not None:
                 return mending.value
             if state.outcome == AT_LIMIT:
-                return space.trace(query.world.is_graph)  # to be cut short where it is broken
+                nodes = space.trace(query.world.is_graph)
+                return nodes[: price_steps(chart, nodes)[0].argmax() + 1]  # up to where it breaks
         rules, mending = again or rules, None
         yield from meter.spend(query.begin(space, rules) + CALL_WORK)
 

@@ -22,7 +22,6 @@ from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import Node, World
 
 _RESTARTS = 3
-_ROUNDING = 1 + 1e-12  # ten steps of 0.1 are within a range of 1
 
 
 class _Field:
@@ -180,7 +179,7 @@ class FieldJob(Generic[F]):
     def _flood(self, meter: Meter, space: Workspace) -> Steps[Labels]:
         seeds, layer = self._seeds, self.chart.layer
         nodes = seeds.members() if isinstance(seeds, GoalSet) else np.array([seeds], np.int32)
-        rules = workspace.flood_rules(self._kind.travel, self.limit * _ROUNDING)
+        rules = workspace.flood_rules(self._kind.travel, self.limit)
         yield from space.flood(meter, layer, rules, nodes)
         return (yield from labels.export(meter, space, layer))
 

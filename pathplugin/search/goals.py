@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin import checks
+from pathplugin.kernels.cells import HIGHEST_COST
 from pathplugin.kernels.goals import SAME_DISTANCE, TOUCHING
 from pathplugin.kernels.layer import EUCLIDEAN
 from pathplugin.kernels.state import Goal, Rules, State
@@ -54,7 +55,7 @@ class GoalSet:
         self._world = world
         if isinstance(goal, Within):
             indices = np.array([world._index(goal.node)], np.int32)
-            farthest = checks.HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
+            farthest = HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
             self.reach = min(goal.distance, farthest) * SAME_DISTANCE + TOUCHING
         else:
             indices, self.reach = world._indices(goal.nodes), 0.0

@@ -14,10 +14,10 @@ from pathplugin.chores import Chore, Meter, Steps
 from pathplugin.kernels import paths
 from pathplugin.kernels.layer import LANDMARKS
 from pathplugin.kernels.state import FOUND, PAUSED, Rules
-from pathplugin.search import churn, smoothing
+from pathplugin.search import churn
 from pathplugin.search.goals import GoalSet
 from pathplugin.search.query import Query
-from pathplugin.search.results import PartialReason, PathResult, PathStatus, priced_result
+from pathplugin.search.results import NO_LINKS, PartialReason, PathResult, PathStatus, priced_result
 from pathplugin.workspace import Nodes, Workspace
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import Node, World
@@ -72,17 +72,27 @@ class PathJob(Query):
                 return work + self._restart(space, rules)
             reason = self.reason(state)
         nodes = space.trace(self.world.is_graph)
+        work += len(nodes) // _NODES_TRACED_PER_WORK
+        kept = None
         if self.plan.smooth:
-            self._chore = Chore(_smoothed, self, reason, nodes, self.expanded)
-            return work + self._advance_chore(self._chore, budget - work)
-        status = _PARTIAL if reason else _COMPLETE
-        expanded = self._expanded + state.expanded
-        if self.plan.priced_by_search and outcome == FOUND and not chart.has_links:
+            smoothing, kept = space.smooth(chart.layer, nodes, budget - work, False)
+            work += smoothing
+            if kept is None:
+                self._chore = Chore(_smoothed, self, space, reason, nodes)
+                return work
+        self.result = self._conclude(space, reason, nodes, kept)
+        return work
+
+    def _conclude(
+        self, space: Workspace, reason: PartialReason | None, nodes: Nodes, kept: Nodes | None
+    ) -> PathResult:
+        world, chart, state = self.world, self.chart, space.state
+        status, expanded = _PARTIAL if reason else _COMPLETE, self._expanded + state.expanded
+        trusted = self.plan.priced_by_search and state.outcome == FOUND
+        if trusted and self._version == chart.version and not chart.has_links:
             cost = state.closest_cost
-            self.result = PathResult(self.world, chart, reason, status, nodes, cost, expanded)
-        else:
-            self.result = priced_result(self.world, chart, reason, status, nodes, expanded)
-        return work + len(nodes) // _NODES_TRACED_PER_WORK
+            return PathResult(world, chart, reason, status, nodes, cost, expanded, NO_LINKS, kept)
+        return priced_result(world, chart, reason, status, nodes, expanded, kept)
 
     @property
     def expanded(self) -> int:
@@ -151,18 +161,21 @@ class PathJob(Query):
 
 
 def _smoothed(
-    meter: Meter, query: Query, reason: PartialReason | None, nodes: Nodes, expanded: int
+    meter: Meter, job: PathJob, space: Workspace, reason: PartialReason | None, nodes: Nodes
 ) -> Steps[PathResult]:
-    kept = yield from smoothing.keep_turning_points(meter, query.chart, nodes)
-    status = _PARTIAL if reason else _COMPLETE
-    return priced_result(query.world, query.chart, reason, status, nodes, expanded, kept)
+    while True:
+        work, kept = space.smooth(job.chart.layer, nodes, meter.left, True)
+        meter.left -= work
+        if kept is not None:
+            return job._conclude(space, reason, nodes, kept)
+        yield
 
 
 def _outlasted(
     meter: Meter, job: PathJob, space: Workspace, rules: Rules, version: int
 ) -> Steps[PathResult]:
-    nodes = yield from churn.outlast_edits(meter, job, space, rules, version)
-    reason = job.reason(space.state)
-    kept = smoothing.keep_at_once(meter, job.chart, nodes) if job.plan.smooth else None
-    status = _PARTIAL if reason else _COMPLETE
-    return priced_result(job.world, job.chart, reason, status, nodes, job.expanded, kept)
+    nodes, kept = (yield from churn.outlast_edits(meter, job, space, rules, version)), None
+    if job.plan.smooth:  # with no pause, in which an edit could block a line
+        work, kept = space.smooth(job.chart.layer, nodes, 1 << 40, False)
+        meter.left -= work
+    return job._conclude(space, job.reason(space.state), nodes, kept)

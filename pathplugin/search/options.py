@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from pathplugin import checks
 from pathplugin.kernels import layer as layers
-from pathplugin.kernels.state import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rules
+from pathplugin.kernels.state import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, IMPROVEMENT, Rules
 from pathplugin.workspace import NO_LIMIT
 from pathplugin.worlds.profile import Profile
 
@@ -97,6 +97,7 @@ class Plan:
             "metric": natural,
             "weight": 1,
             "discount": 1,
+            "improvement": IMPROVEMENT,
             "reopens": True,
         }
         regions = self.accelerate and not asks
@@ -115,6 +116,7 @@ class Plan:
             discount=min(1, diagonal_cost / math.sqrt(2)) if short_diagonals else 1,
             # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
             reopens=order == BY_TOTAL and (self.optimal or asks),
+            improvement={BY_DEPTH: 0, BY_RECENCY: math.inf}.get(order, IMPROVEMENT),
             may_jump=informed,
             may_use_landmarks=informed and not named,
             may_use_regions=regions,
@@ -137,16 +139,16 @@ class Plan:
 
 def make_plan(kind: Kind, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
     """Check options other than `profile`. Also returns the user's heuristic, if there is one."""
-    function = options.get("heuristic")
-    if callable(function):
-        options = options | {"heuristic": _A_FUNCTION}
+    function = None
+    if "heuristic" in options and callable(options["heuristic"]):
+        function, options = options["heuristic"], options | {"heuristic": _A_FUNCTION}
     try:
         plan = cached_plan(kind, **options)
     except TypeError:
         for name in options.keys() - SearchOptions.__annotations__.keys():
             raise TypeError(checks.unknown("option", name, SearchOptions.__annotations__)) from None
         plan = Plan(kind, **options)  # an unhashable value: let its own check speak
-    return plan, function if callable(function) else None
+    return plan, function
 
 
 cached_plan = functools.lru_cache(maxsize=256, typed=True)(Plan)

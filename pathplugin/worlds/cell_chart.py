@@ -1,13 +1,14 @@
 """The chart of a grid for one profile: its costs and moves, kept in step with the ground."""
 
 import copy
-import math
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from pathplugin import checks
 from pathplugin.chores import Chore, Meter, Steps
-from pathplugin.kernels.layer import SQUARE, Layer, find_moves, list_nearby, price_footprints
+from pathplugin.kernels import cells
+from pathplugin.kernels.layer import SQUARE, Layer
 from pathplugin.workspace import Nodes
 from pathplugin.worlds.chart import Chart
 from pathplugin.worlds.edges import Edges
@@ -21,15 +22,19 @@ _NO_TERRAIN = Terrain({})
 class Ground:
     """What a grid's user has said of its cells, in flat arrays."""
 
-    def __init__(self, costs: NDArray[np.float64]) -> None:
-        self.costs = costs
+    def __init__(self, costs: ArrayLike) -> None:
+        self.costs = checks.new_floats("costs", costs)
+        self.cost_range = checks.clean_costs("costs", self.costs)  # when it was made
+        self.costs = self.costs.reshape(-1)
         self.terrain = _NO_TERRAIN
-        self.codes = np.zeros(len(costs), np.int16)
+        self.codes = np.zeros(self.costs.size, np.int16)
         self.links: Edges | None = None
-        self.marks = np.zeros(len(costs), np.uint8)  # scratch
+        self.marks = np.zeros(self.costs.size, np.uint8)  # scratch
 
     def copy(self) -> "Ground":
-        return copy.deepcopy(self)
+        ground = copy.deepcopy(self)
+        ground.cost_range = checks.clean_costs("costs", ground.costs)
+        return ground
 
 
 class CellChart(Chart):
@@ -43,42 +48,36 @@ class CellChart(Chart):
             ground.links.lend_to(layer)
             self.has_links = True
         if profile is None:
-            layer.costs = self.costs = ground.costs
-            layer.min_cost = min(float(ground.costs.min()), 1e100)
+            layer.costs = ground.costs
+            layer.min_cost, layer.max_cost = ground.cost_range
             layer.typical_cost = typical_cost(ground.costs)
-            find_moves(layer, np.arange(layer.size, dtype=np.int32))
+            cells.find_moves_in_rows(layer, 0, layer.height)
             return
         if profile.size > 1 and layer.shape != SQUARE:
             raise ValueError(f"hex grids have no square footprints: size must be 1 in {profile}")
         self.footprint = min(profile.size, max(layer.width, layer.height) + 1)
         self._pricer = _Pricer(layer, ground, self.footprint, profile)
-        layer.costs = self.costs = np.zeros(layer.size)
-        layer.min_cost, layer.typical_cost = 1e100, 1.0
+        layer.costs = np.zeros(layer.size)
         self.groundwork = Table(layer)
         self.groundwork.building = Chore(self._pricer.fill_layer)
 
     def write(self, nodes: Nodes, costs: NDArray[np.float64]) -> None:
         """Give nodes new costs."""
-        layer, before = self.layer, self.costs[nodes]
-        self.costs[nodes] = costs
-        after = self.costs[nodes]  # where a node is listed twice, the last cost holds
-        differs = before != after
-        changed = nodes[differs]
-        if len(changed) == 0:
+        changed = np.empty(len(nodes), np.int32)
+        count, eased, opened, closed = cells.write_costs(self.layer, nodes, costs, changed)
+        if count == 0:
             return
-        before, after = before[differs], after[differs]
-        layer.min_cost = min(layer.min_cost, float(after.min()))
+        changed = changed[:count].copy()
         around = self._nearby(changed, -1, 1)
+        if opened or closed:
+            cells.find_moves(self.layer, around)
         if self._ground.links:
             around = self._ground.links.with_far_ends(around)
-        closed = bool(after.max() == math.inf)
-        if closed or before.max() == math.inf:
-            find_moves(layer, around)
-        self.note(Edit(changed, around, eased=bool((after < before).any()), closed=closed))
+        self.note(Edit(changed, around, eased, closed))
 
-    def reprice(self, cells: Nodes) -> None:
+    def reprice(self, edited: Nodes) -> None:
         """Follow a change of the ground."""
-        covering = self._nearby(cells, 1 - self.footprint, 0)
+        covering = self._nearby(edited, 1 - self.footprint, 0)
         self.write(covering, self._pricer.price(covering))
 
     def relink(self, edit: Edit) -> None:
@@ -95,7 +94,7 @@ class CellChart(Chart):
         if most > 8 * size:
             return np.arange(size, dtype=np.int32)
         nearby = np.empty(min(most, size), np.int32)
-        count = list_nearby(self.layer, nodes, low, high, self._ground.marks, nearby)
+        count = cells.list_nearby(self.layer, nodes, low, high, self._ground.marks, nearby)
         return nearby[:count].copy()
 
 
@@ -108,7 +107,7 @@ class _Pricer:
 
     def price(self, nodes: Nodes) -> NDArray[np.float64]:
         ground, costs = self._ground, np.empty(len(nodes))
-        price_footprints(
+        cells.price_footprints(
             self._layer, ground.costs, ground.codes, self._overrides, self._footprint, nodes, costs
         )
         return costs
@@ -117,12 +116,11 @@ class _Pricer:
         layer = self._layer
 
         def fill_costs(first: int, last: int) -> None:
-            costs = self.price(np.arange(first, last, dtype=np.int32))
-            layer.array("costs")[first:last] = costs
-            layer.min_cost = min(layer.min_cost, float(costs.min()))
+            nodes = np.arange(first, last, dtype=np.int32)
+            cells.write_costs(layer, nodes, self.price(nodes), np.empty_like(nodes))
 
         def fill_moves(first: int, last: int) -> None:
-            find_moves(layer, np.arange(first, last, dtype=np.int32))
+            cells.find_moves(layer, np.arange(first, last, dtype=np.int32))
 
         yield from meter.sweep(layer.size, 16 / (5 + self._footprint), fill_costs)
         yield from meter.sweep(layer.size, 3, fill_moves)

@@ -83,7 +83,7 @@ def pair(name: str, value: Any) -> tuple[float, float]:
 
 def pitch(cell_size: Any, aspect: tuple[float, float]) -> tuple[float, float]:
     """The distances between columns and between rows, from one size or from both."""
-    if isinstance(cell_size, Real):
+    if isinstance(cell_size, float | int | Real):
         size = checks.positive("cell_size", cell_size)
         return size * aspect[0], size * aspect[1]
     width, height = pair("cell_size", cell_size)

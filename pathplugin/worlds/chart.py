@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE
+from pathplugin.kernels.cells import HIGHEST_COST
 from pathplugin.kernels.layer import LANDMARKS, NEVER, PAGE_SIDE, SQUARE, Layer
 from pathplugin.worlds.tables import Edit, Jumps, Landmarks, Regions, Table
 
@@ -19,9 +20,12 @@ def new_layer(shape: int, width: int, height: int, metric: int) -> Layer:
     return Layer(
         shape=shape,
         width=width,
+        per_width=1 / width,
         height=height,
         size=width * height,
         metric=metric,
+        min_cost=HIGHEST_COST,
+        typical_cost=1,
         pages_wide=pages_wide,
         page_count=pages_wide * -(-height // PAGE_SIDE),
     )

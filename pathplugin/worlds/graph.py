@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
+from pathplugin.kernels.cells import HIGHEST_COST, LOWEST_COST
 from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, PAGE_SIDE
 from pathplugin.workspace import Nodes
 from pathplugin.worlds.chart import Chart, new_layer
@@ -45,8 +46,8 @@ class Graph(World):
         # Padded to three axes, and to whole rows of the layer.
         self._points = np.zeros((-(-self._count // PAGE_SIDE) * PAGE_SIDE, 3))
         self._points[: self._count, : self._axes] = checks.points("positions", positions, shape[1])
-        if np.abs(self._points).max() > checks.HIGHEST_COST:
-            raise ValueError(f"positions must lie within ±{checks.HIGHEST_COST:g}")
+        if np.abs(self._points).max() > HIGHEST_COST:
+            raise ValueError(f"positions must lie within ±{HIGHEST_COST:g}")
         self._directed = checks.flag("directed", directed)
 
         listed = checks.numbers("edges", edges)
@@ -115,8 +116,7 @@ class Graph(World):
 
     def set_edge_cost(self, a: int, b: int, cost: float, *, two_way: bool | None = None) -> None:
         """Reprice an edge: both ways in an undirected graph, unless `two_way` says otherwise."""
-        price = np.array(checks.numbers("cost", cost), np.float64)
-        checks.check_cost_range("cost", price, 0)
+        price = checks.edge_costs("cost", cost)
         for way in self._ways(a, b, two_way):
             self._reprice(way, float(price))
 
@@ -148,7 +148,7 @@ class Graph(World):
         layer.positions = self._points
         layer.costs = np.where(np.arange(layer.size) < self._count, 1.0, math.inf)
         layer.min_cost = self._cost_per_length
-        layer.typical_cost = max(typical_cost(self._edges.table["cost_out"]), checks.LOWEST_COST)
+        layer.typical_cost = max(typical_cost(self._edges.table["cost_out"]), LOWEST_COST)
         self._edges.lend_to(layer)
         self._chart = Chart(layer)
 
@@ -158,10 +158,9 @@ class Graph(World):
         if callable(costs):
             positions = self.positions
             costs = [costs(positions[a], positions[b]) for a, b in pairs.tolist()]
-        prices = checks.numbers("costs", costs).astype(np.float64)
+        prices = checks.edge_costs("costs", costs)
         if prices.shape not in ((), (len(pairs),)):
             raise ValueError(f"got costs of the shape {prices.shape} for {len(pairs)} edges")
-        checks.check_cost_range("costs", prices, 0)
         return np.broadcast_to(prices, len(pairs))
 
     def _lengths(self, pairs: NDArray[Any]) -> NDArray[np.float64]:
@@ -237,4 +236,4 @@ class Graph(World):
 def _lowest_ratio(costs: NDArray[np.float64], lengths: NDArray[np.float64]) -> float:
     """The factor that keeps straight-line distance from overestimating any of these edges."""
     ratios = costs[lengths > 0] / lengths[lengths > 0]
-    return float(ratios.min(initial=checks.HIGHEST_COST))
+    return float(ratios.min(initial=HIGHEST_COST))

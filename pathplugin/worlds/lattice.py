@@ -35,13 +35,13 @@ class Lattice(World):
     def __init__(
         self, costs: ArrayLike, cell_size: tuple[float, float], origin: ArrayLike, flip_y: bool
     ) -> None:
-        costs = checks.cell_costs("costs", cell_checks.plane("costs", costs))
+        costs = cell_checks.plane("costs", costs)
         self._height, self._width = costs.shape
         self._pitch = cell_size
         x, y = cell_checks.pair("origin", origin)
         self._origin = x, y
         self._flip_y = checks.flag("flip_y", flip_y)
-        self._ground = Ground(costs.reshape(-1))
+        self._ground = Ground(costs)
         self._make_charts()
 
     @classmethod
@@ -144,7 +144,7 @@ class Lattice(World):
         """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it."""
         one, other = self._index(a), self._index(b)
         cost, two_way = checks.at_least("cost", cost, 0), checks.flag("two_way", two_way)
-        checks.check_cost_range("cost", np.array(cost), 0)
+        checks.edge_costs("cost", cost)
         if one == other:
             raise ValueError(f"a link joins two cells, but both of its ends are {tuple(a)}")
         if self._ground.links is None:

@@ -126,9 +126,10 @@ class Jumps(Table):
 def _build_jumps(meter: Meter, layer: Layer) -> Steps[None]:
     size = layer.size
     if not layer.jumps_length:
-        layer.turns = np.zeros(8 * size, np.uint8)
+        layer.turns = np.zeros(jump_tables.CELL_BYTES * size, np.uint8)
+        layer.quiet = np.zeros(size, np.uint8)
         layer.uniform_turns = np.zeros(256 * jump_tables.PATTERN_BYTES, np.uint8)
-        layer.jumps = np.zeros(4 * size, np.int16)
+        layer.jumps = layer.array("turns").view(np.int16)
     # A cell beside other terrain takes many times as long, so these slices are short.
     yield from meter.sweep(
         size, 1 / 8, lambda first, last: jump_tables.build_jumps(layer, first, last, False)

@@ -1,0 +1,138 @@
+"""Filling in a grid's layer (see layer.py): its costs and its moves."""
+
+import math
+
+from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.layer import SQUARE, Layer, cell_of, contains, cost_towards, legal_moves
+from pathplugin.kernels.structs import Byte, Int16, Int32, Span
+
+# Sums and ratios of costs within these bounds stay finite.
+LOWEST_COST, HIGHEST_COST = 1e-100, 1e100
+
+
+@entry
+def clean_costs(costs: Span[float]) -> tuple[int, float, float]:
+    """Turn every way of saying "blocked" into infinity.
+
+    Returns the index of a cost that is out of bounds, or -1, and the range of the open costs.
+    """
+    low, high = HIGHEST_COST, 0.0
+    for index in range(len(costs)):
+        cost = costs[index]
+        blocked = (cost <= 0) | (cost == math.inf)
+        costs[index] = math.inf if blocked else cost
+        if not blocked | (low <= cost) & (cost <= high):
+            if not LOWEST_COST <= cost <= HIGHEST_COST:
+                return index, low, high
+            low, high = min(low, cost), max(high, cost)
+    return -1, low, high
+
+
+@entry
+def find_moves_in_rows(layer: Layer, top: int, bottom: int) -> None:
+    width, costs = layer.width, layer.costs
+    for y in range(top, bottom):
+        inside = layer.shape == SQUARE and 0 < y < layer.height - 1 and width > 2
+        for x in range(0, width, width - 1 if inside else 1):
+            _find_moves(layer, x, y)
+        # Away from the edges nothing needs checking, so this loop compiles to vector code.
+        for node in range(y * width + 1, (y + 1) * width - 1 if inside else 0):
+            above, below = node - width, node + width
+            open_around = (
+                (costs[node + 1] < math.inf)
+                | (costs[below + 1] < math.inf) << 1
+                | (costs[below] < math.inf) << 2
+                | (costs[below - 1] < math.inf) << 3
+                | (costs[node - 1] < math.inf) << 4
+                | (costs[above - 1] < math.inf) << 5
+                | (costs[above] < math.inf) << 6
+                | (costs[above + 1] < math.inf) << 7
+            )
+            layer.moves[node] = legal_moves(layer.diagonal, open_around)
+
+
+@entry
+def find_moves(layer: Layer, nodes: Span[Int32]) -> None:
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        _find_moves(layer, x, y)
+
+
+@kernel
+def _find_moves(layer: Layer, x: int, y: int) -> None:
+    open_around = 0
+    for direction in range(8):
+        open_around |= (cost_towards(layer, x, y, direction) < math.inf) << direction
+    layer.moves[y * layer.width + x] = legal_moves(layer.diagonal, open_around)
+
+
+@entry
+def write_costs(
+    layer: Layer, nodes: Span[Int32], costs: Span[float], changed: Span[Int32]
+) -> tuple[int, bool, bool, bool]:
+    """Give nodes new costs, and list those that this changes.
+
+    Returns how many, and whether a cost fell, a node opened and a node closed.
+    """
+    count, eased, opened, closed = 0, False, False, False
+    for index in range(len(nodes)):
+        before, after = layer.costs[nodes[index]], costs[index]
+        if before != after:
+            layer.costs[nodes[index]], changed[count] = after, nodes[index]
+            count, eased = count + 1, eased or after < before
+            opened, closed = opened or before == math.inf, closed or after == math.inf
+            if after < math.inf:
+                layer.min_cost = min(layer.min_cost, after)
+                layer.max_cost = max(layer.max_cost, after)
+    return count, eased, opened, closed
+
+
+@entry
+def list_nearby(
+    layer: Layer, nodes: Span[Int32], low: int, high: int, marks: Span[Byte], nearby: Span[Int32]
+) -> int:
+    """List once each cell that lies `low` to `high` columns and rows from one of `nodes`.
+
+    Returns how many. `marks` is zero before and after.
+    """
+    count = 0
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        for row in range(max(y + low, 0), min(y + high + 1, layer.height)):
+            for column in range(max(x + low, 0), min(x + high + 1, layer.width)):
+                cell = row * layer.width + column
+                if not marks[cell]:
+                    marks[cell], nearby[count] = 1, cell
+                    count += 1
+    for index in range(count):
+        marks[nearby[index]] = 0
+    return count
+
+
+@entry
+def price_footprints(
+    layer: Layer, cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float],
+    side: int, nodes: Span[Int32], costs: Span[float],
+) -> None:  # fmt: skip
+    """Put into `costs` the dearest cell under a footprint at each of `nodes`.
+
+    `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
+    new column is read, until the dearest column drops out of it.
+    """
+    dearest, dearest_x = 0.0, -1
+    for index in range(len(nodes)):
+        x, y = cell_of(layer, nodes[index])
+        if not contains(layer, x + side - 1, y + side - 1):
+            costs[index], dearest_x = math.inf, -1
+            continue
+        first_x = x + side - 1
+        if dearest_x < x or x == 0 or nodes[index] != nodes[index - 1] + 1:
+            dearest, first_x = 0.0, x
+        for column in range(first_x, x + side):
+            for row in range(y, y + side):
+                cell = row * layer.width + column
+                override = terrain_costs[terrain[cell]]
+                cost = override if override > 0 else cell_costs[cell]
+                if cost >= dearest:
+                    dearest, dearest_x = cost, column
+        costs[index] = dearest
