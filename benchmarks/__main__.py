@@ -1,12 +1,16 @@
 import argparse
 import platform
 
-from benchmarks import paths
+from benchmarks import frames, paths, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
     section.__name__: section
-    for section in (paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable)
+    for section in (
+        *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
+        *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
+        *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
+    )
 }
 
 
@@ -26,4 +30,5 @@ def main():
         SECTIONS[name](Maps(arguments.maps))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,7 @@ from benchmarks import peers
 from benchmarks.timing import (
     by_awaiting,
     by_find_path,
+    by_new_tasks,
     check_costs,
     prepared,
     show_with_mean,
@@ -40,6 +41,7 @@ def speed(maps):
         times = [
             _ours(lambda: by_find_path(grid, case.queries), costs),  # noqa: B023
             _ours(by_awaiting(grid, case.queries), costs),
+            _ours(by_new_tasks(grid, case.queries), costs),
             _ours(by_awaiting(grid, case.queries, accelerate=False), costs),
             *(timed(peer(case), 1)[0] for peer in (peers.w9, peers.tcod_astar, peers.pyastar)),
         ]
@@ -48,7 +50,7 @@ def speed(maps):
         each = 1e6 / len(case.queries)
         rows.append([case.name, nano * each, times[0] * each, *(nano / t for t in times), slowest])
     header = [
-        "map", "nano-astar µs", "find_path µs", "find_path", "awaited", "awaited, textbook",
+        "map", "nano-astar µs", "find_path µs", "find_path", "awaited", "a task each", "textbook",
         "w9-pathfinding", "tcod*", "pyastar2d*", "python-pathfinding",
     ]  # fmt: skip
     return show_with_mean("Speed, × nano-astar (* solves an easier problem)", header, rows)

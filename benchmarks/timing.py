@@ -1,13 +1,17 @@
 """How anything is timed and shown, and the ways of asking pathplugin for paths."""
 
+import asyncio
 import gc
 import math
 import time
+import weakref
 from statistics import geometric_mean
 
 import numpy as np
 
 from pathplugin import FrameLoop, Grid, PathScheduler, find_path
+
+FLEET = 25
 
 
 def timed(run, repeats=3):
@@ -32,21 +36,47 @@ def by_find_path(world, queries, **options):
 
 
 def by_awaiting(world, queries, **options):
-    """One agent and one coroutine for each query, under the default config."""
-    scheduler, results = PathScheduler(world), {}
-    agents = [scheduler.register() for _ in queries]
+    """Under the default config, a fleet of coroutines that each await a share of the queries.
 
-    async def ask(index, agent):
-        results[index] = await agent.request_path(*queries[index], **options)
+    Like a game's, they are already running: making a task is not part of a request.
+    """
+    scheduler, results = PathScheduler(world), {}
+    loop = FrameLoop(scheduler)
+    orders = [asyncio.Event() for _ in range(min(FLEET, len(queries)))]
+
+    async def sail(number, agent):
+        while await orders[number].wait():
+            orders[number].clear()
+            for index in range(number, len(queries), FLEET):
+                results[index] = await agent.request_path(*queries[index], **options)
 
     def run():
         results.clear()
-        with FrameLoop(scheduler) as loop:
-            for index, agent in enumerate(agents):
-                loop.spawn(ask(index, agent))
-            while len(results) < len(queries):
-                loop.step()
+        for order in orders:
+            order.set()
+        while len(results) < len(queries):
+            loop.step()
         return [results[index] for index in range(len(queries))]
+
+    for number in range(len(orders)):
+        loop.spawn(sail(number, scheduler.register()))
+    weakref.finalize(run, loop.close)
+    return run
+
+
+def by_new_tasks(world, queries):
+    """The dearest way: a new event loop, and a new agent and task for every query."""
+    scheduler = PathScheduler(world)
+
+    async def ask(query):
+        return await scheduler.register().request_path(*query)
+
+    def run():
+        with FrameLoop(scheduler) as loop:
+            tasks = [loop.spawn(ask(query)) for query in queries]
+            while loop.step().pending:
+                pass
+        return [task.result() for task in tasks]
 
     return run
 

@@ -13,7 +13,7 @@ from pathplugin.chores import CALL_WORK, Meter, Steps
 from pathplugin.kernels import best_first, paths, smoothing
 from pathplugin.kernels.frontier import BUCKETS_PER_WORD, RING, Entry, Frontier
 from pathplugin.kernels.jumps import MOST_SUCCESSORS
-from pathplugin.kernels.layer import LANDMARKS, PAGE_SIDE, Layer
+from pathplugin.kernels.layer import GRAPH_LANDMARKS, PAGE_SIDE, Layer
 from pathplugin.kernels.state import (
     CHUNK_BYTES,
     EXHAUSTED,
@@ -51,7 +51,7 @@ class Workspace:
         frontier.buckets = np.zeros(RING, np.int32)
         frontier.occupied = np.zeros(RING // BUCKETS_PER_WORD, np.int64)
         state.aim = aim = Aim()
-        aim.nearest, aim.farthest = np.zeros((2, LANDMARKS), np.int32)
+        aim.nearest, aim.farthest = np.zeros((2, GRAPH_LANDMARKS), np.int32)
         state.goals = Goal.zeros(1)
         state.successors = Successor.zeros(2 * MOST_SUCCESSORS)
         self._chunks: list[tuple[int, mmap.mmap]] = []
@@ -61,14 +61,14 @@ class Workspace:
         self._smoothing = smoothing.Smoothing()
         self.ask: Callable[[State], int] | None = None
 
-    def begin(self, layer: Layer, rules: Rules, start: int, goal: int) -> int:
+    def begin(self, layer: Layer, rules: Rules, start: int, goal: int, reach: float = 0.0) -> int:
         """Start a search (see `best_first.begin`), and return the work."""
         state = self.state
         if layer.page_count > self._page_capacity:
             self._page_capacity = layer.page_count
             state.pages = np.zeros(layer.page_count, np.int64)
             state.touched, state.touched_count = np.empty(layer.page_count, np.int32), 0
-        return best_first.begin(state, layer, rules, start, goal)
+        return best_first.begin(state, layer, rules, start, goal, reach)
 
     def run(self, budget: int) -> int:
         """Search on, and return the outcome. `state.work` is the work done."""
@@ -109,7 +109,9 @@ class Workspace:
         self._path = np.empty((count, 2), np.int32)
         return self.trace(on_graph)
 
-    def smooth(self, layer: Layer, nodes: Nodes, budget: int, resume: bool) -> tuple[int, Nodes | None]:
+    def smooth(
+        self, layer: Layer, nodes: Nodes, budget: int, resume: bool
+    ) -> tuple[int, Nodes | None]:
         """Returns the work and, once done, the indices of the nodes that waypoints keep."""
         job = self._smoothing
         if not resume:
@@ -168,6 +170,11 @@ class Workspace:
         return self._chunks[-1][0]
 
 
+def stock_up(count: int) -> None:
+    """Make workspaces now, so that a tick does not have to."""
+    _idle[:0] = [Workspace() for _ in range(min(count, _MOST_IDLE) - len(_idle))]
+
+
 def acquire() -> Workspace:
     try:
         return _idle.pop()
@@ -181,10 +188,11 @@ def _grown(array: NDArray[np.void], length: int) -> NDArray[np.void]:
     return grown
 
 
-def flood_rules(travel: int, max_cost: float, landmark: int = 0) -> Rules:
+def flood_rules(travel: int, max_cost: float, landmark: int = 0, mends: bool = False) -> Rules:
     return Rules(
         travel=travel,
         landmark=landmark,
+        mends=mends,
         cost_limit=math.nextafter(max_cost / IMPROVEMENT, math.inf),  # ten steps of 0.1 are 1
         node_limit=NO_LIMIT,
         improvement=IMPROVEMENT,

@@ -22,13 +22,12 @@ from pathplugin.kernels.goals import (
     take_aim,
 )
 from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
-from pathplugin.kernels.layer import GRAPH, LANDMARKS, Layer, cell_of, page_of, position
+from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, Layer, cell_of, page_of, position
 from pathplugin.kernels.state import (
     AS_ROOT,
     AT_LIMIT,
     BY_DEPTH,
     BY_ESTIMATE,
-    BY_RECENCY,
     BY_TOTAL,
     EXHAUSTED,
     FORWARD,
@@ -51,12 +50,13 @@ from pathplugin.kernels.steps import list_edges, list_moves, shuffle_successors
 from pathplugin.kernels.structs import Int32, Span
 
 NO_NODE = -1
+_CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 _BUCKETS_PER_STEP = 128.0
 _BUCKETS_PER_JUMPING_STEP = 16.0  # jump points are few, and far apart
 
 
 @entry
-def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> int:
+def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach: float) -> int:
     """Start a search, and return the work.
 
     With `NO_NODE` for a goal, it is the one already in `state.goals`; for a start, it is a flood
@@ -67,7 +67,7 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> in
     state.pending = state.expanded = state.scan_radius = 0
     state.start = state.closest = start
     state.closest_distance = state.closest_cost = math.inf
-    state.outcome, state.random = PAUSED, rules.seed
+    state.outcome, state.random, state.needs_pricing = PAUSED, rules.seed, False
     state.jumping = rules.may_jump and layer.jumps_ready
     per_step = _BUCKETS_PER_JUMPING_STEP if state.jumping else _BUCKETS_PER_STEP
     buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost
@@ -83,8 +83,9 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int) -> in
         x, y = cell_of(layer, goal)
         only = state.goals[0]
         only.x, only.y, only.z = position(layer, x, y)
-        only.node, state.goal_count = goal, 1
-        state.reach, state.reach_metric = 0.0, rules.closeness
+        only.node = goal
+        state.goal_count = 1
+    state.reach, state.reach_metric = reach, EUCLIDEAN if reach else rules.closeness
     queue.clear(state.frontier, buckets_per_cost, False)
     state.scale = layer.min_cost * rules.discount
     x, y = cell_of(layer, start)
@@ -99,7 +100,7 @@ def seed(state: State, nodes: Span[Int32]) -> None:
         node = nodes[index]
         x, y = cell_of(state.layer, node)
         if state.layer.costs[node] < math.inf or state.rules.travel == FORWARD:
-            cost = _surveyed(state, node) if state.rules.travel == SURVEY else 0.0
+            cost = _surveyed(state, node) if state.rules.mends else 0.0
             offer(state, x, y, cost, node, AS_ROOT)
 
 
@@ -203,10 +204,10 @@ def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     layer, rules = state.layer, state.rules
     node = y * layer.width + x
     if rules.travel == SURVEY:
-        layer.landmarks[node * LANDMARKS + rules.landmark] = int(cost)
+        layer.landmarks[node * layer.landmark_count + rules.landmark] = int(cost)
     if state.jumping:
         swept = list_jumps(state, x, y, cost, arrival)
-        state.work += (swept + state.pending) >> 1
+        state.work += (swept + state.pending) * (4 if layer.size > _CACHED_CELLS else 3) >> 2
     elif layer.shape != GRAPH:
         list_moves(state, x, y, cost, arrival)
         state.work += state.aim.landmarks > 0
@@ -233,10 +234,12 @@ def _relax_next(state: State) -> int:
     seen, known = label.stamp >= state.stamp, label.cost * rules.improvement
     if cost >= (known if seen else rules.cost_limit):
         return PAUSED
-    if label.stamp > state.stamp and not rules.reopens:
-        return PAUSED
-    is_root = arrival_in(successor.origin) == AS_ROOT
-    if rules.travel == SURVEY and cost >= _surveyed(state, node) and not is_root:
+    if label.stamp > state.stamp:
+        # Pruned successors count on reopening, whatever the weight.
+        if not (rules.reopens or state.jumping):
+            return PAUSED
+        state.needs_pricing |= rules.weight > 1 or rules.asks
+    if rules.mends and cost >= _surveyed(state, node) and arrival_in(successor.origin) != AS_ROOT:
         return PAUSED
     label.cost, label.origin, label.stamp = cost, successor.origin, state.stamp
     if rules.asks:
@@ -248,7 +251,7 @@ def _relax_next(state: State) -> int:
 
 @kernel
 def _surveyed(state: State, node: int) -> float:
-    return state.layer.landmarks[node * LANDMARKS + state.rules.landmark] + 0.0
+    return state.layer.landmarks[node * state.layer.landmark_count + state.rules.landmark] + 0.0
 
 
 @kernel

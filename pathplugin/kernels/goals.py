@@ -12,7 +12,7 @@ from pathplugin.kernels.landmarks import UNREACHED, landmark_bound
 from pathplugin.kernels.layer import (
     EUCLIDEAN,
     GRAPH,
-    LANDMARKS,
+    GRAPH_LANDMARKS,
     PAGE_SHIFT,
     PAGE_SIDE,
     SQUARE,
@@ -34,6 +34,8 @@ _WIDEST_SURVEYED_REACH = 24.0
 def estimate(state: State, x: int, y: int) -> float:
     """A lower bound on the cost from a node to the goal, unless the caller named a worse one."""
     layer, aim = state.layer, state.aim
+    if aim.landmarks == GRAPH_LANDMARKS:  # so many leave the straight line nothing to add
+        return landmark_bound(layer, aim, y * layer.width + x)
     px, py, pz = position(layer, x, y)
     dx = max(max(aim.low_x - px, px - aim.high_x), 0.0)
     dy = max(max(aim.low_y - py, py - aim.high_y), 0.0)
@@ -124,11 +126,8 @@ def _clear_aim(state: State) -> None:
     aim = state.aim
     aim.low_x = aim.low_y = aim.low_z = aim.cheapest = math.inf
     aim.high_x = aim.high_y = aim.high_z = -math.inf
-    for landmark in range(LANDMARKS):
-        trusted = landmark < aim.landmarks
-        aim.nearest[landmark], aim.farthest[landmark] = (
-            (UNREACHED, 0) if trusted else (0, UNREACHED)
-        )
+    for landmark in range(aim.landmarks):
+        aim.nearest[landmark], aim.farthest[landmark] = UNREACHED, 0
 
 
 @routine
@@ -142,7 +141,7 @@ def _aim_at(state: State, node: int) -> None:
     if layer.costs[node] < math.inf:
         aim.cheapest = min(aim.cheapest, layer.costs[node])
         for landmark in range(aim.landmarks):
-            distance = layer.landmarks[node * LANDMARKS + landmark]
+            distance = layer.landmarks[node * layer.landmark_count + landmark]
             aim.nearest[landmark] = min(aim.nearest[landmark], distance)
             aim.farthest[landmark] = max(aim.farthest[landmark], distance)
 

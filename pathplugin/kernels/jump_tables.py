@@ -5,10 +5,10 @@ pruned by comparing costs, so that the method holds where terrain changes.
 
 The two tables are views of one array, 16 bytes to a cell, so that a cell costs one cache miss.
 
-`turns[turn_slot(cell, d)]` is the moves worth making after arriving in direction `d`. A move is left
-out if its target has a way round the cell that is cheaper, or as cheap and ends in a straight step
-where this one is diagonal (on 4-way grids: horizontal, where this one is vertical). Some cheapest
-last step into every cell survives that, whichever way its own origin was reached.
+`turns[turn_slot(cell, d)]` is the moves worth making after arriving in direction `d`. A move is
+left out if its target has a way round the cell that is cheaper, or as cheap and ends in a straight
+step where this one is diagonal (on 4-way grids: horizontal, where this one is vertical). Some
+cheapest last step into every cell survives that, whichever way its own origin was reached.
 
 `jumps[jump_slot(cell, d)]` is how far a straight run goes until it has a turn to make or the cost
 changes. It is negative if the run ends with nowhere to go.

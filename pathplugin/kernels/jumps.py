@@ -53,7 +53,9 @@ def _run(state: State, parent: int, x: int, y: int, cost: float, direction: int)
             to_aim = max((aim.right - x) * step.dx + (aim.bottom - y) * step.dy, 1)
         else:
             to_aim = max((aim.left - x) * step.dx + (aim.top - y) * step.dy, 1)
-        if to_aim <= abs(distance) and _is_aimed_at(aim, x + to_aim * step.dx, y + to_aim * step.dy):
+        if to_aim <= abs(distance) and _is_aimed_at(
+            aim, x + to_aim * step.dx, y + to_aim * step.dy
+        ):
             distance = to_aim
     if distance > 0:
         cost += distance * cost_of_open(layer, node + step.dy * layer.width + step.dx)
@@ -61,9 +63,7 @@ def _run(state: State, parent: int, x: int, y: int, cost: float, direction: int)
 
 
 @kernel
-def _sweep(
-    state: State, parent: int, x: int, y: int, cost: float, direction: int
-) -> int:
+def _sweep(state: State, parent: int, x: int, y: int, cost: float, direction: int) -> int:
     layer, aim = state.layer, state.aim
     step = layer.steps[direction]
     offset = step.dy * layer.width + step.dx

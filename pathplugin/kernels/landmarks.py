@@ -1,6 +1,6 @@
 """Lower bounds from landmarks (Goldberg and Harrelson, "Computing the shortest path", 2005).
 
-`landmarks[node * LANDMARKS + k]` is the node's distance from landmark `k`, in whole quanta. The
+`landmarks[node * landmark_count + k]` is the node's distance from landmark `k`, in whole quanta. The
 one invariant is that two neighbours differ by no more than the `survey_cost` of the step between
 them. Rising costs keep it; after a fall, a flood from the edited nodes restores it.
 
@@ -11,8 +11,10 @@ costs, which sums along any path to half the difference between its two ends.
 
 import math
 
+import numpy as np
+
 from pathplugin.kernels.compiler import entry, kernel
-from pathplugin.kernels.layer import LANDMARKS, Layer, cost_of_open
+from pathplugin.kernels.layer import Layer, cost_of_open
 from pathplugin.kernels.state import Aim
 
 UNREACHED = 2**31 - 1
@@ -35,12 +37,13 @@ def survey_cost(layer: Layer, length: float, here: float, there: float) -> float
 @kernel
 def landmark_bound(layer: Layer, aim: Aim, node: int) -> float:
     """No path from this open node to the aim costs less."""
-    gap = 0
-    for landmark in range(LANDMARKS):
-        distance = layer.landmarks[node * LANDMARKS + landmark]
-        gap = max(gap, max(aim.nearest[landmark] - distance, distance - aim.farthest[landmark]))
+    gap = np.int32(0)  # in 32 bits, this loop compiles to vector code
+    for landmark in range(aim.landmarks):
+        distance = layer.landmarks[node * layer.landmark_count + landmark]
+        short, beyond = aim.nearest[landmark] - distance, distance - aim.farthest[landmark]
+        gap = max(gap, max(np.int32(short), np.int32(beyond)))
     halves = 0.0 if layer.has_edges else 0.5 * (aim.cheapest - cost_of_open(layer, node))
-    return gap * layer.quantum + halves
+    return int(gap) * layer.quantum + halves
 
 
 @entry
@@ -51,7 +54,7 @@ def clear_landmark(layer: Layer, landmark: int, first: int, last: int, best: int
     """
     best_distance = _distance_to_earlier(layer, landmark, best)
     for node in range(first, last):
-        layer.landmarks[node * LANDMARKS + landmark] = UNREACHED
+        layer.landmarks[node * layer.landmark_count + landmark] = UNREACHED
         distance = _distance_to_earlier(layer, landmark, node)
         if best_distance < distance < UNREACHED and layer.costs[node] < math.inf:
             best, best_distance = node, distance
@@ -62,5 +65,5 @@ def clear_landmark(layer: Layer, landmark: int, first: int, last: int, best: int
 def _distance_to_earlier(layer: Layer, landmark: int, node: int) -> int:
     distance = UNREACHED
     for earlier in range(landmark):
-        distance = min(distance, layer.landmarks[node * LANDMARKS + earlier])
+        distance = min(distance, layer.landmarks[node * layer.landmark_count + earlier])
     return distance

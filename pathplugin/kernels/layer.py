@@ -25,9 +25,10 @@ ZERO, OCTILE, MANHATTAN, HEXAGONAL, EUCLIDEAN = range(5)
 EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
 STRAIGHT_MOVES, DIAGONAL_MOVES = 0b01010101, 0b10101010
 
-PAGE_SHIFT = 4
+PAGE_SHIFT = 3
 PAGE_SIDE = 1 << PAGE_SHIFT
-LANDMARKS = 10
+# Grids are large, and held to 64 bytes of tables a cell. Graphs can afford tighter bounds.
+GRID_LANDMARKS, GRAPH_LANDMARKS = 8, 32
 
 
 @struct
@@ -84,6 +85,7 @@ class Layer(Struct):
     jumps_ready: bool
 
     landmarks: Span[Int32]  # see landmarks.py
+    landmark_count: int
     landmarks_ready: int
     landmarks_edition: int
     quantum: float

@@ -27,7 +27,15 @@ from numba.extending import (
     unbox,
 )
 
-from pathplugin.kernels.structs import S, is_span, is_struct, lowest_bit, prefetch, prefetch_item, storage
+from pathplugin.kernels.structs import (
+    S,
+    is_span,
+    is_struct,
+    lowest_bit,
+    prefetch,
+    prefetch_item,
+    storage,
+)
 
 
 class StructType(types.Type):  # type: ignore[misc]

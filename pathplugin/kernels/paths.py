@@ -10,17 +10,18 @@ from pathplugin.kernels.goals import estimate
 from pathplugin.kernels.landmarks import UNREACHED
 from pathplugin.kernels.layer import (
     GRAPH,
-    LANDMARKS,
     NEVER,
+    PAGE_SIDE,
     Layer,
     cell_of,
     edge_cost,
     measure,
     move_cost,
+    page_of,
     position,
     takes_link,
 )
-from pathplugin.kernels.state import BY_EDGE, State, arrival_in, has_seen, label_of, parent_in
+from pathplugin.kernels.state import BY_EDGE, State, arrival_in, label_in, label_of, parent_in
 from pathplugin.kernels.structs import Byte, Int32, Span
 
 NO_PARENT = -1
@@ -38,7 +39,9 @@ def trace(state: State, path: Span[Int32]) -> int:
     while y * layer.width + x != state.start:
         origin = label_of(state, x, y).origin
         parent_x, parent_y = cell_of(layer, parent_in(origin))
-        if state.jumping and arrival_in(origin) != BY_EDGE:
+        by_edge = arrival_in(origin) == BY_EDGE
+        state.needs_pricing |= by_edge and layer.shape != GRAPH
+        if state.jumping and not by_edge:
             count = _put_jump(layer, path, count, x, y, parent_x - x, parent_y - y)
         else:
             count = _put(layer, path, count, parent_x, parent_y)
@@ -101,15 +104,19 @@ def export_labels(
     costs: Span[float], parents: Span[Int32], closed: Span[Byte],
 ) -> None:  # fmt: skip
     """Copy a range of a window on the labels into arrays. Parents index the window too."""
-    x, y = left + first % width, top + first // width
-    for index in range(first, last):
-        costs[index], parents[index], closed[index] = math.inf, NO_PARENT, 0
-        if has_seen(state, x, y):
-            label = label_of(state, x, y)
-            parent_x, parent_y = cell_of(state.layer, parent_in(label.origin))
-            costs[index], closed[index] = label.cost, label.stamp != state.stamp
-            parents[index] = (parent_y - top) * width + parent_x - left
-        x, y = (x + 1, y) if x + 1 < left + width else (left, y + 1)
+    layer, index = state.layer, first
+    while index < last:  # a row of one page at a time
+        x, y = left + index % width, top + index // width
+        count = min(min(PAGE_SIDE - (x & (PAGE_SIDE - 1)), left + width - x), last - index)
+        page = state.pages[page_of(layer, x, y)]
+        for offset in range(count):
+            label = label_in(page if page else state.first_chunk, x + offset, y)
+            seen = (page != 0) & (label.stamp >= state.stamp)
+            parent_x, parent_y = cell_of(layer, parent_in(label.origin))
+            costs[index] = label.cost if seen else math.inf
+            parents[index] = (parent_y - top) * width + parent_x - left if seen else NO_PARENT
+            closed[index] = label.stamp != state.stamp
+            index += 1
 
 
 @entry
@@ -140,8 +147,8 @@ def steps_apart(layer: Layer, start: int, goal: int) -> float:
     (ax, ay, az), (bx, by, bz) = position(layer, x, y), position(layer, goal_x, goal_y)
     cost = layer.min_cost * measure(layer, layer.metric, abs(ax - bx), abs(ay - by), abs(az - bz))
     for landmark in range(layer.landmarks_ready):
-        here = layer.landmarks[start * LANDMARKS + landmark]
-        there = layer.landmarks[goal * LANDMARKS + landmark]
+        here = layer.landmarks[start * layer.landmark_count + landmark]
+        there = layer.landmarks[goal * layer.landmark_count + landmark]
         if max(here, there) < UNREACHED:
             cost = max(cost, abs(here - there) * layer.quantum)
     return cost / layer.typical_cost

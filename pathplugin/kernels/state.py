@@ -1,6 +1,6 @@
 """Everything that one search knows, so that it can stop after any node.
 
-What is known of a node is its `Label`. Labels come in pages of 16 × 16 nodes, taken from the
+What is known of a node is its `Label`. Labels come in pages of 8 × 8 nodes, taken from the
 search's current chunk of memory on first touch, so state grows with the area searched.
 `pages[page]` is a page's address, or 0. Pages are never wiped: a label counts only if its `stamp`
 is the search's own (open) or one more (closed).
@@ -14,7 +14,7 @@ import ctypes
 
 from pathplugin.kernels.compiler import kernel
 from pathplugin.kernels.frontier import Frontier
-from pathplugin.kernels.layer import LANDMARKS, PAGE_SHIFT, PAGE_SIDE, Layer, page_of
+from pathplugin.kernels.layer import GRAPH, PAGE_SHIFT, PAGE_SIDE, Layer, page_of
 from pathplugin.kernels.lowering import viewer
 from pathplugin.kernels.structs import Int32, Span, Struct, prefetch, prefetch_item, struct
 
@@ -97,6 +97,7 @@ class Rules(Struct):
     node_limit: int
     cost_limit: float
     landmark: int  # the one that a survey measures from
+    mends: bool  # the survey starts from the distances in its table, and only lowers them
 
 
 @struct
@@ -131,6 +132,7 @@ class State(Struct):
     chunk_end: int
     stamp: int
 
+    needs_pricing: bool  # the path may not cost what its last label says, or takes a link
     outcome: int
     work: int  # of the last call, in nodes
     expanded: int
@@ -141,7 +143,7 @@ class State(Struct):
 
 LABEL_BYTES = ctypes.sizeof(Label)
 PAGE_BYTES = PAGE_SIDE * PAGE_SIDE * LABEL_BYTES
-CHUNK_BYTES = 64 * PAGE_BYTES
+CHUNK_BYTES = 256 * PAGE_BYTES
 label_at = viewer(Label)
 
 
@@ -188,10 +190,10 @@ def offer(state: State, x: int, y: int, cost: float, parent: int, arrival: int) 
     successor.x, successor.y, successor.cost, successor.origin = x, y, cost, parent << 4 | arrival
     state.pending += 1
     if state.aim.landmarks:
-        first = (y * state.layer.width + x) * LANDMARKS
+        first = (y * state.layer.width + x) * state.layer.landmark_count
         prefetch_item(state.layer.landmarks, first)
-        prefetch_item(state.layer.landmarks, first + LANDMARKS - 1)
-    if state.jumping:
+        prefetch_item(state.layer.landmarks, first + state.layer.landmark_count - 1)
+    if state.jumping or state.layer.shape == GRAPH:
         page = state.pages[page_of(state.layer, x, y)]
         prefetch(label_in(page if page else state.chunk_next, x, y))
 

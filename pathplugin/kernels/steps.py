@@ -5,10 +5,20 @@ import math
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.landmarks import in_quanta, survey_cost
 from pathplugin.kernels.layer import GRAPH, SQUARE, Layer, cell_of, cost_of_open, steps_from
-from pathplugin.kernels.state import AS_ROOT, BACKWARD, BY_EDGE, FORWARD, SURVEY, State, has_seen, label_of, offer
+from pathplugin.kernels.state import (
+    AS_ROOT,
+    BACKWARD,
+    BY_EDGE,
+    FORWARD,
+    SURVEY,
+    State,
+    has_seen,
+    label_of,
+    offer,
+)
 from pathplugin.kernels.structs import Int32, Span, lowest_bit
 
-_EDGES_PER_NODE = 8
+_EDGES_PER_NODE = 4
 _MODULUS = 2**31 - 1  # Park and Miller's generator
 _MULTIPLIER = 48271
 
@@ -20,6 +30,9 @@ def list_moves(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     moves, first_step, here = layer.moves[node], steps_from(layer, x, y), cost_of_open(layer, node)
     uniform = layer.min_cost == layer.max_cost
     if arrival < BY_EDGE and layer.shape == SQUARE and (uniform or travel != SURVEY):
+        if travel == BACKWARD and not uniform:  # only these two cells' costs count, backwards
+            step = layer.steps[arrival]
+            uniform = here == layer.costs[node - step.dy * layer.width - step.dx]
         moves &= ~_outdone_by_parent(layer, moves, arrival, uniform)
     while moves:
         direction = lowest_bit(moves)
@@ -62,7 +75,7 @@ def list_edges(state: State, node: int, cost: float) -> None:
         if price < math.inf and (layer.shape == GRAPH or layer.costs[edge.target] < math.inf):
             x, y = cell_of(layer, edge.target)
             offer(state, x, y, cost + price, node, BY_EDGE)
-    state.work += count // _EDGES_PER_NODE
+    state.work += count // (_EDGES_PER_NODE // 2 if state.aim.landmarks else _EDGES_PER_NODE)
 
 
 @routine

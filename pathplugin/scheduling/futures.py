@@ -76,8 +76,7 @@ class Future(Generic[T]):
         self._callbacks = tuple(entry for entry in self._callbacks if entry[0] != callback)
         return before - len(self._callbacks)
 
-    def get_loop(self) -> asyncio.AbstractEventLoop:
-        return asyncio.get_event_loop()
+    get_loop = staticmethod(asyncio.get_event_loop)  # it belongs to whichever loop asks
 
     def __await__(self) -> Generator[Any, None, T]:
         if self._state is _PENDING:
@@ -110,7 +109,7 @@ class Future(Generic[T]):
                     context.run(callback, self) if context else callback(self)
                 except (Exception, asyncio.CancelledError):
                     log.exception("the callback %r raised", callback)
-            elif _get_running_loop() is loop or not loop.is_running():
+            elif not loop.is_running() or _get_running_loop() is loop:
                 loop.call_soon(callback, self, context=context)
             else:
                 loop.call_soon_threadsafe(callback, self, context=context)

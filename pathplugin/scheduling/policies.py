@@ -10,8 +10,10 @@ from typing import Protocol
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
-_GUARANTEED_PART = 10  # under `balanced`, one part in this many is spread among all agents
-_USEFUL_SLICE = 200  # nodes; shorter turns would be mostly overhead
+_GUARANTEED_PART = 16  # under `balanced`, one part in this many is spread among all agents
+_USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
+# A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
+_NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
 
 
 class Policy(Protocol):
@@ -20,12 +22,13 @@ class Policy(Protocol):
         """Serve requests until the tick's budget is down to `floor`."""
 
 
-def make_policy(config: SchedulerConfig, queue: Queue) -> Policy:
-    if config.policy == "fifo" or config.max_searches == 1:
+def make_policy(config: SchedulerConfig, queue: Queue, world_size: int) -> Policy:
+    searches = min(config.max_searches, max(_NODES_IN_MEMORY // world_size, _FEWEST_SEARCHES))
+    if config.policy == "fifo" or searches == 1:
         return Fifo(queue)
     if config.policy == "round_robin":
-        return RoundRobin(queue, config.max_searches)
-    return Balanced(queue, config.max_searches)
+        return RoundRobin(queue, searches, turns=16)
+    return Balanced(queue, searches)
 
 
 class Fifo:
@@ -48,16 +51,21 @@ class RoundRobin:
     fair queueing: an agent of twice the priority is seated twice as often.
     """
 
-    def __init__(self, queue: Queue, seats: int) -> None:
+    def __init__(self, queue: Queue, seats: int, turns: int) -> None:
         self._queue, self._capacity = queue, seats
+        self._turns = turns  # in a tick, at least, however short that makes them
+        self.clear()
+
+    def clear(self) -> None:
+        self._membership = object()
         self._seats: deque[Account] = deque()
         self._waiting: list[tuple[float, int, float, Account]] = []  # due, ticket, priority
         self._waiting_priority = self._clock = 0.0
         self._tickets = 0
 
     def add(self, request: Request) -> None:
-        if request.account.rotation is not self:
-            request.account.rotation = self
+        if request.account.rotation is not self._membership:
+            request.account.rotation = self._membership
             self._wait(request.account)
 
     def run(self, floor: int) -> None:
@@ -66,7 +74,7 @@ class RoundRobin:
         self._fill_seats()
         total = sum([account.priority for account in seats])
         # Enough for every seat to have a turn, unless that would make the turns too short.
-        round_work = max(share, min(_USEFUL_SLICE, share // 16 or 1) * len(seats))
+        round_work = max(share, min(_USEFUL_SLICE, share // self._turns or 1) * len(seats))
         while queue.left > floor and queue.requests and seats and not queue.stopped:
             account = seats[0]
             leaves = not account.requests
@@ -78,9 +86,11 @@ class RoundRobin:
                 leaves = self._take_turn(account, floor) and bool(self._waiting)
             if leaves:
                 seats.popleft()
-                account.credit, account.rotation = 0.0, self if account.requests else None
+                account.credit = 0.0
                 if account.requests:
                     self._wait(account)
+                else:
+                    account.rotation = None
                 total += self._fill_seats() - account.priority
             elif account.credit < 1:
                 seats.rotate(-1)
@@ -208,7 +218,7 @@ class Balanced:
         parking = max(max_searches // 2, 1)
         self._queue = queue
         self._nearest = NearestFirst(queue, parking)
-        self._spread = RoundRobin(queue, max_searches - parking)
+        self._spread = RoundRobin(queue, max_searches - parking, turns=1)
         self._owed = 0.0
 
     def add(self, request: Request) -> None:
@@ -218,11 +228,10 @@ class Balanced:
     def run(self, floor: int) -> None:
         queue = self._queue
         self._owed += (queue.left - floor) / _GUARANTEED_PART
-        if self._owed >= 1 and len(queue.requests) > 1:
-            before = queue.left
-            self._spread.run(max(before - int(self._owed), floor))
-            self._owed -= before - queue.left
-        self._owed = min(self._owed, 1.0)
-        self._nearest.run(floor)
-        if queue.requests and queue.left > floor:
+        self._nearest.run(floor + max(int(self._owed), 0))
+        before = queue.left
+        if queue.requests:
             self._spread.run(floor)
+        else:
+            self._spread.clear()
+        self._owed = min(self._owed - (before - queue.left), 1.0)

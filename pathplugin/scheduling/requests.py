@@ -13,9 +13,9 @@ from pathplugin.workspace import Workspace
 T = TypeVar("T")
 
 # The Python around a search takes time too. In nodes:
-SLICE_WORK, DELIVERY_WORK, BOOKKEEPING_WORK = 40, 110, 15
+SLICE_WORK, DELIVERY_WORK, BOOKKEEPING_WORK = 35, 65, 8
 # So that a tiny budget still goes to searching, each tick has this much of that for free.
-FREE_OVERHEAD = 800
+FREE_OVERHEAD = 400
 RECENT_RESULTS = 1024
 
 
@@ -42,7 +42,7 @@ class Account:
     def __init__(self, priority: float) -> None:
         self.priority = priority
         self.requests: OrderedDict[int, Request] = OrderedDict()  # by ticket, oldest first
-        self.rotation: object = None  # the `RoundRobin` that has it seated or waiting
+        self.rotation: object = None  # marks it as seated or waiting in a `RoundRobin`
         self.credit = 0.0
         self.by_estimate: list[tuple[float, int]] = []  # a heap of estimates and tickets
         self.rank: object = None  # its current entry in `NearestFirst`

@@ -9,13 +9,13 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, Unpack
 
-from pathplugin import checks
+from pathplugin import checks, workspace
 from pathplugin.kernels import (
     best_first,
+    cells,
     goals,
     jump_tables,
     landmarks,
-    cells,
     paths,
     regions,
     smoothing,
@@ -23,7 +23,7 @@ from pathplugin.kernels import (
 )
 from pathplugin.kernels.compiler import load_entries
 from pathplugin.scheduling.config import SchedulerConfig
-from pathplugin.scheduling.policies import make_policy
+from pathplugin.scheduling.policies import Policy, make_policy
 from pathplugin.scheduling.requests import FREE_OVERHEAD, Account, Job, PathFuture, Queue
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
 from pathplugin.search.job import PathJob
@@ -82,7 +82,7 @@ class PathScheduler:
         self._world = world
         self._config = _checked(SchedulerConfig() if config is None else config)
         self._queue = Queue()
-        self._policy = make_policy(self._config, self._queue)
+        self._policy = self._new_policy()
         self._closed = False
         self._in_tick = threading.Lock()
         self._nodes = 0
@@ -107,7 +107,7 @@ class PathScheduler:
     def config(self, config: SchedulerConfig) -> None:
         before, self._config = self._config, _checked(config)
         if (before.policy, before.max_searches) != (config.policy, config.max_searches):
-            self._policy = make_policy(config, self._queue)
+            self._policy = self._new_policy()
             self._queue.requeue(self._policy.add)
 
     def register(
@@ -154,7 +154,7 @@ class PathScheduler:
         """Cancel every request, and refuse new ones."""
         self._closed = True
         self.cancel_all()
-        self._policy = make_policy(self._config, self._queue)
+        self._policy = self._new_policy()
 
     @contextlib.asynccontextmanager
     async def ticking(self, fps: float = 60) -> AsyncIterator[Self]:
@@ -238,6 +238,10 @@ class PathScheduler:
         request = queue.add(account, job)
         self._policy.add(request)
         return request.future  # type: ignore[return-value]
+
+    def _new_policy(self) -> Policy:
+        workspace.stock_up(self._config.max_searches)
+        return make_policy(self._config, self._queue, self._world._chart.layer.size)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -178,7 +178,9 @@ class FieldJob(Generic[F]):
 
     def _flood(self, meter: Meter, space: Workspace) -> Steps[Labels]:
         seeds, layer = self._seeds, self.chart.layer
-        nodes = seeds.members() if isinstance(seeds, GoalSet) else np.array([seeds], np.int32)
+        nodes = (
+            seeds.members(self.world) if isinstance(seeds, GoalSet) else np.array([seeds], np.int32)
+        )
         rules = workspace.flood_rules(self._kind.travel, self.limit)
         yield from space.flood(meter, layer, rules, nodes)
         return (yield from labels.export(meter, space, layer))

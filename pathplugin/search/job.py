@@ -12,7 +12,6 @@ import numpy as np
 from pathplugin import workspace
 from pathplugin.chores import Chore, Meter, Steps
 from pathplugin.kernels import paths
-from pathplugin.kernels.layer import LANDMARKS
 from pathplugin.kernels.state import FOUND, PAUSED, Rules
 from pathplugin.search import churn
 from pathplugin.search.goals import GoalSet
@@ -88,8 +87,7 @@ class PathJob(Query):
     ) -> PathResult:
         world, chart, state = self.world, self.chart, space.state
         status, expanded = _PARTIAL if reason else _COMPLETE, self._expanded + state.expanded
-        trusted = self.plan.priced_by_search and state.outcome == FOUND
-        if trusted and self._version == chart.version and not chart.has_links:
+        if state.outcome == FOUND and self._version == chart.version and not state.needs_pricing:
             cost = state.closest_cost
             return PathResult(world, chart, reason, status, nodes, cost, expanded, NO_LINKS, kept)
         return priced_result(world, chart, reason, status, nodes, expanded, kept)
@@ -106,7 +104,7 @@ class PathJob(Query):
         """A guess at the nodes that the whole search takes, from the distance to the goal."""
         goal, layer = self.goal, self.chart.layer
         if isinstance(goal, GoalSet):
-            goal = int(goal.indices[len(goal.indices) // 2])
+            goal = goal.first
         steps = paths.steps_apart(layer, self.start, goal)
         if self.plan.jumps and layer.jumps_ready:
             return steps
@@ -138,7 +136,7 @@ class PathJob(Query):
             return self._restart(space, plan.rules)
         upgrade = chart.layer.jumps_ready if plan.jumps else False
         if plan.rules.may_use_landmarks and not state.aim.landmarks and not plan.jumps:
-            upgrade = chart.layer.landmarks_ready == LANDMARKS
+            upgrade = chart.layer.landmarks_ready == chart.layer.landmark_count
         if upgrade and not state.jumping and not plan.limited and self._upgraded < _RESTARTS:
             self._upgraded += 1
             return self._restart(space, plan.rules)

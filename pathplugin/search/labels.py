@@ -10,7 +10,7 @@ from pathplugin.kernels import paths
 from pathplugin.kernels.layer import Layer
 from pathplugin.workspace import Nodes, Workspace
 
-_EXPORTED_PER_WORK = 6
+_EXPORTED_PER_WORK = 8
 
 
 class Labels(NamedTuple):

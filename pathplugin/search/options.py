@@ -104,7 +104,6 @@ class Plan:
         overestimates = metric == layers.MANHATTAN != natural
         informed = regions and algorithm == "astar" and metric != layers.ZERO and not overestimates
         self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
-        self.priced_by_search = self.optimal and not asks
         self.jumps = informed and shape == layers.SQUARE
         short_diagonals = (
             shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural == layers.OCTILE

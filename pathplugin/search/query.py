@@ -47,10 +47,15 @@ class Query:
         goal = self.goal
         if self.heuristic:
             space.ask = Asker(self, self.heuristic)
-        if isinstance(goal, GoalSet):
-            goal.install(space.state, rules)
-            goal = best_first.NO_NODE
-        return space.begin(self.chart.layer, rules, self.start, goal)
+        if type(goal) is int:
+            return space.begin(self.chart.layer, rules, self.start, goal)
+        assert isinstance(goal, GoalSet)
+        if goal.table is None:
+            return space.begin(self.chart.layer, rules, self.start, goal.first, goal.reach)
+        # A copy, as the next search to use this state writes its own goal there.
+        space.state.goals = goal.table.view(np.uint8).copy().view(goal.table.dtype)
+        space.state.goal_count = len(goal.table)
+        return space.begin(self.chart.layer, rules, self.start, best_first.NO_NODE)
 
     def better_rules(self, state: State, rules: Rules) -> Rules | None:
         """The rules to search again with, if a finished search has not given what is owed."""
@@ -75,7 +80,11 @@ class Query:
         if costs[self.start] == math.inf and not self._can_leave_start():
             return PartialReason.START_BLOCKED
         goal = self.goal
-        blocked = goal.is_blocked(costs) if isinstance(goal, GoalSet) else costs[goal] == math.inf
+        blocked = (
+            goal.is_blocked(self.world, costs)
+            if isinstance(goal, GoalSet)
+            else costs[goal] == math.inf
+        )
         return PartialReason.GOAL_BLOCKED if blocked else PartialReason.UNREACHABLE
 
     def _can_leave_start(self) -> bool:
@@ -94,7 +103,11 @@ class Asker:
 
     def __init__(self, query: Query, heuristic: Heuristic) -> None:
         self._world, self._heuristic, self._width = query.world, heuristic, query.chart.layer.width
-        goals = query.goal.members().tolist() if isinstance(query.goal, GoalSet) else [query.goal]
+        goals = (
+            query.goal.members(query.world).tolist()
+            if isinstance(query.goal, GoalSet)
+            else [query.goal]
+        )
         self._goals = [query.world._position(goal) for goal in goals]
 
     def __call__(self, state: State) -> int:

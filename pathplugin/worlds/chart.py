@@ -7,7 +7,15 @@ from itertools import islice
 
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE
 from pathplugin.kernels.cells import HIGHEST_COST
-from pathplugin.kernels.layer import LANDMARKS, NEVER, PAGE_SIDE, SQUARE, Layer
+from pathplugin.kernels.layer import (
+    GRAPH,
+    GRAPH_LANDMARKS,
+    GRID_LANDMARKS,
+    NEVER,
+    PAGE_SIDE,
+    SQUARE,
+    Layer,
+)
 from pathplugin.worlds.tables import Edit, Jumps, Landmarks, Regions, Table
 
 _EDITS_KEPT = 4096
@@ -26,6 +34,7 @@ def new_layer(shape: int, width: int, height: int, metric: int) -> Layer:
         metric=metric,
         min_cost=HIGHEST_COST,
         typical_cost=1,
+        landmark_count=GRAPH_LANDMARKS if shape == GRAPH else GRID_LANDMARKS,
         pages_wide=pages_wide,
         page_count=pages_wide * -(-height // PAGE_SIDE),
     )
@@ -130,7 +139,7 @@ class Chart:
         landmarks = self._landmarks
         # Replace worn landmarks only once searches have cost several times what that will.
         searched = self.searched - self._searched_when_fresh
-        if landmarks.is_worn and searched > 4 * LANDMARKS * self.layer.size:
+        if landmarks.is_worn and searched > 4 * self.layer.landmark_count * self.layer.size:
             self.discard_landmarks()
         for table in self._tables if with_landmarks else self._tables[:-1]:
             while table.due:

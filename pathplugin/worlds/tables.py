@@ -12,8 +12,8 @@ import numpy as np
 from pathplugin import workspace
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE, Chore, Meter, Steps
 from pathplugin.kernels import jump_tables, landmarks, regions
-from pathplugin.kernels.layer import GRAPH, LANDMARKS, Layer
-from pathplugin.kernels.state import SURVEY, Rules
+from pathplugin.kernels.layer import GRAPH, Layer
+from pathplugin.kernels.state import SURVEY
 from pathplugin.workspace import Nodes
 
 
@@ -78,7 +78,7 @@ def _build_regions(meter: Meter, layer: Layer) -> Steps[None]:
         lambda first, last: regions.join_regions(layer, np.arange(first, last, dtype=np.int32)),
     )
     yield from meter.sweep(
-        layer.page_count, 1 / 24, lambda first, last: regions.summarise_pages(layer, first, last)
+        layer.page_count, 1 / 6, lambda first, last: regions.summarise_pages(layer, first, last)
     )
     layer.regions_ready = True
 
@@ -152,7 +152,7 @@ class Landmarks(Table):
 
     @property
     def due(self) -> bool:
-        return self.layer.landmarks_ready < LANDMARKS
+        return self.layer.landmarks_ready < self.layer.landmark_count
 
     @property
     def is_worn(self) -> bool:
@@ -183,7 +183,7 @@ class Landmarks(Table):
 
     def work(self, budget: int) -> int:
         layer, backlogs = self.layer, self._backlogs
-        placed = len(backlogs) - 1 if self.building else LANDMARKS
+        placed = len(backlogs) - 1 if self.building else layer.landmark_count
         if self._mending is None and layer.landmarks_ready < placed:
             self._mended = layer.landmarks_ready
             seeds = np.concatenate(backlogs[self._mended])
@@ -195,7 +195,7 @@ class Landmarks(Table):
             self._mending = None if self._mending.done else self._mending
         else:
             work = super().work(budget)
-            placed = len(backlogs) - 1 if self.building else LANDMARKS
+            placed = len(backlogs) - 1 if self.building else layer.landmark_count
         while layer.landmarks_ready < placed and not backlogs[layer.landmarks_ready]:
             layer.landmarks_ready += 1
         return work
@@ -213,7 +213,7 @@ def typical_cost(costs: np.typing.NDArray[np.float64]) -> float:
 
 def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) -> Steps[None]:
     if not layer.landmarks_length:
-        layer.landmarks = np.zeros(LANDMARKS * layer.size, np.int32)
+        layer.landmarks = np.empty(layer.landmark_count * layer.size, np.int32)
     if layer.shape != GRAPH:
         layer.typical_cost = typical_cost(layer.array("costs"))
     # Leave room for a path that winds across the world hundreds of times.
@@ -226,11 +226,16 @@ def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) ->
         nonlocal place
         place = landmarks.clear_landmark(layer, len(backlogs) - 1, first, last, place)
 
-    for landmark in range(LANDMARKS):
+    for landmark in range(layer.landmark_count):
         backlogs.append([])
         yield from meter.sweep(layer.size, 2, clear)
-        layer.landmarks[place * LANDMARKS + landmark] = 0
-        yield from space.flood(meter, layer, _survey(landmark), np.array([place], np.int32))
+        layer.landmarks[place * layer.landmark_count + landmark] = 0
+        yield from space.flood(
+            meter,
+            layer,
+            workspace.flood_rules(SURVEY, math.inf, landmark),
+            np.array([place], np.int32),
+        )
     while space.shed_chunk():
         yield from meter.spend(600)
 
@@ -248,9 +253,7 @@ def _corner_of_main_region(layer: Layer) -> int:
 def _mend_landmark(meter: Meter, layer: Layer, landmark: int, seeds: Nodes) -> Steps[None]:
     space = workspace.acquire()
     meter.left -= 5 * CALL_WORK
-    yield from space.flood(meter, layer, _survey(landmark), seeds)
+    yield from space.flood(
+        meter, layer, workspace.flood_rules(SURVEY, math.inf, landmark, mends=True), seeds
+    )
     space.release()
-
-
-def _survey(landmark: int) -> Rules:
-    return workspace.flood_rules(SURVEY, math.inf, landmark)
