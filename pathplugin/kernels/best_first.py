@@ -5,7 +5,7 @@ successors, and goals in their reach. A distance field or a landmark's table is 
 no goal.
 
 The loop alternates between relaxing the listed successors and expanding the next node. It returns
-when its budget is spent, or when it needs something from Python; `state.pending` keeps its place.
+when its budget is spent, or when it needs something from Python; `state.relaxed` keeps its place.
 """
 
 import math
@@ -21,6 +21,7 @@ from pathplugin.kernels.goals import (
     scan_for_closest,
     take_aim,
 )
+from pathplugin.kernels.jump_tables import turn_slot
 from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
 from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, Layer, cell_of, page_of, position
 from pathplugin.kernels.state import (
@@ -47,7 +48,7 @@ from pathplugin.kernels.state import (
     take_page,
 )
 from pathplugin.kernels.steps import list_edges, list_moves, shuffle_successors
-from pathplugin.kernels.structs import Int32, Span
+from pathplugin.kernels.structs import Int32, Span, prefetch_item
 
 NO_NODE = -1
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
@@ -64,7 +65,7 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     """
     forget_labels(state)
     state.layer, state.rules = layer, rules
-    state.pending = state.expanded = state.scan_radius = 0
+    state.pending = state.relaxed = state.expanded = state.scan_radius = 0
     state.start = state.closest = start
     state.closest_distance = state.closest_cost = math.inf
     state.outcome, state.random, state.needs_pricing = PAUSED, rules.seed, False
@@ -129,7 +130,7 @@ def advance(state: State, budget: int) -> int:
 @entry
 def accept_estimate(state: State, value: float) -> None:
     """Queue the successor that Python was asked about."""
-    successor = state.successors[state.pending]
+    successor = state.successors[state.relaxed - 1]
     node = successor.y * state.layer.width + successor.x
     _note_if_closest(state, node, value, successor.cost)
     queue.push(state.frontier, _key(state, successor.cost, value), node)
@@ -151,16 +152,19 @@ def _search(state: State, budget: int) -> int:
     while True:
         if frontier.count + state.pending >= len(frontier.entries):
             return NEEDS_ENTRIES
-        while state.pending:
+        while state.relaxed < state.pending:
             need = _relax_next(state)
             if need != PAUSED:
                 return need
+        state.pending = state.relaxed = 0
         if frontier.count == 0:
             return EXHAUSTED
         if state.work >= budget:
             return PAUSED
         node = queue.pop(frontier)
         x, y = cell_of(layer, node)
+        if state.jumping:
+            prefetch_item(layer.turns, turn_slot(node, 0))
         label = label_of(state, x, y)
         if label.stamp != state.stamp:
             continue  # an entry that a cheaper one has overtaken
@@ -219,9 +223,9 @@ def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
 
 @kernel
 def _relax_next(state: State) -> int:
-    """Queue the last listed successor if it is an improvement. Returns `PAUSED`, or a need."""
+    """Queue the next listed successor if it is an improvement. Returns `PAUSED`, or a need."""
     layer, rules = state.layer, state.rules
-    successor = state.successors[state.pending - 1]
+    successor = state.successors[state.relaxed]
     x, y, cost = successor.x, successor.y, successor.cost
     node = y * layer.width + x
     page = state.pages[page_of(layer, x, y)]
@@ -229,7 +233,7 @@ def _relax_next(state: State) -> int:
         if state.chunk_next == state.chunk_end:
             return NEEDS_PAGES
         page = take_page(state, page_of(layer, x, y))
-    state.pending -= 1
+    state.relaxed += 1
     label = label_in(page, x, y)
     seen, known = label.stamp >= state.stamp, label.cost * rules.improvement
     if cost >= (known if seen else rules.cost_limit):

@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import logging
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
@@ -56,6 +57,8 @@ def entry(function: Callable[P, R]) -> Callable[..., R]:
         nonlocal compiled
         if compiled is None:
             compiled = _compile(function) if _can_compile(function) else _interpret(function)
+            # Callers that reach this through its module now skip `call`.
+            setattr(sys.modules[function.__module__], function.__name__, compiled)
         return compiled
 
     @functools.wraps(function)

@@ -1,8 +1,8 @@
 """Lower bounds from landmarks (Goldberg and Harrelson, "Computing the shortest path", 2005).
 
-`landmarks[node * landmark_count + k]` is the node's distance from landmark `k`, in whole quanta. The
-one invariant is that two neighbours differ by no more than the `survey_cost` of the step between
-them. Rising costs keep it; after a fall, a flood from the edited nodes restores it.
+`landmarks[node * landmark_count + k]` is the node's distance from landmark `k`, in whole quanta.
+The one invariant is that two neighbours differ by no more than the `survey_cost` of the step
+between them. Rising costs keep it; after a fall, a flood from the edited nodes restores it.
 
 A step's price depends on its direction, but one table should bound both ways. So a survey charges
 half of each of a step's cells. That differs from the true price by half the difference of their

@@ -28,7 +28,7 @@ STRAIGHT_MOVES, DIAGONAL_MOVES = 0b01010101, 0b10101010
 PAGE_SHIFT = 3
 PAGE_SIDE = 1 << PAGE_SHIFT
 # Grids are large, and held to 64 bytes of tables a cell. Graphs can afford tighter bounds.
-GRID_LANDMARKS, GRAPH_LANDMARKS = 8, 32
+GRID_LANDMARKS, GRAPH_LANDMARKS = 10, 32
 
 
 @struct

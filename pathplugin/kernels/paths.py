@@ -74,11 +74,11 @@ def _put_jump(layer: Layer, path: Span[Int32], count: int, x: int, y: int, dx: i
 
 @kernel
 def _put_line(path: Span[Int32], end: int, x: int, y: int, dx: int, dy: int, steps: int) -> int:
-    stop = end - 2 * steps
-    while end > stop:
-        x, y, end = x + dx, y + dy, end - 2
-        path[end], path[end + 1] = x, y
-    return end
+    first = end - 2 * steps
+    for index in range(steps):
+        path[first + 2 * index] = x + (steps - index) * dx
+        path[first + 2 * index + 1] = y + (steps - index) * dy
+    return first
 
 
 @kernel

@@ -123,6 +123,7 @@ class State(Struct):
 
     successors: Span[Successor]
     pending: int
+    relaxed: int  # how many of the pending successors have been dealt with
 
     pages: Span[int]
     touched: Span[Int32]

@@ -10,7 +10,7 @@ from typing import Protocol
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
-_GUARANTEED_PART = 16  # under `balanced`, one part in this many is spread among all agents
+_GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
 _USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
 # A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
 _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
@@ -234,4 +234,4 @@ class Balanced:
             self._spread.run(floor)
         else:
             self._spread.clear()
-        self._owed = min(self._owed - (before - queue.left), 1.0)
+        self._owed = min(max(self._owed - (before - queue.left), -_USEFUL_SLICE), 1.0)

@@ -13,7 +13,7 @@ from pathplugin.workspace import Workspace
 T = TypeVar("T")
 
 # The Python around a search takes time too. In nodes:
-SLICE_WORK, DELIVERY_WORK, BOOKKEEPING_WORK = 35, 65, 8
+SLICE_WORK, DELIVERY_WORK, BOOKKEEPING_WORK = 30, 55, 8
 # So that a tiny budget still goes to searching, each tick has this much of that for free.
 FREE_OVERHEAD = 400
 RECENT_RESULTS = 1024
@@ -23,11 +23,10 @@ class Job(Protocol):
     """A `PathJob` or a `FieldJob`."""
 
     space: Workspace | None
+    wants_tables: bool
 
     @property
     def result(self) -> Any: ...
-    @property
-    def wants_tables(self) -> bool: ...
     def advance(self, budget: int) -> int: ...
     def estimate_work(self) -> float: ...
     def best_so_far(self) -> PathResult: ...

@@ -31,13 +31,14 @@ class PathJob(Query):
 
     __slots__ = (
         "_chore", "_edited", "_expanded", "_revision", "_rules", "_upgraded", "_version", "result",
-        "space",
+        "space", "wants_tables",
     )  # fmt: skip
 
     def __init__(
         self, world: World, start: Node, goal: Any, options: Any, profile: Profile | None = None
     ) -> None:
         Query.__init__(self, world, start, goal, options, profile)
+        self.wants_tables = self.plan.accelerate
         self.result: PathResult | None = None
         self.space: Workspace | None = None
         self._chore: Chore[PathResult] | None = None
@@ -95,10 +96,6 @@ class PathJob(Query):
     @property
     def expanded(self) -> int:
         return self._expanded + (self.space.state.expanded if self.space else 0)
-
-    @property
-    def wants_tables(self) -> bool:
-        return self.plan.accelerate
 
     def estimate_work(self) -> float:
         """A guess at the nodes that the whole search takes, from the distance to the goal."""

@@ -111,7 +111,7 @@ class Asker:
         self._goals = [query.world._position(goal) for goal in goals]
 
     def __call__(self, state: State) -> int:
-        successor = state.successors[state.pending]
+        successor = state.successors[state.relaxed - 1]
         value = self.estimate(successor.y * self._width + successor.x)
         best_first.accept_estimate(state, value)
         return _HEURISTIC_CALL_WORK * len(self._goals)

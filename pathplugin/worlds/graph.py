@@ -217,10 +217,10 @@ class Graph(World):
         return indices.astype(np.int32)
 
     def _waypoints(self, nodes: Nodes, footprint: int) -> NDArray[np.float64]:
-        return self.positions[nodes]
+        return self.positions.take(nodes, axis=0)
 
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
-        return self._points[indices]
+        return self._points.take(indices, axis=0)
 
     def _within(self, index: int, distance: float) -> Nodes:
         distances = np.sqrt(self._squared_distances(self.positions[index]))

@@ -16,6 +16,8 @@ from pathplugin.kernels.layer import GRAPH, Layer
 from pathplugin.kernels.state import SURVEY
 from pathplugin.workspace import Nodes
 
+_FARTHEST = landmarks.UNREACHED - 1
+
 
 class Edit(NamedTuple):
     """What one edit changed in one layer."""
@@ -228,12 +230,13 @@ def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) ->
 
     for landmark in range(layer.landmark_count):
         backlogs.append([])
-        yield from meter.sweep(layer.size, 2, clear)
+        # The first pass also waits for the system to supply the memory.
+        yield from meter.sweep(layer.size, 3 if landmark else 0.5, clear)
         layer.landmarks[place * layer.landmark_count + landmark] = 0
         yield from space.flood(
             meter,
             layer,
-            workspace.flood_rules(SURVEY, math.inf, landmark),
+            workspace.flood_rules(SURVEY, _FARTHEST, landmark),
             np.array([place], np.int32),
         )
     while space.shed_chunk():
@@ -254,6 +257,6 @@ def _mend_landmark(meter: Meter, layer: Layer, landmark: int, seeds: Nodes) -> S
     space = workspace.acquire()
     meter.left -= 5 * CALL_WORK
     yield from space.flood(
-        meter, layer, workspace.flood_rules(SURVEY, math.inf, landmark, mends=True), seeds
+        meter, layer, workspace.flood_rules(SURVEY, _FARTHEST, landmark, mends=True), seeds
     )
     space.release()
