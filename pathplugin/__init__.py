@@ -1,5 +1,7 @@
 """Exact, fast pathfinding for Python games, spread over frames on one node budget."""
 
+from pathplugin.crowd.crowd import Crowd
+from pathplugin.crowd.unit import Order, Outcome, Unit
 from pathplugin.frame_loop import FrameLoop
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
 from pathplugin.scheduling.requests import PathFuture
@@ -25,12 +27,15 @@ __all__ = [
     "Agent",
     "AnyOf",
     "ConfigFile",
+    "Crowd",
     "DistanceField",
     "FrameLoop",
     "Graph",
     "Grid",
     "HexGrid",
     "NodeSet",
+    "Order",
+    "Outcome",
     "PartialReason",
     "PathFuture",
     "PathResult",
@@ -45,6 +50,7 @@ __all__ = [
     "Snapshot",
     "Statistics",
     "TickReport",
+    "Unit",
     "Within",
     "World",
     "distance_field",

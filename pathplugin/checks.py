@@ -80,7 +80,7 @@ def numbers(name: str, values: ArrayLike) -> NDArray[Any]:
 
 def points(name: str, values: ArrayLike, axes: int = 2) -> NDArray[np.float64]:
     """One finite point, or an array of them."""
-    converted = numbers(name, values).astype(np.float64)
+    converted = new_floats(name, values)
     if converted.shape == (0,):
         return converted.reshape(0, axes)
     if converted.shape[-1:] != (axes,):

@@ -163,11 +163,15 @@ class Workspace:
         state.chunk_next, state.chunk_end = address, address + CHUNK_BYTES
 
     def _map_chunk(self) -> int:
-        # Mapped memory starts as zeros, costs nothing until touched, and really is given back.
-        memory = mmap.mmap(-1, CHUNK_BYTES, access=mmap.ACCESS_COPY)
+        memory = map_memory(CHUNK_BYTES)
         _mapped.add(memory)
         self._chunks.append((ctypes.addressof(ctypes.c_char.from_buffer(memory)), memory))
         return self._chunks[-1][0]
+
+
+def map_memory(size: int) -> mmap.mmap:
+    """Zeros that cost nothing until they are touched, and really are given back when dropped."""
+    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
 
 
 def stock_up(count: int) -> None:

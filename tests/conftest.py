@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ.setdefault("ARCADE_HEADLESS", "1")
+
 # PATHPLUGIN_EXAMPLES=5000 turns the property tests into a long hunt.
 settings.register_profile(
     "seeded",

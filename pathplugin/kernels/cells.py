@@ -68,23 +68,24 @@ def _find_moves(layer: Layer, x: int, y: int) -> None:
 
 @entry
 def write_costs(
-    layer: Layer, nodes: Span[Int32], costs: Span[float], changed: Span[Int32]
-) -> tuple[int, bool, bool, bool]:
-    """Give nodes new costs, and list those that this changes.
+    layer: Layer, nodes: Span[Int32], costs: Span[float], changed: Span[Int32], raised: Span[Int32]
+) -> tuple[int, int, bool, bool]:
+    """Give nodes new costs, and list those that this changes, and those that it raises.
 
-    Returns how many, and whether a cost fell, a node opened and a node closed.
+    Returns how many there are of each, and whether any opened and any closed.
     """
-    count, eased, opened, closed = 0, False, False, False
+    count, rises, opened, closed = 0, 0, False, False
     for index in range(len(nodes)):
-        before, after = layer.costs[nodes[index]], costs[index]
+        node = nodes[index]
+        before, after = layer.costs[node], costs[index]
         if before != after:
-            layer.costs[nodes[index]], changed[count] = after, nodes[index]
-            count, eased = count + 1, eased or after < before
+            layer.costs[node], changed[count], raised[rises] = after, node, node
+            count, rises = count + 1, rises + (after > before)
             opened, closed = opened or before == math.inf, closed or after == math.inf
             if after < math.inf:
                 layer.min_cost = min(layer.min_cost, after)
                 layer.max_cost = max(layer.max_cost, after)
-    return count, eased, opened, closed
+    return count, rises, opened, closed
 
 
 @entry
@@ -112,14 +113,14 @@ def list_nearby(
 @entry
 def price_footprints(
     layer: Layer, cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float],
-    side: int, nodes: Span[Int32], costs: Span[float],
+    nodes: Span[Int32], costs: Span[float],
 ) -> None:  # fmt: skip
     """Put into `costs` the dearest cell under a footprint at each of `nodes`.
 
     `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
     new column is read, until the dearest column drops out of it.
     """
-    dearest, dearest_x = 0.0, -1
+    side, dearest, dearest_x = layer.footprint, 0.0, -1
     for index in range(len(nodes)):
         x, y = cell_of(layer, nodes[index])
         if not contains(layer, x + side - 1, y + side - 1):

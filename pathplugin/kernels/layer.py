@@ -67,6 +67,13 @@ class Layer(Struct):
     diagonal_cost: float
     shifted_parity: int  # of the hex rows or columns that lie half a cell further
 
+    origin_x: float  # see placement.py
+    origin_y: float
+    pitch_x: float
+    pitch_y: float
+    flip_y: bool
+    footprint: int
+
     positions: Span[float]  # of a graph: [node * 3 + axis]
     first_edge: Span[Int32]
     edges: Span[Edge]

@@ -88,6 +88,10 @@ class Future(Generic[T]):
         value = f" {self._value!r}" if self._state in (_FINISHED, _FAILED) else ""
         return f"<{type(self).__name__} {self._state}{value}>"
 
+    def _call_when_done(self, callback: Callable[[Self], object]) -> None:
+        """Add a callback that no event loop delays."""
+        self._callbacks += ((callback, None, None),)
+
     def _withdraw(self) -> None:
         """Called when the future is cancelled."""
 
@@ -95,7 +99,7 @@ class Future(Generic[T]):
         message = self._cancel_message
         return asyncio.CancelledError() if message is None else asyncio.CancelledError(message)
 
-    def _fail(self, error: Exception) -> None:
+    def _fail(self, error: BaseException) -> None:
         if not any(loop for _, loop, _ in self._callbacks):
             log.error("a request that nothing awaits has failed", exc_info=error)
         self._settle(error, _FAILED)

@@ -75,6 +75,9 @@ class PathFuture(Future[T]):
             return self.result()  # type: ignore[return-value]
         return self._request.job.best_so_far()
 
+    def _started(self) -> bool:
+        return self._request is not None and self._request.job.space is not None
+
     def _withdraw(self) -> None:
         assert self._request is not None
         self._request.queue.cancelled += 1

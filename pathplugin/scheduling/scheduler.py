@@ -17,6 +17,7 @@ from pathplugin.kernels import (
     jump_tables,
     landmarks,
     paths,
+    placement,
     regions,
     smoothing,
     steps,
@@ -88,7 +89,7 @@ class PathScheduler:
         self._nodes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
         load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
-        load_entries(smoothing, steps)
+        load_entries(placement, smoothing, steps)
 
     @property
     def world(self) -> World:

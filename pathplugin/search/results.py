@@ -78,7 +78,7 @@ class PathResult:
         """World coordinates: of every node or, with `smooth=True`, of the turning points."""
         if self._waypoints is None:
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
-            self._waypoints = self._world._waypoints(nodes, self._chart.footprint)
+            self._waypoints = self._world._waypoints(nodes, self._chart)
         return _frozen(self._waypoints)
 
     @property

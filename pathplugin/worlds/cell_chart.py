@@ -29,7 +29,6 @@ class Ground:
         self.terrain = _NO_TERRAIN
         self.codes = np.zeros(self.costs.size, np.int16)
         self.links: Edges | None = None
-        self.marks = np.zeros(self.costs.size, np.uint8)  # scratch
 
     def copy(self) -> "Ground":
         ground = copy.deepcopy(self)
@@ -46,7 +45,6 @@ class CellChart(Chart):
         layer.moves = np.zeros(layer.size, np.uint8)
         if ground.links:
             ground.links.lend_to(layer)
-            self.has_links = True
         if profile is None:
             layer.costs = ground.costs
             layer.min_cost, layer.max_cost = ground.cost_range
@@ -55,36 +53,37 @@ class CellChart(Chart):
             return
         if profile.size > 1 and layer.shape != SQUARE:
             raise ValueError(f"hex grids have no square footprints: size must be 1 in {profile}")
-        self.footprint = min(profile.size, max(layer.width, layer.height) + 1)
-        self._pricer = _Pricer(layer, ground, self.footprint, profile)
+        layer.footprint = min(profile.size, max(layer.width, layer.height) + 1)
+        self._pricer = _Pricer(layer, ground, profile)
         layer.costs = np.zeros(layer.size)
         self.groundwork = Table(layer)
         self.groundwork.building = Chore(self._pricer.fill_layer)
 
     def write(self, nodes: Nodes, costs: NDArray[np.float64]) -> None:
         """Give nodes new costs."""
-        changed = np.empty(len(nodes), np.int32)
-        count, eased, opened, closed = cells.write_costs(self.layer, nodes, costs, changed)
+        changed, worsened = np.empty_like(nodes), np.empty_like(nodes)
+        count, rises, opened, closed = cells.write_costs(
+            self.layer, nodes, costs, changed, worsened
+        )
         if count == 0:
             return
-        changed = changed[:count].copy()
+        changed, worsened = changed[:count].copy(), worsened[:rises].copy()
         around = self._nearby(changed, -1, 1)
         if opened or closed:
             cells.find_moves(self.layer, around)
         if self._ground.links:
             around = self._ground.links.with_far_ends(around)
-        self.note(Edit(changed, around, eased, closed))
+        self.note(Edit(changed, worsened, around, rises < count, opened, closed))
 
     def reprice(self, edited: Nodes) -> None:
         """Follow a change of the ground."""
-        covering = self._nearby(edited, 1 - self.footprint, 0)
+        covering = self._nearby(edited, 1 - self.layer.footprint, 0)
         self.write(covering, self._pricer.price(covering))
 
     def relink(self, edit: Edit) -> None:
         """Follow a change of the links."""
         assert self._ground.links is not None
-        if not self.has_links:
-            self.has_links = True
+        if not self.layer.has_edges:
             self.discard_landmarks()  # they measure differently where there are links
         self._ground.links.lend_to(self.layer)
         self.note(edit)
@@ -94,21 +93,21 @@ class CellChart(Chart):
         if most > 8 * size:
             return np.arange(size, dtype=np.int32)
         nearby = np.empty(min(most, size), np.int32)
-        count = cells.list_nearby(self.layer, nodes, low, high, self._ground.marks, nearby)
+        count = cells.list_nearby(self.layer, nodes, low, high, self.marks, nearby)
         return nearby[:count].copy()
 
 
 class _Pricer:
     """Works out what a profile pays at each node."""
 
-    def __init__(self, layer: Layer, ground: Ground, footprint: int, profile: Profile) -> None:
-        self._layer, self._ground, self._footprint = layer, ground, footprint
+    def __init__(self, layer: Layer, ground: Ground, profile: Profile) -> None:
+        self._layer, self._ground = layer, ground
         self._overrides = ground.terrain.overrides(profile.terrain_costs)
 
     def price(self, nodes: Nodes) -> NDArray[np.float64]:
         ground, costs = self._ground, np.empty(len(nodes))
         cells.price_footprints(
-            self._layer, ground.costs, ground.codes, self._overrides, self._footprint, nodes, costs
+            self._layer, ground.costs, ground.codes, self._overrides, nodes, costs
         )
         return costs
 
@@ -117,11 +116,11 @@ class _Pricer:
 
         def fill_costs(first: int, last: int) -> None:
             nodes = np.arange(first, last, dtype=np.int32)
-            cells.write_costs(layer, nodes, self.price(nodes), np.empty_like(nodes))
+            cells.write_costs(layer, nodes, self.price(nodes), *np.empty((2, len(nodes)), np.int32))
 
         def fill_moves(first: int, last: int) -> None:
             cells.find_moves(layer, np.arange(first, last, dtype=np.int32))
 
-        yield from meter.sweep(layer.size, 16 / (5 + self._footprint), fill_costs)
+        yield from meter.sweep(layer.size, 16 / (5 + layer.footprint), fill_costs)
         yield from meter.sweep(layer.size, 3, fill_moves)
         layer.typical_cost = typical_cost(layer.array("costs"))

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 
+import numpy as np
+
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE
 from pathplugin.kernels.cells import HIGHEST_COST
 from pathplugin.kernels.layer import (
@@ -34,6 +36,7 @@ def new_layer(shape: int, width: int, height: int, metric: int) -> Layer:
         metric=metric,
         min_cost=HIGHEST_COST,
         typical_cost=1,
+        footprint=1,
         landmark_count=GRAPH_LANDMARKS if shape == GRAPH else GRID_LANDMARKS,
         pages_wide=pages_wide,
         page_count=pages_wide * -(-height // PAGE_SIDE),
@@ -43,15 +46,13 @@ def new_layer(shape: int, width: int, height: int, metric: int) -> Layer:
 class Chart:
     """Tables are made on first need, so a world that is searched once pays nothing for them."""
 
-    footprint = 1
-    has_links = False
-
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
         self.kind = (layer.shape, layer.metric, layer.diagonal_cost)  # what options depend on
         self.groundwork: Table | None = (
             None  # a profile's costs and moves, until they are filled in
         )
+        self.marks = np.zeros(layer.size, np.uint8)  # scratch for kernels, which leave it zero
         self.due = True  # whether upkeep may have something to do
         self.version = 0  # counts edits
         self.revision = 0  # counts edits, and tables that became ready

@@ -60,7 +60,9 @@ class Edges:
         for way, reverse in ways:
             self.table["cost_out"][way] = self.table["cost_in"][reverse] = cost
         ends = np.array([node, target], np.int32)
-        return Edit(ends, ends, eased=cost < max(before), closed=min(before) < cost == math.inf)
+        eased, rose = cost < max(before), cost > min(before)
+        opened, closed = eased and max(before) == math.inf, rose and cost == math.inf
+        return Edit(ends, ends if rose else ends[:0], ends, eased, opened, closed)
 
     def remove(self, node: int, target: int) -> Edit:
         edit = self.set_cost(node, target, math.inf, two_way=True)

@@ -107,7 +107,7 @@ class Graph(World):
 
     def to_world(self, node: ArrayLike) -> Any:
         """The position of a node, or an array of them."""
-        points = self.positions[self._indices(node)]
+        points = self._waypoints(self._indices(node), self._chart)
         return points if np.ndim(node) else tuple(points[0].tolist())
 
     def edge_cost(self, a: int, b: int) -> float:
@@ -164,8 +164,9 @@ class Graph(World):
         return np.broadcast_to(prices, len(pairs))
 
     def _lengths(self, pairs: NDArray[Any]) -> NDArray[np.float64]:
-        lengths: NDArray[np.float64]
-        lengths = np.linalg.norm(self._points[pairs[:, 0]] - self._points[pairs[:, 1]], axis=1)
+        lengths: NDArray[np.float64] = np.linalg.norm(
+            self._points[pairs[:, 0]] - self._points[pairs[:, 1]], axis=1
+        )
         return lengths
 
     def _edge(self, a: int, b: int) -> tuple[int, int]:
@@ -216,8 +217,11 @@ class Graph(World):
     def _nodes(self, indices: NDArray[Any]) -> Nodes:
         return indices.astype(np.int32)
 
-    def _waypoints(self, nodes: Nodes, footprint: int) -> NDArray[np.float64]:
-        return self.positions.take(nodes, axis=0)
+    def _waypoints(self, nodes: Nodes, chart: Chart) -> NDArray[np.float64]:
+        return self._points.take(nodes, axis=0)[:, : self._axes].copy()
+
+    def _locate(self, point: Any, chart: Chart) -> tuple[Node, tuple[float, ...], bool]:
+        return self.nearest(point), tuple(map(float, point)), False
 
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         return self._points.take(indices, axis=0)

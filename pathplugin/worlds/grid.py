@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin import checks
 from pathplugin.kernels import layer as layers
 from pathplugin.kernels.layer import Layer, Step
-from pathplugin.workspace import Nodes
 from pathplugin.worlds.cells import pitch
 from pathplugin.worlds.chart import new_layer
 from pathplugin.worlds.lattice import Lattice
@@ -69,18 +68,6 @@ class Grid(Lattice):
         layer.diagonal, layer.diagonal_cost = _RULES[self._diagonal], self._diagonal_cost
         layer.steps = _steps(self._diagonal_cost)
         return layer
-
-    def _centres(self, cells: Nodes, footprint: int) -> NDArray[np.float64]:
-        centres: NDArray[np.float64] = np.add(cells, footprint / 2)
-        if self._flip_y:
-            centres[..., 1] = self._height - centres[..., 1]
-        return centres
-
-    def _cells_under(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
-        cells = np.floor(points).astype(np.int64)
-        if self._flip_y:
-            cells[..., 1] = self._height - 1 - cells[..., 1]
-        return cells
 
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         places = np.zeros((len(indices), 3))

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin import checks
 from pathplugin.kernels import layer as layers
 from pathplugin.kernels.layer import Layer, Step
-from pathplugin.workspace import Nodes
 from pathplugin.worlds.cells import pitch
 from pathplugin.worlds.chart import new_layer
 from pathplugin.worlds.lattice import Lattice
@@ -19,7 +18,6 @@ Layout = Literal["odd_r", "even_r", "odd_q", "even_q"]
 
 _LAYOUTS = ("odd_r", "even_r", "odd_q", "even_q")
 _LINE_SPACING = math.sqrt(3) / 2
-_FIRST_CENTRE = 2 / 3  # a hexagon is 4/3 as tall as its rows are apart
 
 
 class HexGrid(Lattice):
@@ -63,43 +61,10 @@ class HexGrid(Lattice):
         layer.steps = _steps(self._along, self._shifted_parity)
         return layer
 
-    def _shift(self, lines: NDArray[Any]) -> NDArray[np.float64]:
-        return np.where(lines % 2 == self._shifted_parity, 0.5, 0.0)
-
-    def _extent(self) -> float:
-        """The height of the whole map, in rows."""
-        return self._height + (0.5 if self._along else 2 * _FIRST_CENTRE - 1)
-
-    def _centres(self, cells: Nodes, footprint: int) -> NDArray[np.float64]:
-        centres = cells.astype(np.float64)
-        centres[..., self._along] += 0.5 + self._shift(cells[..., self._across])
-        centres[..., self._across] += _FIRST_CENTRE
-        if self._flip_y:
-            centres[..., 1] = self._extent() - centres[..., 1]
-        return centres
-
-    def _cells_under(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
-        if self._flip_y:
-            points[..., 1] = self._extent() - points[..., 1]
-        along, across = (
-            points[..., self._along, None],
-            points[..., self._across, None] - _FIRST_CENTRE,
-        )
-        # The nearest centre lies in one of two lines.
-        lines = np.floor(across) + np.arange(2)
-        along = along - self._shift(lines)
-        places = np.floor(along)
-        gaps = (along - places - 0.5) ** 2 + self._row_squeeze * (across - lines) ** 2
-        nearer = gaps[..., 1] < gaps[..., 0]
-        cells = np.empty(points.shape, np.int64)
-        cells[..., self._along] = np.where(nearer, places[..., 1], places[..., 0])
-        cells[..., self._across] = lines[..., 0] + nearer
-        return cells
-
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         cells, places = self._nodes(indices), np.zeros((len(indices), 3))
         places[:, 1] = cells[:, self._across]
-        places[:, 0] = cells[:, self._along] + self._shift(places[:, 1])
+        places[:, 0] = cells[:, self._along] + (places[:, 1] % 2 == self._shifted_parity) / 2
         return places
 
 

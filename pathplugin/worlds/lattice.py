@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
+from pathplugin.kernels import placement
 from pathplugin.kernels.layer import Layer
 from pathplugin.workspace import Nodes
 from pathplugin.worlds import cells as cell_checks
@@ -102,13 +103,14 @@ class Lattice(World):
 
     def to_cell(self, point: ArrayLike) -> Any:
         """The cell under a point, which may lie outside the grid; or an array of them."""
-        scaled = (checks.points("a point", point) - self._origin) / self._pitch
-        cells = self._cells_under(scaled.clip(-(2.0**52), 2.0**52))
+        points = checks.points("a point", point)
+        cells: Any = np.empty(points.shape, np.int64)
+        placement.find_cells(self._chart.layer, points, cells)
         return tuple(cells.tolist()) if cells.ndim == 1 else cells
 
     def to_world(self, cell: ArrayLike) -> Any:
         """The centre of a cell, or an array of them."""
-        points = self._waypoints(cell_checks.inside(cell, self._width, self._height), 1)
+        points = self._waypoints(cell_checks.inside(cell, self._width, self._height), self._chart)
         return tuple(points.tolist()) if points.ndim == 1 else points
 
     def set_cost(self, cells: ArrayLike, cost: ArrayLike) -> None:
@@ -174,7 +176,7 @@ class Lattice(World):
         self._make_charts()
 
     def _make_charts(self) -> None:
-        self._chart = CellChart(self._new_layer(), self._ground)
+        self._chart = CellChart(self._placed_layer(), self._ground)
         self._profile_charts: weakref.WeakValueDictionary[Hashable, CellChart] | None = None
 
     def _edit(self, indices: Nodes, costs: NDArray[np.float64], codes: ArrayLike) -> None:
@@ -199,7 +201,7 @@ class Lattice(World):
                 self._recent_charts: deque[Chart] = deque(maxlen=_UNUSED_CHARTS_KEPT)
             chart = self._profile_charts.get(profile.key)
             if chart is None:
-                chart = CellChart(self._new_layer(), self._ground, profile)
+                chart = CellChart(self._placed_layer(), self._ground, profile)
                 self._profile_charts[profile.key] = chart
                 self._recent_charts.append(chart)
             profile.charts[self] = chart
@@ -222,11 +224,34 @@ class Lattice(World):
         rows, columns = np.divmod(indices, self._width)
         return np.stack([columns, rows], axis=-1).astype(np.int32, copy=False)
 
-    def _waypoints(self, nodes: Nodes, footprint: int) -> NDArray[np.float64]:
-        points = self._centres(nodes, footprint)
-        points *= self._pitch
-        points += self._origin
+    def _waypoints(self, nodes: Nodes, chart: Chart) -> NDArray[np.float64]:
+        points = np.empty(nodes.shape)
+        placement.find_centres(chart.layer, nodes, points)
         return points
+
+    def _locate(self, point: Any, chart: Chart) -> tuple[Node, tuple[float, ...], bool]:
+        x, y = cell_checks.pair("a point", point)
+        column, row = placement.find_cell(self._chart.layer, x, y)
+        if not (0 <= column < self._width and 0 <= row < self._height):
+            raise ValueError(
+                f"the point {(x, y)} is outside the world: it lies in the cell {(column, row)} "
+                f"of a {self._width} × {self._height} grid"
+            )
+        if (spare := chart.layer.footprint - 1) == 0:
+            return (column, row), (x, y), True
+        column, row = node = placement.find_cell(chart.layer, x, y)
+        fits = (
+            max(min(column, self._width - 1 - spare), 0),
+            max(min(row, self._height - 1 - spare), 0),
+        )
+        return fits, (x, y), fits == node
+
+    def _placed_layer(self) -> Layer:
+        layer = self._new_layer()
+        layer.origin_x, layer.origin_y = self._origin
+        layer.pitch_x, layer.pitch_y = self._pitch
+        layer.flip_y = self._flip_y
+        return layer
 
     def _within(self, index: int, distance: float) -> Nodes:
         y, x = divmod(index, self._width)
@@ -245,11 +270,3 @@ class Lattice(World):
     @abstractmethod
     def _new_layer(self) -> Layer:
         """A layer with this grid's size and steps."""
-
-    @abstractmethod
-    def _centres(self, cells: Nodes, footprint: int) -> NDArray[np.float64]:
-        """Footprints' centres, as seen in the world, in columns and rows from the origin."""
-
-    @abstractmethod
-    def _cells_under(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
-        """The reverse of `_centres`."""

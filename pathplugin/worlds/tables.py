@@ -5,9 +5,10 @@ Each table tells the kernels, through a flag in the layer, whether it can be tru
 
 import math
 from collections import Counter, deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathplugin import workspace
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE, Chore, Meter, Steps
@@ -23,9 +24,11 @@ class Edit(NamedTuple):
     """What one edit changed in one layer."""
 
     changed: Nodes
-    around: Nodes  # those nodes and their neighbours
-    eased: bool  # some cost fell, or some way opened
-    closed: bool  # some way closed
+    worsened: Nodes  # those that it blocked or made dearer; for an edge, both ends
+    around: Nodes  # the changed nodes and their neighbours
+    eased: bool  # some cost fell, perhaps from infinity
+    opened: bool
+    closed: bool
 
 
 class Table:
@@ -66,13 +69,13 @@ class Regions(Table):
     def note(self, edit: Edit) -> None:
         planted = self.layer.regions_planted
         self._may_have_split |= edit.closed and planted > 0
-        if edit.eased and planted:
+        if edit.opened and planted:
             regions.join_regions(self.layer, edit.changed[edit.changed < planted])
 
 
 def _build_regions(meter: Meter, layer: Layer) -> Steps[None]:
     if not layer.regions_length:
-        layer.regions = np.empty(layer.size, np.int32)
+        layer.regions = _zeros(meter, layer.size, np.int32)
         layer.page_regions = np.empty(layer.page_count, np.int32)
     yield from meter.sweep(
         layer.size,
@@ -128,7 +131,7 @@ class Jumps(Table):
 def _build_jumps(meter: Meter, layer: Layer) -> Steps[None]:
     size = layer.size
     if not layer.jumps_length:
-        layer.turns = np.zeros(jump_tables.CELL_BYTES * size, np.uint8)
+        layer.turns = _zeros(meter, jump_tables.CELL_BYTES * size, np.uint8)
         layer.quiet = np.zeros(size, np.uint8)
         layer.uniform_turns = np.zeros(256 * jump_tables.PATTERN_BYTES, np.uint8)
         layer.jumps = layer.array("turns").view(np.int16)
@@ -207,7 +210,14 @@ class Landmarks(Table):
         self.layer.landmarks_edition += 1
 
 
-def typical_cost(costs: np.typing.NDArray[np.float64]) -> float:
+def _zeros(meter: Meter, count: int, dtype: type[np.integer[Any]]) -> NDArray[Any]:
+    """NumPy asks for huge pages, which speed up searches but can take a whole tick to touch."""
+    if meter.left > LONGEST_SLICE // 2:
+        return np.zeros(count, dtype)
+    return np.frombuffer(workspace.map_memory(count * np.dtype(dtype).itemsize), dtype)
+
+
+def typical_cost(costs: NDArray[np.float64]) -> float:
     """The median of a sample of the costs that can be paid."""
     sample = sorted(cost for cost in costs[:: len(costs) // 32 | 1].tolist() if 0 < cost < math.inf)
     return sample[len(sample) // 2] if sample else 1.0
@@ -215,7 +225,7 @@ def typical_cost(costs: np.typing.NDArray[np.float64]) -> float:
 
 def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) -> Steps[None]:
     if not layer.landmarks_length:
-        layer.landmarks = np.empty(layer.landmark_count * layer.size, np.int32)
+        layer.landmarks = _zeros(meter, layer.landmark_count * layer.size, np.int32)
     if layer.shape != GRAPH:
         layer.typical_cost = typical_cost(layer.array("costs"))
     # Leave room for a path that winds across the world hundreds of times.
@@ -231,7 +241,7 @@ def _place_landmarks(meter: Meter, layer: Layer, backlogs: list[list[Nodes]]) ->
     for landmark in range(layer.landmark_count):
         backlogs.append([])
         # The first pass also waits for the system to supply the memory.
-        yield from meter.sweep(layer.size, 3 if landmark else 0.5, clear)
+        yield from meter.sweep(layer.size, 3 if landmark else 1, clear)
         layer.landmarks[place * layer.landmark_count + landmark] = 0
         yield from space.flood(
             meter,

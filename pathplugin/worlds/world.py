@@ -18,6 +18,7 @@ class World(ABC):
 
     is_graph: ClassVar[bool]
     _chart: Chart
+    _axes = 2
     _row_squeeze = 1.0  # the square of the distance between rows
 
     def prepare(self, profile: Profile | None = None) -> None:
@@ -55,8 +56,12 @@ class World(ABC):
         """The reverse of `_indices`."""
 
     @abstractmethod
-    def _waypoints(self, nodes: Nodes, footprint: int) -> NDArray[np.float64]:
+    def _waypoints(self, nodes: Nodes, chart: Chart) -> NDArray[np.float64]:
         """Where an agent stands, in world coordinates, at each node."""
+
+    @abstractmethod
+    def _locate(self, point: Any, chart: Chart) -> tuple[Node, tuple[float, ...], bool]:
+        """Check a point. Returns its node, the point, and whether to stand there is to be at it."""
 
     @abstractmethod
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:

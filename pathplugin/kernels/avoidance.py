@@ -1,0 +1,190 @@
+"""Keeping walkers with a radius apart.
+
+Each is copied into a `Body`, and the bodies are sorted into the buckets of a hashed grid, so that
+neighbours lie in three runs of one array. A walker then does three things. It veers away from
+whoever it is closing on, to its right if they are oncoming, which sorts crowds into lanes. It
+gives up the part of its step that would overlap a neighbour, unless it has right of way and is
+stuck, when it leans on them a little. And it is pushed out of any overlap that remains.
+"""
+
+import math
+
+from pathplugin.kernels.compiler import kernel, routine
+from pathplugin.kernels.structs import Int32, Span, Struct, struct
+from pathplugin.kernels.walkers import Walker, cell_side, distance, slide, walker_at
+
+MOST_CONTACTS = 12
+LOOK_AHEAD = 3.0  # radii
+_MOST_NEIGHBOURS = 48  # looked at in each run, so that a heap of walkers is not quadratic
+_ROW_STRIDE = 1237
+_SLOP = 0.02  # of two radii: overlap this slight is left alone, so that crowds come to rest
+_KEEP_RIGHT = 0.5
+_LEAN = 0.3  # of its speed
+_PATIENCE = 5.0  # seconds, after which walkers that cannot pass each other start to squeeze by
+
+
+@struct
+class Body(Struct):
+    x: float
+    y: float
+    velocity_x: float
+    velocity_y: float
+    radius: float
+    walker: int  # its address
+
+
+@struct
+class Contact(Struct):
+    normal_x: float
+    normal_y: float
+    room: float  # how far the walker may still move towards it
+
+
+@struct
+class Surroundings(Struct):
+    bodies: Span[Body]
+    body_count: int
+    buckets: Span[Int32]  # of each walker
+    starts: Span[Int32]  # of each bucket in `bodies`: a power of two of them, and three more
+    per_length: float  # buckets
+
+    # What the last `look_around` found.
+    veer: float  # to the left, as the tangent of an angle
+    contacts: Span[Contact]
+    contact_count: int
+    joins_crowd: bool  # it touches a walker that has settled nearer to the same goal
+
+
+@routine
+def sort_bodies(around: Surroundings, walkers: Span[int], widest: float) -> None:
+    around.per_length = 1 / ((2 + LOOK_AHEAD) * widest)
+    starts = around.starts
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for index in range(len(walkers)):
+        walker = walker_at(walkers[index])
+        around.buckets[index] = _bucket(around, walker.x, walker.y, 0) if walker.radius > 0 else -1
+        if walker.radius > 0:
+            starts[around.buckets[index]] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    around.body_count = starts[len(starts) - 1]
+    for index in range(len(walkers)):
+        if around.buckets[index] >= 0:
+            starts[around.buckets[index]] -= 1
+            body = around.bodies[starts[around.buckets[index]]]
+            body.walker = walkers[index]
+            copy_walker(body)
+
+
+@kernel
+def copy_walker(body: Body) -> None:
+    walker = walker_at(body.walker)
+    body.x, body.y, body.radius = walker.x, walker.y, walker.radius
+    body.velocity_x, body.velocity_y = walker.velocity_x, walker.velocity_y
+
+
+@kernel
+def _bucket(around: Surroundings, x: float, y: float, rows_down: int) -> int:
+    column, row = math.floor(x * around.per_length), math.floor(y * around.per_length) + rows_down
+    return (row * _ROW_STRIDE + column) & (len(around.starts) - 4)
+
+
+@routine
+def look_around(around: Surroundings, index: int, way_x: float, way_y: float, step: float) -> None:
+    """Weigh up a body's neighbours, and push it out of them. `way` is a unit vector, or zero."""
+    body, buckets = around.bodies[index], len(around.starts) - 3
+    walker = walker_at(body.walker)
+    around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
+    sight = LOOK_AHEAD * body.radius if step > 0 else 0.0
+    push_x = push_y = 0.0
+    for run in range(9):
+        bucket = (_bucket(around, body.x, body.y, run // 3 - 1) + run % 3 - 1) & (buckets - 1)
+        first = around.starts[bucket]
+        last = min(around.starts[bucket + 1], first + _MOST_NEIGHBOURS)
+        for neighbour in range(first, last):
+            other = around.bodies[neighbour]
+            dx, dy, touch = other.x - body.x, other.y - body.y, body.radius + other.radius
+            if dx * dx + dy * dy >= (touch + sight) ** 2 or neighbour == index:
+                continue
+            apart = distance(dx, dy)
+            if apart < 1e-9 * touch:  # on one spot: part them along a line that both agree on
+                angle = 2.4 * (body.walker + other.walker) % 1021
+                sign = 1e-9 * touch * (1 if index < neighbour else -1)
+                dx, dy, apart = sign * math.cos(angle), sign * math.sin(angle), 1e-9 * touch
+            normal_x, normal_y = dx / apart, dy / apart
+            if step > 0:
+                _veer_from(around, walker, other, normal_x, normal_y, apart, way_x, way_y)
+            if apart < touch + step:
+                depth = _meet(around, walker, other, normal_x, normal_y, apart, step)
+                push_x, push_y = push_x - normal_x * depth, push_y - normal_y * depth
+    if push_x != 0 or push_y != 0:
+        most = min(body.radius, 0.4 * cell_side(walker.layer))
+        scale = min(most / distance(push_x, push_y), 1.0)
+        slide(walker, push_x * scale, push_y * scale, most)
+
+
+@kernel
+def _veer_from(
+    around: Surroundings, walker: Walker, other: Body, normal_x: float, normal_y: float,
+    apart: float, way_x: float, way_y: float,
+) -> None:  # fmt: skip
+    touch, ahead = walker.radius + other.radius, way_x * normal_x + way_y * normal_y
+    receding = (other.velocity_x * normal_x + other.velocity_y * normal_y) / walker.speed
+    to_left = (way_x * normal_y - way_y * normal_x) * apart / touch
+    if ahead <= max(receding, 0.0) or abs(to_left) > 1.1:
+        return
+    if distance(walker.goal_x - walker.x, walker.goal_y - walker.y) < apart:
+        return  # it will have stopped before it gets there
+    oncoming = other.velocity_x * way_x + other.velocity_y * way_y < 0
+    urgency = min(ahead - receding, 1.5) * (
+        1 - max(apart - touch, 0.0) / (LOOK_AHEAD * walker.radius)
+    )
+    around.veer += -urgency if to_left + _KEEP_RIGHT * oncoming >= 0 else urgency
+
+
+@kernel
+def _meet(
+    around: Surroundings, walker: Walker, body: Body, normal_x: float, normal_y: float,
+    apart: float, step: float,
+) -> float:  # fmt: skip
+    """Note a contact. Returns how far the walker must give way."""
+    other, touch = walker_at(body.walker), walker.radius + body.radius
+    moving, other_moving = walker.next < walker.length, other.next < other.length
+    same_goal = distance(other.goal_x - walker.goal_x, other.goal_y - walker.goal_y) < touch
+    in_my_crowd = other.settled and same_goal
+    around.joins_crowd |= in_my_crowd
+    outranks = walker.rank > other.rank if moving == other_moving else moving
+    if not same_goal:
+        waited = (
+            min(walker.stalled, other.stalled)
+            if moving and other_moving
+            else walker.stalled + other.stalled
+        )
+        touch *= max(min(2 - waited / _PATIENCE, 1.0), 0.0)
+    if around.contact_count < MOST_CONTACTS:
+        contact = around.contacts[around.contact_count]
+        around.contact_count += 1
+        leans = outranks and walker.stalled > 0 and not in_my_crowd and apart > 0.9 * touch
+        contact.normal_x, contact.normal_y = normal_x, normal_y
+        contact.room = max(apart - touch, 0.0) + _LEAN * step * leans
+    depth = touch * (1 - _SLOP) - apart
+    if depth <= 0:
+        return 0.0
+    share = 0.5 if not (moving or other_moving) else (0.2 if outranks else 0.9)
+    return (depth + 0.5 * _SLOP * touch) * share
+
+
+@routine
+def fit_step(around: Surroundings, dx: float, dy: float) -> tuple[float, float]:
+    """As much of a step as the contacts leave room for, sliding round them."""
+    for index in range(around.contact_count):
+        contact = around.contacts[index]
+        excess = max(dx * contact.normal_x + dy * contact.normal_y - contact.room, 0.0)
+        dx, dy = dx - excess * contact.normal_x, dy - excess * contact.normal_y
+    for index in range(around.contact_count):  # sliding round one may have led into another
+        contact = around.contacts[index]
+        towards = dx * contact.normal_x + dy * contact.normal_y
+        if towards > contact.room + 1e-3 * distance(dx, dy):
+            dx, dy = dx * contact.room / towards, dy * contact.room / towards
+    return dx, dy

@@ -1,0 +1,257 @@
+"""Moving every walker along its route.
+
+Time is cut twice: into substeps short enough that no two bodies can skip past each other, and,
+for each walker, into pieces that end at a waypoint or after half a cell. So nothing overshoots or
+jumps a wall, however long a frame is.
+"""
+
+import math
+
+from pathplugin.kernels.avoidance import (
+    Surroundings,
+    copy_walker,
+    fit_step,
+    look_around,
+    sort_bodies,
+)
+from pathplugin.kernels.compiler import entry, kernel, routine
+from pathplugin.kernels.layer import GRAPH, edge_cost
+from pathplugin.kernels.placement import cell_under
+from pathplugin.kernels.structs import Int32, Span, prefetch
+from pathplugin.kernels.walkers import (
+    ARRIVED,
+    LOST,
+    TOOK_LINK,
+    Walker,
+    cell_side,
+    cost_at,
+    distance,
+    is_clear,
+    slide,
+    walker_at,
+)
+
+EXPORTED = 7  # numbers for each walker: x, y, z, facing, velocity
+_MOST_SUBSTEPS = 16
+_MOST_PIECES = 200_000
+_WATCH = 0.2  # seconds between judgements of progress
+_SLOWEST_PROGRESS = 0.15  # of its pace
+_LOST_AFTER, _CLOSE_ENOUGH_AFTER = 0.5, 2.0  # seconds stalled
+_WIDEST_CUT = 2.5  # cells
+_SHARPEST_VEER = 2.0
+
+
+@entry
+def move_all(
+    around: Surroundings, walkers: Span[int], seconds: float, eventful: Span[Int32]
+) -> int:
+    """Move the walkers at these addresses. List those that have events, and return how many."""
+    widest = quickest = 0.0
+    for index in range(len(walkers)):
+        walker = walker_at(walkers[index])
+        if walker.radius > 0:
+            widest, quickest = (
+                max(widest, walker.radius),
+                max(quickest, walker.speed / walker.radius),
+            )
+        else:
+            around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
+            _move(around, walker, seconds)
+    substeps = int(min(seconds * quickest, _MOST_SUBSTEPS - 1.0)) + 1 if widest > 0 else 0
+    for _ in range(substeps):
+        sort_bodies(around, walkers, widest)
+        for index in range(around.body_count):
+            prefetch(walker_at(around.bodies[min(index + 4, around.body_count - 1)].walker))
+            _move_body(around, index, seconds / substeps)
+    count = 0
+    for index in range(len(walkers)):
+        eventful[count] = index
+        count += walker_at(walkers[index]).events != 0
+    return count
+
+
+@entry
+def export_all(walkers: Span[int], table: Span[float]) -> None:
+    for index in range(len(walkers)):
+        walker, at = walker_at(walkers[index]), index * EXPORTED
+        table[at], table[at + 1], table[at + 2] = walker.x, walker.y, walker.z
+        table[at + 3], table[at + 4] = walker.facing_x, walker.facing_y
+        table[at + 5], table[at + 6] = walker.velocity_x, walker.velocity_y
+
+
+@kernel
+def _move_body(around: Surroundings, index: int, seconds: float) -> None:
+    walker = walker_at(around.bodies[index].walker)
+    way_x = way_y = step = 0.0
+    if walker.next < walker.length:
+        waypoint = walker.route[walker.next]
+        away = max(distance(waypoint.x - walker.x, waypoint.y - walker.y), 1e-300)
+        way_x, way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
+        step = min(_pace(walker) * seconds, walker.radius)
+    look_around(around, index, way_x, way_y, step)
+    _move(around, walker, seconds)
+    copy_walker(around.bodies[index])
+
+
+@routine
+def _move(around: Surroundings, walker: Walker, seconds: float) -> None:
+    walker.velocity_x = walker.velocity_y = 0.0
+    if walker.next == walker.length:
+        return
+    x, y, left = walker.x, walker.y, seconds
+    for _ in range(_MOST_PIECES):
+        left -= _glide(walker, left) if walker.layer.shape == GRAPH else _walk(around, walker, left)
+        if left <= 0 or walker.next == walker.length:
+            break
+        if distance(walker.x - x, walker.y - y) > walker.radius:  # what it saw is behind it
+            around.veer, around.contact_count = 0.0, 0
+    if walker.next < walker.length:
+        if not walker.events & TOOK_LINK:
+            walker.velocity_x, walker.velocity_y = (
+                (walker.x - x) / seconds,
+                (walker.y - y) / seconds,
+            )
+        _watch_progress(walker, seconds, around.joins_crowd)
+
+
+@kernel
+def _pace(walker: Walker) -> float:
+    """Its speed on the ground that it stands on."""
+    layer = walker.layer
+    column, row = cell_under(layer, walker.x, walker.y)
+    cost = cost_at(layer, column, row)
+    return walker.speed / (cost if cost < math.inf else layer.typical_cost)
+
+
+@kernel
+def _glide(walker: Walker, seconds: float) -> float:
+    """Move along a graph's edge. Returns the time taken."""
+    waypoint = walker.route[walker.next]
+    dx, dy, dz = waypoint.x - walker.x, waypoint.y - walker.y, waypoint.z - walker.z
+    flat, away = distance(dx, dy), math.sqrt(dx * dx + dy * dy + dz * dz)
+    if flat > 0:
+        _turn(walker, dx / flat, dy / flat, seconds)
+    if away <= walker.speed * seconds:
+        walker.x, walker.y, walker.z = waypoint.x, waypoint.y, waypoint.z
+        _pass_waypoint(walker)
+        return away / walker.speed
+    part = walker.speed * seconds / away
+    walker.x, walker.y, walker.z = walker.x + dx * part, walker.y + dy * part, walker.z + dz * part
+    return seconds
+
+
+@kernel
+def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
+    """Move for one piece over a grid. Returns the time taken."""
+    waypoint, side, pace = walker.route[walker.next], cell_side(walker.layer), _pace(walker)
+    dx, dy = waypoint.x - walker.x, waypoint.y - walker.y
+    away = distance(dx, dy)
+    if away <= 1e-9 * side or _may_move_on(walker, away, pace):
+        _pass_waypoint(walker)
+        return 0.0
+    piece = min(seconds, min(0.5 * side, away) / pace)
+    veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER)
+    scale = 1 / (away * math.sqrt(1 + veer * veer))
+    _turn(walker, (dx - veer * dy) * scale, (dy + veer * dx) * scale, piece)
+    step = pace * piece
+    aligned = (walker.facing_x * dx + walker.facing_y * dy) / away
+    if walker.turn_rate < math.inf:
+        # Slow down for a turn, and to the speed at which its circle still meets the waypoint.
+        off = abs(walker.facing_x * dy - walker.facing_y * dx) / away if aligned > 0 else 1.0
+        step = min(
+            step * (0.6 + 0.4 * aligned), 0.4 * walker.turn_rate * away / max(off, 1e-9) * piece
+        )
+    lands = pace * piece >= away * (1 - 1e-9) and (aligned > 0.7 or away < 0.01 * side)
+    if not lands:
+        dx, dy = walker.facing_x * step, walker.facing_y * step
+    fitted_x, fitted_y = fit_step(around, dx, dy)
+    if fitted_x == 0 and fitted_y == 0:
+        return seconds
+    if not slide(walker, fitted_x, fitted_y, 0.0):
+        walker.met_wall = True
+        return seconds if walker.turn_rate == math.inf else piece
+    if lands and fitted_x == dx and fitted_y == dy:
+        walker.x, walker.y = waypoint.x, waypoint.y
+        _pass_waypoint(walker)
+    elif lands:
+        return seconds
+    return piece
+
+
+@kernel
+def _turn(walker: Walker, way_x: float, way_y: float, seconds: float) -> None:
+    x, y, angle = walker.facing_x, walker.facing_y, walker.turn_rate * seconds
+    if not angle < math.pi or x * way_x + y * way_y >= math.cos(angle):
+        walker.facing_x, walker.facing_y = way_x, way_y
+        return
+    sine, cosine = math.sin(angle if x * way_y >= y * way_x else -angle), math.cos(angle)
+    walker.facing_x, walker.facing_y = x * cosine - y * sine, x * sine + y * cosine
+
+
+@kernel
+def _may_move_on(walker: Walker, away: float, pace: float) -> bool:
+    """A walker that curves, or jostles with others, need not touch the corners of its route."""
+    if walker.next + 1 == walker.length:
+        return False
+    side, after = cell_side(walker.layer), walker.route[walker.next + 1]
+    if after.by_link:
+        return away < min(walker.radius, 0.5 * side)
+    jostle = walker.radius * (6 if walker.stalled > 0 else 3)
+    if away >= max(jostle, min(0.7 * pace / walker.turn_rate, _WIDEST_CUT * side)):
+        return False
+    dx, dy = after.x - walker.x, after.y - walker.y
+    part = min((away + 3 * side) / max(distance(dx, dy), 1e-300), 1.0)
+    return is_clear(walker.layer, walker.x, walker.y, walker.x + dx * part, walker.y + dy * part)
+
+
+@routine
+def _pass_waypoint(walker: Walker) -> None:
+    layer, here = walker.layer, walker.route[walker.next]
+    walker.next += 1
+    walker.was_from_waypoint = math.inf
+    if walker.next == walker.length:
+        _finish(walker)
+        return
+    after = walker.route[walker.next]
+    if (after.by_link or layer.shape == GRAPH) and edge_cost(
+        layer, here.node, after.node
+    ) == math.inf:
+        walker.length = walker.next
+        walker.events |= LOST
+    elif after.by_link:
+        walker.x, walker.y = after.x, after.y
+        walker.events |= TOOK_LINK
+
+
+@kernel
+def _finish(walker: Walker) -> None:
+    walker.length, walker.stalled = walker.next, 0.0
+    walker.velocity_x = walker.velocity_y = 0.0
+    if walker.ends_order:
+        walker.events |= ARRIVED
+        walker.settled = True
+
+
+@kernel
+def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
+    """Notice a walker that gets nowhere: it has lost its way, or is as near as others let it be."""
+    walker.watched += seconds
+    if walker.watched < _WATCH or walker.layer.shape == GRAPH:
+        return
+    waypoint = walker.route[walker.next]
+    away = distance(waypoint.x - walker.x, waypoint.y - walker.y)
+    progresses = (
+        walker.was_from_waypoint - away >= _SLOWEST_PROGRESS * _pace(walker) * walker.watched
+    )
+    walker.stalled = 0.0 if progresses else walker.stalled + walker.watched
+    is_near = walker.next + 1 == walker.length and away < 3 * walker.radius
+    if (
+        walker.ends_order
+        and not progresses
+        and (joins_crowd or (is_near and walker.stalled > _CLOSE_ENOUGH_AFTER))
+    ):
+        _finish(walker)
+    elif walker.met_wall and walker.stalled > _LOST_AFTER:
+        sees_waypoint = is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)
+        walker.events |= 0 if sees_waypoint else LOST
+    walker.watched, walker.was_from_waypoint, walker.met_wall = 0.0, away, False

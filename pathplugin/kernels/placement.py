@@ -1,0 +1,90 @@
+"""Where nodes lie in the game's world, and which cell lies under a point.
+
+In between stand "lines": a point's distance from the origin in columns and rows, with y counted
+from row 0 even where the world is flipped.
+"""
+
+import math
+
+from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.layer import GRAPH, HEX_COLUMNS, SQUARE, Layer, position
+from pathplugin.kernels.structs import Int32, Span
+
+_FIRST_HEX_LINE = 2 / 3  # a hexagon is 4/3 as tall as its rows are apart
+_FAR = 2.0**52
+
+
+@kernel
+def centre_of(layer: Layer, x: int, y: int) -> tuple[float, float, float]:
+    """Where an agent stands when it is at a node."""
+    along, across, z = position(layer, x, y)
+    if layer.shape == GRAPH:
+        return along, across, z
+    if layer.shape == SQUARE:
+        column, row = along + layer.footprint / 2, across + layer.footprint / 2
+    elif layer.shape == HEX_COLUMNS:
+        column, row = across + _FIRST_HEX_LINE, along + 0.5
+    else:
+        column, row = along + 0.5, across + _FIRST_HEX_LINE
+    row = _extent(layer) - row if layer.flip_y else row
+    return layer.origin_x + column * layer.pitch_x, layer.origin_y + row * layer.pitch_y, 0.0
+
+
+@kernel
+def cell_under(layer: Layer, x: float, y: float) -> tuple[int, int]:
+    """The cell, perhaps outside the grid, whose `centre_of` is nearest to a point."""
+    column, row = (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
+    if layer.shape == SQUARE:
+        overhang = (layer.footprint - 1) / 2
+        rows = _floor(row - overhang)
+        return _floor(
+            column - overhang
+        ), layer.height - layer.footprint - rows if layer.flip_y else rows
+    row = _extent(layer) - row if layer.flip_y else row
+    if layer.shape == HEX_COLUMNS:
+        place, line = _hex_under(layer, row, column - _FIRST_HEX_LINE)
+        return line, place
+    return _hex_under(layer, column, row - _FIRST_HEX_LINE)
+
+
+@kernel
+def _hex_under(layer: Layer, along: float, across: float) -> tuple[int, int]:
+    """The nearest centre lies in one of two lines."""
+    nearest, best_place, best_line = math.inf, 0, 0
+    for line in range(_floor(across), _floor(across) + 2):
+        shifted = along - 0.5 * (line & 1 == layer.shifted_parity)
+        place = _floor(shifted)
+        dx, dy = min(abs(shifted - place - 0.5), 1.0), min(abs(across - line), 1.0)
+        if dx * dx + 0.75 * dy * dy < nearest:
+            nearest, best_place, best_line = dx * dx + 0.75 * dy * dy, place, line
+    return best_place, best_line
+
+
+@kernel
+def _extent(layer: Layer) -> float:
+    """The height of the whole map, in rows."""
+    if layer.shape == SQUARE:
+        return layer.height + 0.0
+    return layer.height + (0.5 if layer.shape == HEX_COLUMNS else 2 * _FIRST_HEX_LINE - 1)
+
+
+@kernel
+def _floor(value: float) -> int:
+    return math.floor(max(min(value, _FAR), -_FAR))
+
+
+@entry
+def find_centres(layer: Layer, cells: Span[Int32], points: Span[float]) -> None:
+    for index in range(0, len(cells), 2):
+        points[index], points[index + 1], _ = centre_of(layer, cells[index], cells[index + 1])
+
+
+@entry
+def find_cells(layer: Layer, points: Span[float], cells: Span[int]) -> None:
+    for index in range(0, len(points), 2):
+        cells[index], cells[index + 1] = cell_under(layer, points[index], points[index + 1])
+
+
+@entry
+def find_cell(layer: Layer, x: float, y: float) -> tuple[int, int]:
+    return cell_under(layer, x, y)

@@ -1,0 +1,132 @@
+"""A unit of a crowd, and how it moves over the ground. All lengths are in world units.
+
+A walker heads for `route[next]`; with `next == length` it is idle. Its centre never enters a
+blocked cell, whatever steers or pushes it. What Python must hear of is flagged in `events`.
+"""
+
+import math
+
+from pathplugin.kernels.compiler import kernel, routine
+from pathplugin.kernels.layer import ALWAYS, Layer, contains
+from pathplugin.kernels.lowering import viewer
+from pathplugin.kernels.placement import cell_under
+from pathplugin.kernels.structs import Int32, Span, Struct, struct
+
+ARRIVED, TOOK_LINK, LOST, WORSENED = 1, 2, 4, 8
+SAMPLES_PER_CELL = 4
+
+
+@struct
+class Waypoint(Struct):
+    x: float
+    y: float
+    z: float
+    node: Int32
+    by_link: Int32
+
+
+@struct
+class Walker(Struct):
+    layer: Layer
+    x: float
+    y: float
+    z: float
+    facing_x: float
+    facing_y: float
+    velocity_x: float
+    velocity_y: float
+    speed: float
+    radius: float
+    turn_rate: float  # infinite if it turns on the spot
+    rank: float  # the higher has right of way
+
+    route: Span[Waypoint]
+    next: int
+    length: int
+    version: int  # of the chart, when the route was found
+    ends_order: bool  # the route is the whole way, not a stopgap
+    settled: bool  # it has arrived at or around its goal
+    waiting: bool  # for a path
+    goal_x: float
+    goal_y: float
+    events: int
+
+    watched: float  # seconds since progress was last judged
+    was_from_waypoint: float  # its distance then
+    stalled: float  # seconds without progress
+    met_wall: bool
+
+
+walker_at = viewer(Walker)
+
+
+@kernel
+def cell_side(layer: Layer) -> float:
+    return min(layer.pitch_x, layer.pitch_y)
+
+
+@kernel
+def distance(dx: float, dy: float) -> float:
+    return math.sqrt(dx * dx + dy * dy)
+
+
+@kernel
+def cost_at(layer: Layer, x: int, y: int) -> float:
+    return layer.costs[y * layer.width + x] if contains(layer, x, y) else math.inf
+
+
+@routine
+def can_cross(layer: Layer, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether a move of under a cell is allowed. A walker may move within a blocked cell."""
+    column, row = cell_under(layer, x, y)
+    to_column, to_row = cell_under(layer, to_x, to_y)
+    if column == to_column and row == to_row:
+        return True
+    if cost_at(layer, to_column, to_row) == math.inf:
+        return False
+    if column == to_column or row == to_row or layer.diagonal == ALWAYS:
+        return True
+    return min(cost_at(layer, to_column, row), cost_at(layer, column, to_row)) < math.inf
+
+
+@routine
+def is_clear(layer: Layer, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether a walker could go straight from one point to another."""
+    samples = int(distance(to_x - x, to_y - y) / cell_side(layer) * SAMPLES_PER_CELL) + 1
+    dx, dy = (to_x - x) / samples, (to_y - y) / samples
+    for _ in range(samples):
+        if not can_cross(layer, x, y, x + dx, y + dy):
+            return False
+        x, y = x + dx, y + dy
+    return True
+
+
+@routine
+def slide(walker: Walker, dx: float, dy: float, margin: float) -> bool:
+    """Move by under a cell, or else along the wall in the way. Returns whether there was none.
+
+    The walker stops `margin` short of a wall.
+    """
+    if _try_move(walker, dx, dy, margin):
+        return True
+    # Diagonal steps may pass exactly through a blocked cell's corner: hop over that one point.
+    hop = 1 + 1e-6 * cell_side(walker.layer) / distance(dx, dy)
+    if _try_move(walker, dx * hop, dy * hop, margin):
+        return True
+    wide = abs(dx) > abs(dy)
+    if not _try_move(walker, dx * wide, dy * (not wide), margin):
+        _try_move(walker, dx * (not wide), dy * wide, margin)
+    return False
+
+
+@routine
+def _try_move(walker: Walker, dx: float, dy: float, margin: float) -> bool:
+    layer, x, y = walker.layer, walker.x + dx, walker.y + dy
+    if not can_cross(layer, walker.x, walker.y, x, y):
+        return False
+    if margin > 0 and (dx != 0 or dy != 0):
+        reach = margin / distance(dx, dy)
+        if not can_cross(layer, x, y, x + dx * reach, y + dy * reach):
+            return False
+    walker.x, walker.y = x, y
+    return True
