@@ -1,7 +1,7 @@
 import argparse
 import platform
 
-from benchmarks import frames, paths, worlds
+from benchmarks import crowds, frames, paths, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -10,6 +10,7 @@ SECTIONS = {
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
+        *(crowds.crowds, crowds.strait, crowds.soak),
     )
 }
 

@@ -108,12 +108,12 @@ def memory(maps):
 def _queue_up(policy, count):
     case = generate.islands(1024, count=count)
     scheduler = PathScheduler(Grid(case.costs), SchedulerConfig(100, policy=policy))
-    before = _resident_mb()
+    before = resident_mb()
     for query in case.queries:
         scheduler.register().request_path(*query, accelerate=False)
     overhead = np.median([scheduler.tick().elapsed_ms for _ in range(300)])
     scheduler.config = scheduler.config.replace(node_budget=20_000)
-    most = max(scheduler.tick() and _resident_mb() for _ in range(1000))
+    most = max(scheduler.tick() and resident_mb() for _ in range(1000))
     return most - before, 1000 * overhead
 
 
@@ -128,9 +128,9 @@ def _prepare_islands(side):
     prepared(generate.islands(64))
     case = generate.islands(side, count=100, scale=side / 85)
     making, grid = timed(lambda: Grid(case.costs), 1)
-    before = _resident_mb()
+    before = resident_mb()
     preparing, _ = timed(grid.prepare, 1)
-    tables = (_resident_mb() - before) * 1e6
+    tables = (resident_mb() - before) * 1e6
     searching, _ = timed(lambda: by_find_path(grid, case.queries))
     return [side, *np.array([making * 1e9, preparing * 1e9, tables]) / side**2, searching * 1e4]
 
@@ -163,7 +163,7 @@ def _in_new_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def _resident_mb():
+def resident_mb():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 

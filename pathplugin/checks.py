@@ -15,7 +15,8 @@ from pathplugin.kernels.cells import HIGHEST_COST, LOWEST_COST
 
 def whole(name: str, value: Any, least: int = 1) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
-        raise TypeError(f"{name} must be a whole number of at least {least}, not {value!r}")
+        error = ValueError if isinstance(value, float) else TypeError
+        raise error(f"{name} must be a whole number of at least {least}, not {value!r}")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value!r}")
     return int(value)

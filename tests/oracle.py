@@ -14,6 +14,8 @@ from pathplugin import AnyOf, PathStatus, Within
 class Model:
     """Subclasses give `count`, `index`, `node`, `places`, `is_open` and `steps`."""
 
+    tolerance = 1e-9  # far tighter than the 1e-6 that is promised
+
     def matrix(self):
         steps = self.steps()
         sources, targets = np.array([*steps], int).reshape(-1, 2).T
@@ -61,7 +63,7 @@ class Model:
         if best < math.inf:
             assert (result.status, result.reason) == (PathStatus.COMPLETE, None)
             assert end in members
-            assert within == math.inf or result.cost <= best * within * (1 + 1e-9)
+            assert within == math.inf or result.cost <= best * within * (1 + self.tolerance)
             return
         assert result.status == PathStatus.PARTIAL
         if not self.is_open(self.index(start)) and np.isfinite(costs).sum() == 1:
@@ -73,7 +75,7 @@ class Model:
             distances = np.where(np.isfinite(costs), self.distances(goal, metric), math.inf)
             closest = distances <= distances.min() + 1e-9
             assert closest[end]
-            assert result.cost == pytest.approx(costs[closest].min(), rel=1e-9)
+            assert result.cost == pytest.approx(costs[closest].min(), rel=self.tolerance)
 
 
 class GridModel(Model):
@@ -83,6 +85,8 @@ class GridModel(Model):
         costs = np.array(costs, float)
         self.costs = np.where(costs > 0, costs, math.inf)
         self.diagonal, self.diagonal_cost, self.layout = diagonal, diagonal_cost, layout
+        if diagonal_cost in (1, 2):
+            self.tolerance = 2e-8  # ties there are broken by a nudge of 1e-8
         self.height, self.width = costs.shape
         self.count, self.links, self._cache = costs.size, {}, (None, None)
 

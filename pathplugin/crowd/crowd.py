@@ -1,19 +1,21 @@
 """A crowd: units that ask a scheduler for their paths, and move together."""
 
+import contextlib
 import math
 from collections import OrderedDict
 from typing import Any, Self, Unpack
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
-from pathplugin.crowd.unit import Outcome, Unit
+from pathplugin.crowd.unit import Unit
 from pathplugin.kernels import crowd as motion
 from pathplugin.kernels import routes
 from pathplugin.kernels.avoidance import MOST_CONTACTS, Body, Contact, Surroundings
 from pathplugin.kernels.compiler import load_entries
-from pathplugin.kernels.walkers import Walker
+from pathplugin.kernels.walkers import Berth, Walker
 from pathplugin.scheduling.scheduler import PathScheduler, QueueFullError
 from pathplugin.search.options import SearchOptions, make_plan
 from pathplugin.worlds.chart import Chart
@@ -21,7 +23,6 @@ from pathplugin.worlds.profile import Profile
 
 _REQUEST_WORK = 150  # in nodes: an update asks for no more new paths than a tick could deliver
 _WAITERS_POLLED, _EARLY_STARTS = 256, 8  # in one update
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Crowd:
@@ -45,7 +46,7 @@ class Crowd:
         self._waiting: OrderedDict[Unit, None] = OrderedDict()
         self._answered: OrderedDict[Unit, None] = OrderedDict()
         self._to_replan: OrderedDict[Unit, None] = OrderedDict()
-        self._added = 0
+        self._berths: WeakValueDictionary[Any, Berth] = WeakValueDictionary()
         self._updating = False
         load_entries(motion, routes)
 
@@ -75,8 +76,7 @@ class Crowd:
         )
         agent = self.scheduler.register(priority=priority, profile=profile)
         unit = Unit(self, agent, walker, position)
-        self._added += 1
-        walker.rank = agent.priority * (1 + self._added * _GOLDEN % 1 / 1000)
+        walker.priority = agent.priority
         self._units[unit], self._roster = None, None
         self._versions.setdefault(unit._chart, unit._chart.version)
         return unit
@@ -190,16 +190,11 @@ class Crowd:
                 return
 
     def _ask_again(self) -> None:
-        for _ in range(
-            min(len(self._to_replan), self.scheduler.config.node_budget // _REQUEST_WORK + 1)
-        ):
-            unit = next(iter(self._to_replan), None)
-            if unit is None:
-                return
-            try:
-                unit._end(Outcome.STOPPED) if self.scheduler.closed else unit._ask(unit._goal)
-            except QueueFullError:
-                return
+        allowed = self.scheduler.config.node_budget // _REQUEST_WORK + 1
+        with contextlib.suppress(QueueFullError):  # the rest can wait for room
+            while self._to_replan and allowed:
+                next(iter(self._to_replan))._ask_again()
+                allowed -= 1
 
     def _replan_soon(self, unit: Unit, *, stopgap: bool = False) -> None:
         if unit._order and unit._request is None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
 from pathplugin.kernels import routes
-from pathplugin.kernels.walkers import ARRIVED, LOST, TOOK_LINK, WORSENED, Walker, Waypoint
+from pathplugin.kernels.walkers import ARRIVED, LOST, TOOK_LINK, WORSENED, Berth, Walker, Waypoint
 from pathplugin.scheduling.futures import Future, log
 from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import Agent
@@ -60,11 +60,14 @@ class Unit:
         self._chart = self._world._chart_for(agent.profile)
         self._address = ctypes.addressof(walker)
         walker.layer, walker.route = self._chart.layer, _NO_ROUTE
+        self._berth = walker.berth = Berth()
         self._order: Order | None = None
         self._request: PathFuture[PathResult] | None = None
         self._path: PathResult | None = None
         self._goal: Any = None
         self._asked_for: Any = None
+        self._point: tuple[float, ...] = ()
+        self._asked_point = self._point
         self._asked_at = self._links_told = 0
         self._removed = self._holds = self._is_exact = False
         self._place(position)
@@ -73,14 +76,13 @@ class Unit:
         """Set off for a point. The unit keeps moving while it waits for the path."""
         self._check_present()
         goal, place, is_exact = self._world._locate(point, self._chart)
-        ticks = self._crowd.scheduler._queue.ticks
-        # Dropping the search at every order would starve a unit that chases something.
-        if self._request is None or (goal != self._asked_for and self._asked_at == ticks):
-            self._ask(goal)
+        if not self._awaits_path_to(goal, place):
+            self._ask(goal, place)
         walker, replaced = self._walker, self._order
-        self._goal, self._is_exact, self._order = goal, is_exact, Order(self)
+        self._goal, self._point, self._is_exact, self._order = goal, place, is_exact, Order(self)
         walker.goal_x, walker.goal_y = place[:2]
         walker.ends_order = walker.settled = False
+        self._book_berth(self._crowd._berths.setdefault(goal, Berth()))
         walker.events &= ~ARRIVED
         order = self._order
         if replaced:
@@ -98,6 +100,7 @@ class Unit:
             self._removed = True
             self._crowd._forget(self)
             self._end(Outcome.STOPPED)
+            self._book_berth(Berth())
             self._agent.close()
             self._walker.layer = self._chart = None  # type: ignore[assignment]  # frees its tables
 
@@ -172,6 +175,23 @@ class Unit:
         self._walker.route = _NO_ROUTE
         self._walker.next = self._walker.length = self._links_told = 0
 
+    def _awaits_path_to(self, goal: Any, place: tuple[float, ...]) -> bool:
+        """Whether the search under way will do for now.
+
+        Dropping it at every order would starve a unit that chases something.
+        """
+        if self._request is None or goal == self._asked_for:
+            return self._request is not None
+        has_waited = self._asked_at != self._crowd.scheduler._queue.ticks
+        return (
+            has_waited and math.dist(place, self._asked_point) < math.dist(place, self.position) / 2
+        )
+
+    def _book_berth(self, berth: Berth) -> None:
+        self._berth.squared_radii = max(self._berth.squared_radii - self.radius**2, 0)
+        self._berth = self._walker.berth = berth
+        berth.squared_radii += self.radius**2
+
     def _start_node(self) -> Any:
         """On a graph, the node that it is at or heading for."""
         walker = self._walker
@@ -181,14 +201,20 @@ class Unit:
             self._node = walker.route[min(walker.next, walker.length - 1)].node
         return self._node
 
-    def _ask(self, goal: Any) -> None:
+    def _ask(self, goal: Any, place: tuple[float, ...]) -> None:
         crowd = self._crowd
         request = self._agent.request_path(self._start_node(), goal, **crowd.options)
         self._drop_request()
-        self._request, self._asked_for = request, goal
+        self._request, self._asked_for, self._asked_point = request, goal, place
         self._asked_at = crowd.scheduler._queue.ticks
         request._call_when_done(self._answered)
         crowd._note_request(self)
+
+    def _ask_again(self) -> None:
+        if self._crowd.scheduler.closed:
+            self._end(Outcome.STOPPED)
+        else:
+            self._ask(self._goal, self._point)
 
     def _answered(self, request: PathFuture[PathResult]) -> None:
         if request is not self._request:

@@ -1,26 +1,34 @@
 """Keeping walkers with a radius apart.
 
-Each is copied into a `Body`, and the bodies are sorted into the buckets of a hashed grid, so that
-neighbours lie in three runs of one array. A walker then does three things. It veers away from
-whoever it is closing on, to its right if they are oncoming, which sorts crowds into lanes. It
-gives up the part of its step that would overlap a neighbour, unless it has right of way and is
-stuck, when it leans on them a little. And it is pushed out of any overlap that remains.
+Each is copied into a `Body`, and the bodies are sorted into the buckets of a hashed grid. A walker
+then does three things. It veers away from whoever it is closing on, to its right if they are
+oncoming, which sorts crowds into lanes. It gives up the part of its step that would overlap a
+neighbour, though it may lean a little on one with less clout. And it is pushed out of any overlap
+that remains.
+
+Clout is priority, and then direction, so that of two fleets that jam a strait one has right of
+way as a whole. A walker that is leant on borrows the leaner's clout, and so can push those behind
+it back in turn (after Okumura et al., "Priority inheritance with backtracking", 2019).
 """
 
 import math
 
 from pathplugin.kernels.compiler import kernel, routine
 from pathplugin.kernels.structs import Int32, Span, Struct, struct
-from pathplugin.kernels.walkers import Walker, cell_side, distance, slide, walker_at
+from pathplugin.kernels.walkers import Walker, cell_side, distance, is_in_berth, slide, walker_at
 
 MOST_CONTACTS = 12
 LOOK_AHEAD = 3.0  # radii
 _MOST_NEIGHBOURS = 48  # looked at in each run, so that a heap of walkers is not quadratic
 _ROW_STRIDE = 1237
 _SLOP = 0.02  # of two radii: overlap this slight is left alone, so that crowds come to rest
-_KEEP_RIGHT = 0.5
-_LEAN = 0.3  # of its speed
-_PATIENCE = 5.0  # seconds, after which walkers that cannot pass each other start to squeeze by
+_KEEP_RIGHT = 1.2
+_LEAN = 0.5  # of its speed
+_DEEPEST_LEAN, _DEEPEST_PUSH = 0.92, 0.85  # the least distance left, in two radii
+_HANDED_ON = 1 - 1e-5  # of borrowed clout, so that it never comes back to outrank its lender
+_BORROWED_FOR = 0.15  # seconds
+_RIGHT_OF_WAY_X, _RIGHT_OF_WAY_Y = math.cos(0.5), math.sin(0.5)  # along no row or diagonal
+_PATIENCE = 8.0  # seconds, after which walkers that cannot pass each other start to squeeze by
 
 
 @struct
@@ -37,7 +45,8 @@ class Body(Struct):
 class Contact(Struct):
     normal_x: float
     normal_y: float
-    room: float  # how far the walker may still move towards it
+    room: float  # how far the walker may still step towards it
+    give: float  # how far it may be pushed towards it
 
 
 @struct
@@ -91,8 +100,8 @@ def _bucket(around: Surroundings, x: float, y: float, rows_down: int) -> int:
 
 
 @routine
-def look_around(around: Surroundings, index: int, way_x: float, way_y: float, step: float) -> None:
-    """Weigh up a body's neighbours, and push it out of them. `way` is a unit vector, or zero."""
+def look_around(around: Surroundings, index: int, step: float) -> None:
+    """Weigh up a body's neighbours, and push it out of them."""
     body, buckets = around.bodies[index], len(around.starts) - 3
     walker = walker_at(body.walker)
     around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
@@ -114,21 +123,28 @@ def look_around(around: Surroundings, index: int, way_x: float, way_y: float, st
                 dx, dy, apart = sign * math.cos(angle), sign * math.sin(angle), 1e-9 * touch
             normal_x, normal_y = dx / apart, dy / apart
             if step > 0:
-                _veer_from(around, walker, other, normal_x, normal_y, apart, way_x, way_y)
+                _veer_from(around, walker, other, normal_x, normal_y, apart)
             if apart < touch + step:
                 depth = _meet(around, walker, other, normal_x, normal_y, apart, step)
                 push_x, push_y = push_x - normal_x * depth, push_y - normal_y * depth
     if push_x != 0 or push_y != 0:
-        most = min(body.radius, 0.4 * cell_side(walker.layer))
-        scale = min(most / distance(push_x, push_y), 1.0)
-        slide(walker, push_x * scale, push_y * scale, most)
+        margin = min(body.radius, 0.4 * cell_side(walker.layer))
+        scale = min(0.5 * margin / distance(push_x, push_y), 1.0)
+        push_x, push_y = fit_step(around, push_x * scale, push_y * scale, True)
+        if push_x != 0 or push_y != 0:
+            slide(walker, push_x, push_y, margin)
+            for contact in range(around.contact_count):
+                near = around.contacts[contact]
+                gained = (walker.x - body.x) * near.normal_x + (walker.y - body.y) * near.normal_y
+                near.room = max(near.room - max(gained, 0.0), 0.0)
 
 
 @kernel
 def _veer_from(
     around: Surroundings, walker: Walker, other: Body, normal_x: float, normal_y: float,
-    apart: float, way_x: float, way_y: float,
+    apart: float,
 ) -> None:  # fmt: skip
+    way_x, way_y = walker.way_x, walker.way_y
     touch, ahead = walker.radius + other.radius, way_x * normal_x + way_y * normal_y
     receding = (other.velocity_x * normal_x + other.velocity_y * normal_y) / walker.speed
     to_left = (way_x * normal_y - way_y * normal_x) * apart / touch
@@ -150,41 +166,61 @@ def _meet(
 ) -> float:  # fmt: skip
     """Note a contact. Returns how far the walker must give way."""
     other, touch = walker_at(body.walker), walker.radius + body.radius
-    moving, other_moving = walker.next < walker.length, other.next < other.length
-    same_goal = distance(other.goal_x - walker.goal_x, other.goal_y - walker.goal_y) < touch
-    in_my_crowd = other.settled and same_goal
+    in_my_crowd = other.settled and (
+        distance(other.goal_x - walker.goal_x, other.goal_y - walker.goal_y) < touch
+    )
     around.joins_crowd |= in_my_crowd
-    outranks = walker.rank > other.rank if moving == other_moving else moving
-    if not same_goal:
-        waited = (
-            min(walker.stalled, other.stalled)
-            if moving and other_moving
-            else walker.stalled + other.stalled
-        )
-        touch *= max(min(2 - waited / _PATIENCE, 1.0), 0.0)
+    opposed = walker.way_x * other.way_x + walker.way_y * other.way_y
+    outranks = walker.clout > other.clout
+    stronger = walker if outranks else other
+    if opposed <= 0 and not in_my_crowd and stronger.borrowed_for <= 0:
+        touch *= max(min(2 - stronger.stalled / _PATIENCE, 1.0), 0.0)
     if around.contact_count < MOST_CONTACTS:
         contact = around.contacts[around.contact_count]
         around.contact_count += 1
-        leans = outranks and walker.stalled > 0 and not in_my_crowd and apart > 0.9 * touch
+        leans = not is_in_berth(walker) if in_my_crowd else opposed < 0 or walker.stalled > 0
+        leans = leans and outranks
         contact.normal_x, contact.normal_y = normal_x, normal_y
-        contact.room = max(apart - touch, 0.0) + _LEAN * step * leans
+        contact.room, contact.give = (
+            max(apart - touch, 0.0),
+            max(apart - touch * _DEEPEST_PUSH, 0.0),
+        )
+        if leans:
+            contact.room = max(min(apart - touch * _DEEPEST_LEAN, contact.room + _LEAN * step), 0.0)
     depth = touch * (1 - _SLOP) - apart
     if depth <= 0:
         return 0.0
-    share = 0.5 if not (moving or other_moving) else (0.2 if outranks else 0.9)
-    return (depth + 0.5 * _SLOP * touch) * share
+    if not outranks and other.clout * _HANDED_ON > walker.clout:
+        walker.borrowed_clout, walker.borrowed_for = other.clout * _HANDED_ON, _BORROWED_FOR
+    share = 0.5 if walker.clout == other.clout or outranks else 1.0
+    return (
+        0.0 if outranks and apart >= touch * _DEEPEST_LEAN else (depth + _SLOP * touch / 2) * share
+    )
+
+
+@kernel
+def update_clout(walker: Walker, seconds: float) -> None:
+    heading = _RIGHT_OF_WAY_X * walker.way_x + _RIGHT_OF_WAY_Y * walker.way_y
+    walker.clout = walker.priority * (1 + 0.01 * heading) if walker.next < walker.length else 0.0
+    walker.borrowed_for -= seconds
+    if walker.borrowed_for > 0 and walker.borrowed_clout > walker.clout:
+        walker.clout = walker.borrowed_clout
+    else:
+        walker.borrowed_for = 0.0
 
 
 @routine
-def fit_step(around: Surroundings, dx: float, dy: float) -> tuple[float, float]:
+def fit_step(around: Surroundings, dx: float, dy: float, pushed: bool) -> tuple[float, float]:
     """As much of a step as the contacts leave room for, sliding round them."""
     for index in range(around.contact_count):
         contact = around.contacts[index]
-        excess = max(dx * contact.normal_x + dy * contact.normal_y - contact.room, 0.0)
+        room = contact.give if pushed else contact.room
+        excess = max(dx * contact.normal_x + dy * contact.normal_y - room, 0.0)
         dx, dy = dx - excess * contact.normal_x, dy - excess * contact.normal_y
     for index in range(around.contact_count):  # sliding round one may have led into another
         contact = around.contacts[index]
         towards = dx * contact.normal_x + dy * contact.normal_y
-        if towards > contact.room + 1e-3 * distance(dx, dy):
-            dx, dy = dx * contact.room / towards, dy * contact.room / towards
+        room = contact.give if pushed else contact.room
+        if towards > room + 1e-3 * distance(dx, dy):
+            dx, dy = dx * room / towards, dy * room / towards
     return dx, dy

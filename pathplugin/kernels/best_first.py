@@ -23,7 +23,15 @@ from pathplugin.kernels.goals import (
 )
 from pathplugin.kernels.jump_tables import turn_slot
 from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
-from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, Layer, cell_of, page_of, position
+from pathplugin.kernels.layer import (
+    EUCLIDEAN,
+    GRAPH,
+    NUDGED_OCTILE,
+    Layer,
+    cell_of,
+    page_of,
+    position,
+)
 from pathplugin.kernels.state import (
     AS_ROOT,
     AT_LIMIT,
@@ -68,7 +76,8 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     state.pending = state.relaxed = state.expanded = state.scan_radius = 0
     state.start = state.closest = start
     state.closest_distance = state.closest_cost = math.inf
-    state.outcome, state.random, state.needs_pricing = PAUSED, rules.seed, False
+    state.outcome, state.random = PAUSED, rules.seed
+    state.needs_pricing = layer.metric == NUDGED_OCTILE
     state.jumping = rules.may_jump and layer.jumps_ready
     per_step = _BUCKETS_PER_JUMPING_STEP if state.jumping else _BUCKETS_PER_STEP
     buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost

@@ -13,6 +13,7 @@ from pathplugin.kernels.avoidance import (
     fit_step,
     look_around,
     sort_bodies,
+    update_clout,
 )
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.layer import GRAPH, edge_cost
@@ -27,6 +28,7 @@ from pathplugin.kernels.walkers import (
     cost_at,
     distance,
     is_clear,
+    is_in_berth,
     slide,
     walker_at,
 )
@@ -82,13 +84,14 @@ def export_all(walkers: Span[int], table: Span[float]) -> None:
 @kernel
 def _move_body(around: Surroundings, index: int, seconds: float) -> None:
     walker = walker_at(around.bodies[index].walker)
-    way_x = way_y = step = 0.0
+    walker.way_x = walker.way_y = step = 0.0
     if walker.next < walker.length:
         waypoint = walker.route[walker.next]
         away = max(distance(waypoint.x - walker.x, waypoint.y - walker.y), 1e-300)
-        way_x, way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
+        walker.way_x, walker.way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
         step = min(_pace(walker) * seconds, walker.radius)
-    look_around(around, index, way_x, way_y, step)
+    update_clout(walker, seconds)
+    look_around(around, index, step)
     _move(around, walker, seconds)
     copy_walker(around.bodies[index])
 
@@ -164,7 +167,7 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     lands = pace * piece >= away * (1 - 1e-9) and (aligned > 0.7 or away < 0.01 * side)
     if not lands:
         dx, dy = walker.facing_x * step, walker.facing_y * step
-    fitted_x, fitted_y = fit_step(around, dx, dy)
+    fitted_x, fitted_y = fit_step(around, dx, dy, False)
     if fitted_x == 0 and fitted_y == 0:
         return seconds
     if not slide(walker, fitted_x, fitted_y, 0.0):
@@ -245,11 +248,8 @@ def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
     )
     walker.stalled = 0.0 if progresses else walker.stalled + walker.watched
     is_near = walker.next + 1 == walker.length and away < 3 * walker.radius
-    if (
-        walker.ends_order
-        and not progresses
-        and (joins_crowd or (is_near and walker.stalled > _CLOSE_ENOUGH_AFTER))
-    ):
+    gives_up = (is_near or joins_crowd) and walker.stalled > _CLOSE_ENOUGH_AFTER
+    if walker.ends_order and not progresses and (gives_up or (joins_crowd and is_in_berth(walker))):
         _finish(walker)
     elif walker.met_wall and walker.stalled > _LOST_AFTER:
         sees_waypoint = is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)

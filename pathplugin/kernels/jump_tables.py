@@ -178,7 +178,7 @@ def _worthwhile_moves(layer: Layer, node: int, open_around: int, arrival: int) -
     """Walk both ways round a cell, from where the arrival came, striking out the moves outdone."""
     origin = arrival ^ 4
     moves = legal_moves(layer.diagonal, open_around) & ~(1 << origin)
-    through = layer.steps[arrival].length * layer.costs[node]
+    through = layer.steps[arrival].nudged * layer.costs[node]
     for sense in range(-1, 2, 2):
         two_back, one_back = math.inf, 0.0
         for count in range(1, 6):
@@ -189,8 +189,8 @@ def _worthwhile_moves(layer: Layer, node: int, open_around: int, arrival: int) -
                 cost = layer.costs[node + step.dy * layer.width + step.dx]
             along, across = one_back + cost, math.inf
             if place & 1 == 0 and _can_cut(layer, open_around >> ((place - sense) & 7) & 1):
-                across = two_back + layer.diagonal_cost * cost
-            direct = through + step.length * cost
+                across = two_back + layer.steps[1].nudged * cost
+            direct = through + step.nudged * cost
             yields = is_swept(layer, place)
             two_back, one_back = one_back, min(along, across)
             if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):

@@ -80,7 +80,7 @@ def _sweep(state: State, parent: int, x: int, y: int, cost: float, direction: in
             steps, node = steps + 1, node + offset
         x, y, swept, stops = x + steps * step.dx, y + steps * step.dy, swept + steps, stops + 1
         here, turns = cost_of_open(layer, node), layer.turns[turn_slot(node, direction)]
-        cost += steps * step.length * here
+        cost += steps * step.nudged * here
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
         ends = (turns & ~natural != 0) | (here != terrain) | _is_aimed_at(aim, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= LONGEST_SWEEP)

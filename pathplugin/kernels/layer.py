@@ -20,7 +20,7 @@ from pathplugin.kernels.structs import Byte, Int16, Int32, Span, Struct, lowest_
 
 SQUARE, HEX_ROWS, HEX_COLUMNS, GRAPH = range(4)
 NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)
-ZERO, OCTILE, MANHATTAN, HEXAGONAL, EUCLIDEAN = range(5)
+ZERO, OCTILE, NUDGED_OCTILE, MANHATTAN, HEXAGONAL, EUCLIDEAN = range(6)
 
 EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
 STRAIGHT_MOVES, DIAGONAL_MOVES = 0b01010101, 0b10101010
@@ -36,6 +36,9 @@ class Step(Struct):
     dx: Int32
     dy: Int32
     length: float
+    # Where diagonals cost 1 or 2, zigzags tie with straight lines. Searches for a path break those
+    # ties by a length that is a hair nearer to 1.5.
+    nudged: float
 
 
 @struct
@@ -141,9 +144,9 @@ def position(layer: Layer, x: int, y: int) -> tuple[float, float, float]:
 @kernel
 def measure(layer: Layer, metric: int, dx: float, dy: float, dz: float) -> float:
     """The length of a difference of positions, given as magnitudes."""
-    if metric == OCTILE:
-        slant = min(layer.diagonal_cost, 2.0) - 1.0
-        return max(dx, dy) + slant * min(dx, dy)
+    if OCTILE <= metric <= NUDGED_OCTILE:
+        diagonal = layer.diagonal_cost if metric == OCTILE else layer.steps[1].nudged
+        return max(dx, dy) + (min(diagonal, 2.0) - 1.0) * min(dx, dy)
     if metric == EUCLIDEAN:
         squeeze = 0.75 if HEX_ROWS <= layer.shape <= HEX_COLUMNS else 1.0
         return math.sqrt(dx * dx + squeeze * dy * dy + dz * dz)

@@ -40,7 +40,7 @@ def list_moves(state: State, x: int, y: int, cost: float, arrival: int) -> None:
         step = layer.steps[first_step + direction]
         there = cost_of_open(layer, node + step.dy * layer.width + step.dx)
         if travel == FORWARD:
-            price = step.length * there
+            price = (step.nudged if state.goal_count else step.length) * there
         elif travel == BACKWARD:
             price = step.length * here
         else:

@@ -14,6 +14,7 @@ from pathplugin.kernels.structs import Int32, Span, Struct, struct
 
 ARRIVED, TOOK_LINK, LOST, WORSENED = 1, 2, 4, 8
 SAMPLES_PER_CELL = 4
+_PACKING = 0.7
 
 
 @struct
@@ -23,6 +24,13 @@ class Waypoint(Struct):
     z: float
     node: Int32
     by_link: Int32
+
+
+@struct
+class Berth(Struct):
+    """The place around a goal, shared by all who were last sent there."""
+
+    squared_radii: float  # their sum
 
 
 @struct
@@ -38,7 +46,12 @@ class Walker(Struct):
     speed: float
     radius: float
     turn_rate: float  # infinite if it turns on the spot
-    rank: float  # the higher has right of way
+    priority: float
+    way_x: float  # where it wants to go: a unit vector, or zero
+    way_y: float
+    clout: float  # its right of way (see avoidance.py)
+    borrowed_clout: float
+    borrowed_for: float  # seconds more
 
     route: Span[Waypoint]
     next: int
@@ -49,6 +62,7 @@ class Walker(Struct):
     waiting: bool  # for a path
     goal_x: float
     goal_y: float
+    berth: Berth
     events: int
 
     watched: float  # seconds since progress was last judged
@@ -68,6 +82,13 @@ def cell_side(layer: Layer) -> float:
 @kernel
 def distance(dx: float, dy: float) -> float:
     return math.sqrt(dx * dx + dy * dy)
+
+
+@kernel
+def is_in_berth(walker: Walker) -> bool:
+    """Whether it is as near to its goal as all who were sent there can be at once."""
+    packed = math.sqrt(walker.berth.squared_radii / _PACKING)
+    return distance(walker.goal_x - walker.x, walker.goal_y - walker.y) <= packed
 
 
 @kernel

@@ -227,11 +227,20 @@ class Balanced:
 
     def run(self, floor: int) -> None:
         queue = self._queue
-        self._owed += (queue.left - floor) / _GUARANTEED_PART
+        part = (queue.left - floor) / _GUARANTEED_PART
+        # Nearest first goes first, as it often empties the queue; but not if it overran last time.
+        overdue = self._owed >= max(part, 1)
+        self._owed += part
+        if overdue:
+            self._run_spread(max(queue.left - int(self._owed), floor))
         self._nearest.run(floor + max(int(self._owed), 0))
-        before = queue.left
         if queue.requests:
-            self._spread.run(floor)
+            self._run_spread(floor)
         else:
             self._spread.clear()
-        self._owed = min(max(self._owed - (before - queue.left), -_USEFUL_SLICE), 1.0)
+            self._owed = 0.0
+
+    def _run_spread(self, floor: int) -> None:
+        before = self._queue.left
+        self._spread.run(floor)
+        self._owed = max(self._owed - (before - self._queue.left), -_USEFUL_SLICE)

@@ -31,7 +31,7 @@ from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.query import check_world
 from pathplugin.search.results import PathResult
-from pathplugin.worlds.chart import upkeep_all
+from pathplugin.worlds.chart import Chart, upkeep_all
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import Node, World
 
@@ -86,7 +86,7 @@ class PathScheduler:
         self._policy = self._new_policy()
         self._closed = False
         self._in_tick = threading.Lock()
-        self._nodes = 0
+        self._nodes = self._upkeep_owes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
         load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
         load_entries(placement, smoothing, steps)
@@ -221,13 +221,21 @@ class PathScheduler:
             first = queue.ticks % len(charts)
             charts = charts[first:] + charts[:first]
             if queue.requests:
-                queue.left -= upkeep_all(charts, (queue.left - floor + queue.ticks % 2) // 2)
+                self._keep_up(charts, (queue.left - floor + queue.ticks % 2) // 2)
         else:
             charts = []
         if queue.requests:
             self._policy.run(floor)
         if charts and not queue.stopped:
-            queue.left -= upkeep_all(charts, queue.left - floor)
+            self._keep_up(charts, queue.left - floor)
+
+    def _keep_up(self, charts: list[Chart], share: int) -> None:
+        """What upkeep takes beyond its share comes out of its next shares, not the requests'."""
+        if share > self._upkeep_owes:
+            self._upkeep_owes += upkeep_all(charts, share - self._upkeep_owes)
+        paid = max(min(self._upkeep_owes, share), 0)
+        self._upkeep_owes -= paid
+        self._queue.left -= paid
 
     def _submit(self, account: Account, job: Job) -> PathFuture[Any]:
         queue = self._queue

@@ -106,7 +106,7 @@ class Plan:
         self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
         self.jumps = informed and shape == layers.SQUARE
         short_diagonals = (
-            shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural == layers.OCTILE
+            shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural != layers.MANHATTAN
         )
         self.rules = Rules(
             order=order,

@@ -36,7 +36,8 @@ class Query:
         self.goal = world._index(goal) if type(goal) is tuple else resolve(world, goal)
         self.heuristic: Heuristic | None = None
         if options:
-            profile = options.pop("profile", None) or profile
+            own = options.pop("profile", None)
+            profile = profile if own is None else own
             self.plan, self.heuristic = make_plan(world._chart.kind, options)
         else:
             self.plan = cached_plan(world._chart.kind)
@@ -61,7 +62,7 @@ class Query:
         """The rules to search again with, if a finished search has not given what is owed."""
         plan = self.plan
         if state.outcome == EXHAUSTED:
-            if state.jumping or state.diverted or rules.may_use_regions:
+            if state.jumping or (rules.may_use_regions and state.goal_count == 1):
                 self.chart.refresh_regions()
             # Jumps may have skipped the closest node, and other orders the cheapest way to it.
             is_owed = not state.jumping and (rules is not plan.rules or plan.optimal)

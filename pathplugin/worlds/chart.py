@@ -154,10 +154,8 @@ class Chart:
     def _make_tables(self) -> None:
         layer = self.layer
         self._regions, self._landmarks = Regions(layer), Landmarks(layer)
-        # At the ends of this range, so many paths tie that jumps would stop at every cell.
-        jumps_pay = layer.shape == SQUARE and (
-            layer.diagonal == NEVER or 1 < layer.diagonal_cost < 2
-        )
+        # Where two straight steps beat a diagonal, so many paths tie that jumps would not pay.
+        jumps_pay = layer.shape == SQUARE and (layer.diagonal == NEVER or layer.diagonal_cost <= 2)
         self._tables = [self._regions, *([Jumps(layer)] if jumps_pay else []), self._landmarks]
 
 

@@ -164,9 +164,8 @@ class Graph(World):
         return np.broadcast_to(prices, len(pairs))
 
     def _lengths(self, pairs: NDArray[Any]) -> NDArray[np.float64]:
-        lengths: NDArray[np.float64] = np.linalg.norm(
-            self._points[pairs[:, 0]] - self._points[pairs[:, 1]], axis=1
-        )
+        offsets = self._places(pairs[:, 0]) - self._places(pairs[:, 1])
+        lengths: NDArray[np.float64] = np.linalg.norm(offsets, axis=1)
         return lengths
 
     def _edge(self, a: int, b: int) -> tuple[int, int]:

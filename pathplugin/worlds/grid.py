@@ -22,6 +22,7 @@ _RULES = {
     "one_corner": layers.ONE_CORNER,
     "always": layers.ALWAYS,
 }
+_NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
 _CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
 
 
@@ -63,7 +64,8 @@ class Grid(Lattice):
         return self._diagonal_cost
 
     def _new_layer(self) -> Layer:
-        metric = layers.MANHATTAN if self._diagonal == "never" else layers.OCTILE
+        metric = layers.NUDGED_OCTILE if self._diagonal_cost in _NUDGED else layers.OCTILE
+        metric = layers.MANHATTAN if self._diagonal == "never" else metric
         layer = new_layer(layers.SQUARE, self._width, self._height, metric)
         layer.diagonal, layer.diagonal_cost = _RULES[self._diagonal], self._diagonal_cost
         layer.steps = _steps(self._diagonal_cost)
@@ -77,5 +79,6 @@ class Grid(Lattice):
 
 @functools.lru_cache(maxsize=16)
 def _steps(diagonal_cost: float) -> NDArray[Any]:
-    steps = [(dx, dy, diagonal_cost if dx and dy else 1.0) for dx, dy in _CLOCKWISE]
+    diagonal = diagonal_cost, _NUDGED.get(diagonal_cost, diagonal_cost)
+    steps = [(dx, dy, *(diagonal if dx and dy else (1, 1))) for dx, dy in _CLOCKWISE]
     return np.array(2 * steps, Step.dtype)

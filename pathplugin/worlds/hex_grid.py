@@ -74,5 +74,5 @@ def _steps(along_axis: int, shifted_parity: int) -> NDArray[Any]:
     for parity in range(2):
         ahead = int(parity == shifted_parity)
         ring = [(1, 0), (ahead, 1), (ahead - 1, 1), (-1, 0), (ahead - 1, -1), (ahead, -1)]
-        steps[parity, :6] = [(*(step[::-1] if along_axis else step), 1.0) for step in ring]
+        steps[parity, :6] = [(*(step[::-1] if along_axis else step), 1, 1) for step in ring]
     return steps

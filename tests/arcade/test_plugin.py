@@ -1,0 +1,81 @@
+import subprocess
+import sys
+
+import arcade
+import numpy as np
+import pytest
+
+from pathplugin import Grid, PathScheduler
+from pathplugin.arcade import ArcadePlugin
+
+GAME = """
+import arcade, asyncio, pyglet
+from pathplugin import Grid, PathScheduler
+from pathplugin.arcade import ArcadePlugin
+
+window = arcade.Window(64, 64)
+plugin = ArcadePlugin(window, PathScheduler(Grid([[1] * 9], cell_size=8)))
+
+async def sail():
+    print(await plugin.add(arcade.Sprite(center_x=4, center_y=4), speed=900).go_to((60, 4)))
+    plugin.scheduler.register().request_path((0, 0), (8, 0))
+    {stop}
+
+plugin.spawn(sail())
+plugin.spawn(asyncio.sleep(3600))
+{run}
+"""
+
+
+@pytest.fixture
+def plugin():
+    window = arcade.Window(64, 64, antialiasing=False)
+    yield ArcadePlugin(window, PathScheduler(Grid(np.ones((8, 8)), cell_size=8)))
+    window.close()
+
+
+def frames(window, count):
+    for _ in range(count):
+        window.dispatch_event("on_update", 1 / 60)
+        window.dispatch_events()
+
+
+def test_a_sprite_follows_its_unit_even_if_a_view_swallows_updates(plugin):
+    class Greedy(arcade.View):
+        def on_update(self, delta_time):
+            return True
+
+    plugin.window.show_view(Greedy())
+    sprite = arcade.Sprite(center_x=4, center_y=4)
+    order = plugin.add(sprite, speed=60).go_to((4, 60))
+    frames(plugin.window, 10)
+    assert (*sprite.position, sprite.angle) == pytest.approx((4, 14, -90))
+    assert plugin.scheduler.statistics().ticks == 10
+    frames(plugin.window, 50)
+    assert (order.result(), sprite.position) == ("arrived", (4, 60))
+
+
+def test_a_killed_sprite_drops_its_unit(plugin):
+    sprite = arcade.Sprite(center_x=4, center_y=4)
+    order = plugin.add(sprite, speed=60).go_to((60, 60))
+    frames(plugin.window, 2)
+    sprite.kill()
+    frames(plugin.window, 2)
+    assert (order.result(), len(plugin.crowd)) == ("stopped", 0)
+
+
+def test_closing_the_window_cancels_tasks_and_requests(plugin):
+    future = plugin.scheduler.register().request_path((0, 0), (7, 7))
+    order = plugin.add(arcade.Sprite(), speed=1).go_to((60, 60))
+    plugin.window.close()
+    assert (plugin.closed, future.cancelled(), order.result()) == (True, True, "stopped")
+
+
+@pytest.mark.parametrize(
+    ("run", "stop"),
+    [("arcade.run()", "window.close()"), ("pyglet.app.run(None)", "arcade.exit()")],
+)
+def test_a_real_loop_runs_it_and_ends_without_a_warning(plugin, run, stop):
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", GAME.format(run=run, stop=stop)]
+    game = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (game.returncode, game.stdout, game.stderr) == (0, "arrived\n", "")

@@ -1,0 +1,86 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pathplugin
+
+A_GRID = "from pathplugin import Grid; print(Grid([[0, 1]]).costs.tolist())"
+A_GAME = """
+from pathplugin import *
+grid = Grid.from_text("..#.\\n....")
+grid.prepare()
+crowd = Crowd(PathScheduler(grid))
+order = crowd.add((0.5, 0.5), speed=1, radius=0.2).go_to((3.5, 0.5))
+while not order.done():
+    crowd.scheduler.tick(), crowd.update(0.1)
+print(order.result(), distance_field(grid, (0, 0)).cost_at((1, 0)))
+"""
+
+
+def run(source, folder=None, **environment):
+    environment = (
+        os.environ
+        | {"PYTHONPATH": str(folder or Path(pathplugin.__file__).parents[1])}
+        | environment
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", source], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip(), done.stderr
+
+
+@pytest.fixture
+def library(tmp_path):
+    """A folder with an uncompiled copy of the package."""
+    source = Path(pathplugin.__file__).parent
+    shutil.copytree(source, tmp_path / "pathplugin", ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path
+
+
+def test_importing_compiles_nothing_and_leaves_arcade_alone(library):
+    assert run("import sys, pathplugin; print('arcade' in sys.modules)", library) == ("False", "")
+
+
+def test_the_wait_is_explained_and_comes_again_only_when_any_kernel_changes(library):
+    assert "compiling" in run(A_GRID, library)[1]
+    assert run(A_GRID, library) == ("[[inf, 1.0]]", "")
+    with (library / "pathplugin/kernels/layer.py").open("a") as callee:
+        callee.write("# changed\n")
+    assert "compiling" in run(A_GRID, library)[1]
+
+
+def test_it_runs_where_nothing_is_writable(library):
+    # Permissions do not stop root, but a file in the place of each folder does.
+    blocker = library / "pathplugin/kernels/__pycache__"
+    blocker.touch()
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker / "cache"))
+    assert run(A_GRID, library, **nowhere)[0] == "[[inf, 1.0]]"
+    assert not [*library.rglob("*.nbi")]
+
+
+def test_with_the_jit_off_it_works_and_says_so_once():
+    printed, warned = run(A_GAME, NUMBA_DISABLE_JIT="1")
+    assert (printed, warned.count("JIT is off")) == ("arrived 1.0", 1)
+
+
+def test_a_tick_never_compiles():
+    source = """
+from numba.core import event
+from pathplugin import *
+grid = Grid.from_text("....\\n..#.\\n....")
+scheduler = PathScheduler(grid, SchedulerConfig(node_budget=2))
+with event.install_recorder("numba:compiler_lock") as recorder:
+    agent = scheduler.register(profile=Profile(2))
+    agent.request_path((0, 0), AnyOf([(3, 0)]), smooth=True, heuristic=lambda a, b: 0)
+    agent.request_field((0, 0)), scheduler.register().request_path((0, 0), (2, 1))
+    for tick in range(3000):
+        grid.set_cost((1, 2), tick % 2)
+        scheduler.tick()
+print(agent.pending, len(recorder.buffer))
+"""
+    assert run(source)[0] == "0 0"

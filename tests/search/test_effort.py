@@ -1,0 +1,98 @@
+"""Pinned counts of expanded nodes, which catch a slowdown without a clock."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from pathplugin import Grid, HexGrid, Profile, Search, Within, find_path, reachable
+from tests.scenes import scheduler_on
+
+START, GOAL = (1, 1), (158, 150)
+
+
+def archipelago():
+    costs = np.ones((160, 160))
+    for island in range(40):
+        x, y = 5 + island * 53 % 140, 5 + island * 31 % 130
+        costs[y : y + 4 + island % 13, x : x + 14 - island % 11] = 0
+    return costs
+
+
+def prepared(world, profile=None):
+    world.prepare(profile)
+    return world
+
+
+def with_shallows():
+    costs = archipelago()
+    costs[60:90, 60:90] *= 3
+    return costs
+
+
+@pytest.mark.parametrize(
+    ("world", "options", "expanded"),
+    [
+        (lambda: Grid(archipelago()), {"accelerate": False}, 2730),
+        (lambda: Grid(archipelago()), {"accelerate": False, "heuristic_weight": 1.5}, 1632),
+        (lambda: prepared(Grid(archipelago())), {}, 6),
+        (lambda: prepared(Grid(archipelago(), diagonal="never")), {}, 2),
+        (lambda: prepared(Grid(archipelago(), diagonal="always")), {}, 6),
+        (lambda: prepared(Grid(with_shallows())), {}, 6),
+        (lambda: prepared(HexGrid(archipelago())), {}, 295),
+        (lambda: prepared(Grid(archipelago()), Profile(2)), {"profile": Profile(2)}, 5),
+    ],
+)
+def test_a_search_expands_just_so_many_nodes(world, options, expanded):
+    assert find_path(world(), START, GOAL, **options).expanded == expanded
+
+
+def test_a_goal_that_is_blocked_or_walled_in_needs_no_flood():
+    costs = archipelago()
+    costs[140:159, 140:159], costs[145:150, 145:150] = 0, 1
+    grid = prepared(Grid(costs))
+    for goal in [(142, 142), (147, 147), Within((147, 147), 3)]:
+        result = find_path(grid, START, goal)
+        assert result.status == "partial"
+        assert result.expanded < 200
+
+
+def test_a_wall_that_splits_the_map_costs_one_flood():
+    grid = prepared(Grid(archipelago()))
+    grid.set_cost([(x, 145) for x in range(160)], 0)
+    results = [find_path(grid, START, GOAL) for _ in range(12)]
+    assert {result.reason for result in results} == {"unreachable"}
+    assert results[-1].expanded < 200
+
+
+def test_find_path_alone_soon_has_all_the_tables():
+    grid, ideal = Grid(archipelago()), find_path(prepared(Grid(archipelago())), START, GOAL)
+    counts = [find_path(grid, START, GOAL).expanded for _ in range(150)]
+    assert counts[0] > 20 * counts[-1] == 20 * ideal.expanded
+
+
+def test_idle_ticks_build_the_tables_and_then_rest():
+    grid, ideal = Grid(archipelago()), find_path(prepared(Grid(archipelago())), START, GOAL)
+    scheduler = scheduler_on(grid)
+    work = [scheduler.tick().nodes for _ in range(40)]
+    assert (work[0], work[-1]) == (20_000, 0)
+    assert find_path(grid, START, GOAL).expanded == ideal.expanded
+
+
+def test_a_door_is_repaired_locally():
+    grid = prepared(Grid(archipelago()))
+    scheduler = scheduler_on(grid)
+    for cost in (0, 1):
+        grid.set_cost((100, 100), cost)
+        assert sum(scheduler.tick().nodes for _ in range(5)) < 5000
+
+
+def test_small_questions_on_a_huge_map_take_little_memory():
+    grid = Grid(np.ones((2048, 2048), bool))
+    tracemalloc.start()
+    search = Search(grid, (1000, 1000), (1020, 1030), accelerate=False)
+    assert search.step() == "complete"
+    assert len(reachable(grid, (1000, 1000), 3).nodes) == 29
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e6

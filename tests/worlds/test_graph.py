@@ -1,0 +1,62 @@
+import math
+import pickle
+
+import pytest
+
+from pathplugin import Graph, find_path
+
+CORNERS = [(0, 0), (3, 0), (3, 4), (0, 4)]
+RING = [(0, 1), (1, 2), (2, 3), (3, 0)]
+
+
+def test_edges_cost_their_length_a_number_or_a_function():
+    assert find_path(Graph(CORNERS, RING), 0, 2).cost == 7
+    assert find_path(Graph(CORNERS, RING, costs=[9, 9, 0.1, 0.2]), 0, 2).nodes.tolist() == [0, 3, 2]
+    assert find_path(Graph(CORNERS, RING, costs=lambda a, b: 2 * math.dist(a, b)), 0, 2).cost == 14
+
+
+def test_adjacency_lists_lead_one_way():
+    for adjacency in ([[1], [2], [3], [0]], {0: [1], 1: [2], 2: [3], 3: [0]}):
+        assert find_path(Graph.from_adjacency(CORNERS, adjacency), 1, 0).cost == 11
+    graph = Graph.from_adjacency(CORNERS, [[1, 3], [0], [], [0]], costs=[[1, 2], [3], [], [4]])
+    assert find_path(graph, 1, 3).cost == 5
+
+
+def test_a_reopened_edge_has_its_cost_back():
+    graph = Graph(CORNERS, RING, costs=[1, 9, 9, 9])
+    graph.close_edge(1, 0)
+    assert find_path(graph, 0, 1).cost == 27
+    graph.open_edge(0, 1)
+    assert find_path(pickle.loads(pickle.dumps(graph)), 1, 0).cost == graph.edge_cost(0, 1) == 1
+
+
+def test_positions_may_be_3d():
+    graph = Graph([(0, 0, 0), (0, 0, 5), (1, 0, 5)], [(0, 1), (1, 2)])
+    assert graph.nearest((0.2, 0, 4)) == 1
+    assert find_path(graph, 0, 2).waypoints.tolist() == graph.positions.tolist()
+
+
+def test_a_hub_with_thousands_of_edges_is_searched():
+    graph = Graph([(x, x % 7) for x in range(5000)], [(0, x) for x in range(1, 5000)], costs=1)
+    graph.prepare()
+    assert find_path(graph, 17, 4999).nodes.tolist() == [17, 0, 4999]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Graph(CORNERS, [(0, 4)]), "no node 4"),
+        (lambda: Graph(CORNERS, [(0, -1)]), "no node -1"),
+        (lambda: Graph(CORNERS, [(0, 1, 5)]), "pairs"),
+        (lambda: Graph(CORNERS, RING, costs=[1, 1, -2, 1]), r"costs\[2\] is -2"),
+        (lambda: Graph(CORNERS, RING, costs=lambda a, b: math.nan), "NaN"),
+        (lambda: Graph(CORNERS, RING, costs=[1, 2]), "for 4 edges"),
+        (lambda: Graph([(0, math.nan)], []), "finite"),
+        (lambda: Graph([], []), "one or more"),
+        (lambda: Graph(CORNERS, RING).close_edge(0, 2), "no edge"),
+        (lambda: Graph(CORNERS, RING).set_edge_cost(0, 1, -1), "is -1"),
+    ],
+)
+def test_a_bad_graph_is_refused(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
