@@ -67,7 +67,7 @@ class Unit:
         self._goal: Any = None
         self._asked_for: Any = None
         self._point: tuple[float, ...] = ()
-        self._asked_point = self._point
+        self._asked_point: tuple[float, ...] = ()
         self._asked_at = self._links_told = 0
         self._removed = self._holds = self._is_exact = False
         self._place(position)
@@ -300,7 +300,7 @@ class Unit:
         self._order, self._path, self._holds = None, None, False
         self._drop_request()
         walker.next = walker.length = walker.events = 0
-        walker.velocity_x = walker.velocity_y = walker.stalled = 0.0
+        walker.velocity_x = walker.velocity_y = walker.stalled = walker.hemmed = 0.0
 
     def _end(self, outcome: Outcome) -> None:
         order = self._order

@@ -172,9 +172,8 @@ def _meet(
     around.joins_crowd |= in_my_crowd
     opposed = walker.way_x * other.way_x + walker.way_y * other.way_y
     outranks = walker.clout > other.clout
-    stronger = walker if outranks else other
-    if opposed <= 0 and not in_my_crowd and stronger.borrowed_for <= 0:
-        touch *= max(min(2 - stronger.stalled / _PATIENCE, 1.0), 0.0)
+    if not in_my_crowd:
+        touch *= _squeeze(walker if outranks else other, other if outranks else walker, opposed)
     if around.contact_count < MOST_CONTACTS:
         contact = around.contacts[around.contact_count]
         around.contact_count += 1
@@ -196,6 +195,17 @@ def _meet(
     return (
         0.0 if outranks and apart >= touch * _DEEPEST_LEAN else (depth + _SLOP * touch / 2) * share
     )
+
+
+@kernel
+def _squeeze(stronger: Walker, weaker: Walker, opposed: float) -> float:
+    """The last resort, where there is no room to pass: how much of their size two walkers keep."""
+    waited = stronger.stalled if opposed <= 0 and stronger.borrowed_for <= 0 else 0.0
+    if weaker.next == weaker.length:
+        waited = max(waited, stronger.hemmed)
+    elif opposed <= 0 or stronger.met_wall or weaker.met_wall:
+        waited = max(waited, max(stronger.hemmed, weaker.hemmed) / 4)
+    return max(min(2 - waited / _PATIENCE, 1.0), 0.0)
 
 
 @kernel

@@ -40,7 +40,9 @@ _WATCH = 0.2  # seconds between judgements of progress
 _SLOWEST_PROGRESS = 0.15  # of its pace
 _LOST_AFTER, _CLOSE_ENOUGH_AFTER = 0.5, 2.0  # seconds stalled
 _WIDEST_CUT = 2.5  # cells
+_SURVEYED = 12.0  # cells of the next leg that must be clear before a corner is cut
 _SHARPEST_VEER = 2.0
+_TRY = 3.0  # seconds
 
 
 @entry
@@ -153,7 +155,10 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
         _pass_waypoint(walker)
         return 0.0
     piece = min(seconds, min(0.5 * side, away) / pace)
-    veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER)
+    # Hemmed in, it alternates between going round and going straight: either may be the way out.
+    veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER) * (
+        int(walker.hemmed / _TRY) & 1 == 0
+    )
     scale = 1 / (away * math.sqrt(1 + veer * veer))
     _turn(walker, (dx - veer * dy) * scale, (dy + veer * dx) * scale, piece)
     step = pace * piece
@@ -203,7 +208,7 @@ def _may_move_on(walker: Walker, away: float, pace: float) -> bool:
     if away >= max(jostle, min(0.7 * pace / walker.turn_rate, _WIDEST_CUT * side)):
         return False
     dx, dy = after.x - walker.x, after.y - walker.y
-    part = min((away + 3 * side) / max(distance(dx, dy), 1e-300), 1.0)
+    part = min((away + _SURVEYED * side) / max(distance(dx, dy), 1e-300), 1.0)
     return is_clear(walker.layer, walker.x, walker.y, walker.x + dx * part, walker.y + dy * part)
 
 
@@ -228,7 +233,7 @@ def _pass_waypoint(walker: Walker) -> None:
 
 @kernel
 def _finish(walker: Walker) -> None:
-    walker.length, walker.stalled = walker.next, 0.0
+    walker.length, walker.stalled, walker.hemmed = walker.next, 0.0, 0.0
     walker.velocity_x = walker.velocity_y = 0.0
     if walker.ends_order:
         walker.events |= ARRIVED
@@ -247,8 +252,14 @@ def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
         walker.was_from_waypoint - away >= _SLOWEST_PROGRESS * _pace(walker) * walker.watched
     )
     walker.stalled = 0.0 if progresses else walker.stalled + walker.watched
+    walker.hemmed += walker.watched
+    roams = distance(walker.x - walker.spot_x, walker.y - walker.spot_y)
+    if roams > 2 * max(cell_side(walker.layer), 2 * walker.radius):
+        walker.hemmed, walker.spot_x, walker.spot_y = 0.0, walker.x, walker.y
     is_near = walker.next + 1 == walker.length and away < 3 * walker.radius
-    gives_up = (is_near or joins_crowd) and walker.stalled > _CLOSE_ENOUGH_AFTER
+    gives_up = (is_near or joins_crowd) and max(
+        walker.stalled, walker.hemmed / 4
+    ) > _CLOSE_ENOUGH_AFTER
     if walker.ends_order and not progresses and (gives_up or (joins_crowd and is_in_berth(walker))):
         _finish(walker)
     elif walker.met_wall and walker.stalled > _LOST_AFTER:

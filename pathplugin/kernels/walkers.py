@@ -7,7 +7,7 @@ blocked cell, whatever steers or pushes it. What Python must hear of is flagged 
 import math
 
 from pathplugin.kernels.compiler import kernel, routine
-from pathplugin.kernels.layer import ALWAYS, Layer, contains
+from pathplugin.kernels.layer import ALWAYS, SQUARE, Layer, contains
 from pathplugin.kernels.lowering import viewer
 from pathplugin.kernels.placement import cell_under
 from pathplugin.kernels.structs import Int32, Span, Struct, struct
@@ -69,6 +69,9 @@ class Walker(Struct):
     was_from_waypoint: float  # its distance then
     stalled: float  # seconds without progress
     met_wall: bool
+    hemmed: float  # seconds that it has stayed near this spot, though under way
+    spot_x: float
+    spot_y: float
 
 
 walker_at = viewer(Walker)
@@ -97,17 +100,23 @@ def cost_at(layer: Layer, x: int, y: int) -> float:
 
 
 @routine
-def can_cross(layer: Layer, x: float, y: float, to_x: float, to_y: float) -> bool:
-    """Whether a move of under a cell is allowed. A walker may move within a blocked cell."""
+def can_cross(layer: Layer, x: float, y: float, to_x: float, to_y: float, strictly: bool) -> bool:
+    """Whether a move of under a cell is allowed; `strictly`, without clipping a blocked corner.
+
+    A walker may move within a blocked cell.
+    """
     column, row = cell_under(layer, x, y)
     to_column, to_row = cell_under(layer, to_x, to_y)
     if column == to_column and row == to_row:
         return True
     if cost_at(layer, to_column, to_row) == math.inf:
         return False
-    if column == to_column or row == to_row or layer.diagonal == ALWAYS:
+    if column == to_column or row == to_row or layer.shape != SQUARE:
         return True
-    return min(cost_at(layer, to_column, row), cost_at(layer, column, to_row)) < math.inf
+    one, other = cost_at(layer, to_column, row), cost_at(layer, column, to_row)
+    if strictly:
+        return max(one, other) < math.inf
+    return layer.diagonal == ALWAYS or min(one, other) < math.inf
 
 
 @routine
@@ -116,7 +125,7 @@ def is_clear(layer: Layer, x: float, y: float, to_x: float, to_y: float) -> bool
     samples = int(distance(to_x - x, to_y - y) / cell_side(layer) * SAMPLES_PER_CELL) + 1
     dx, dy = (to_x - x) / samples, (to_y - y) / samples
     for _ in range(samples):
-        if not can_cross(layer, x, y, x + dx, y + dy):
+        if not can_cross(layer, x, y, x + dx, y + dy, True):
             return False
         x, y = x + dx, y + dy
     return True
@@ -134,6 +143,13 @@ def slide(walker: Walker, dx: float, dy: float, margin: float) -> bool:
     hop = 1 + 1e-6 * cell_side(walker.layer) / distance(dx, dy)
     if _try_move(walker, dx * hop, dy * hop, margin):
         return True
+    if walker.layer.shape != SQUARE:  # walls run every way: try turning aside by 37°, then by 74°
+        for attempt in range(4):
+            along, aside = (0.64, 0.48) if attempt < 2 else (0.078, 0.269)
+            aside = aside if attempt & 1 else -aside
+            if _try_move(walker, dx * along - dy * aside, dy * along + dx * aside, margin):
+                break
+        return False
     wide = abs(dx) > abs(dy)
     if not _try_move(walker, dx * wide, dy * (not wide), margin):
         _try_move(walker, dx * (not wide), dy * wide, margin)
@@ -143,11 +159,11 @@ def slide(walker: Walker, dx: float, dy: float, margin: float) -> bool:
 @routine
 def _try_move(walker: Walker, dx: float, dy: float, margin: float) -> bool:
     layer, x, y = walker.layer, walker.x + dx, walker.y + dy
-    if not can_cross(layer, walker.x, walker.y, x, y):
+    if not can_cross(layer, walker.x, walker.y, x, y, False):
         return False
     if margin > 0 and (dx != 0 or dy != 0):
         reach = margin / distance(dx, dy)
-        if not can_cross(layer, x, y, x + dx * reach, y + dy * reach):
+        if not can_cross(layer, x, y, x + dx * reach, y + dy * reach, False):
             return False
     walker.x, walker.y = x, y
     return True

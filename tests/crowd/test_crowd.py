@@ -215,6 +215,18 @@ def test_two_fleets_cross_in_a_strait():
     )  # no centre is ever inside another unit
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_no_unit_is_stuck_for_good_among_rocks_and_other_units(seed):
+    random = np.random.default_rng(seed)
+    grid = (HexGrid if seed % 2 else Grid)(random.random((40, 40)) > 0.25)
+    crowd, orders = crowd_on(grid), []
+    for start, goal in random.uniform(2, 33, (60, 2, 2)):
+        traits = {"radius": random.choice([0, 0.4, 0.8]), "turn_rate": random.choice([None, 3])}
+        orders.append(crowd.add(start, speed=6, **traits).go_to(goal))
+    play(crowd, *orders, seconds=300)
+    assert {order.result() for order in orders} == {"arrived", "closest"}
+
+
 def test_bad_input_disturbs_no_other_unit():
     crowd = crowd_on(drawn("....."))
     unit, gone = crowd.add((0.5, 0.5), speed=5), crowd.add((0.5, 0.5), speed=5)
