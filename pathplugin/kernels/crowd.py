@@ -21,6 +21,7 @@ from pathplugin.kernels.placement import cell_under
 from pathplugin.kernels.structs import Int32, Span, prefetch
 from pathplugin.kernels.walkers import (
     ARRIVED,
+    CAREFUL_CORNERS,
     LOST,
     TOOK_LINK,
     Walker,
@@ -151,7 +152,7 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     waypoint, side, pace = walker.route[walker.next], cell_side(walker.layer), _pace(walker)
     dx, dy = waypoint.x - walker.x, waypoint.y - walker.y
     away = distance(dx, dy)
-    if away <= 1e-9 * side or _may_move_on(walker, away, pace):
+    if away <= 1e-9 * side or _may_move_on(walker, away, pace, around.contact_count > 0):
         _pass_waypoint(walker)
         return 0.0
     piece = min(seconds, min(0.5 * side, away) / pace)
@@ -197,13 +198,15 @@ def _turn(walker: Walker, way_x: float, way_y: float, seconds: float) -> None:
 
 
 @kernel
-def _may_move_on(walker: Walker, away: float, pace: float) -> bool:
+def _may_move_on(walker: Walker, away: float, pace: float, is_crowded: bool) -> bool:
     """A walker that curves, or jostles with others, need not touch the corners of its route."""
     if walker.next + 1 == walker.length:
         return False
     side, after = cell_side(walker.layer), walker.route[walker.next + 1]
     if after.by_link:
         return away < min(walker.radius, 0.5 * side)
+    if walker.careful and not (is_crowded and walker.stalled > 0):
+        return False
     jostle = walker.radius * (6 if walker.stalled > 0 else 3)
     if away >= max(jostle, min(0.7 * pace / walker.turn_rate, _WIDEST_CUT * side)):
         return False
@@ -215,7 +218,7 @@ def _may_move_on(walker: Walker, away: float, pace: float) -> bool:
 @routine
 def _pass_waypoint(walker: Walker) -> None:
     layer, here = walker.layer, walker.route[walker.next]
-    walker.next += 1
+    walker.next, walker.careful = walker.next + 1, max(walker.careful - 1, 0)
     walker.was_from_waypoint = math.inf
     if walker.next == walker.length:
         _finish(walker)
@@ -264,5 +267,6 @@ def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
         _finish(walker)
     elif walker.met_wall and walker.stalled > _LOST_AFTER:
         sees_waypoint = is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)
-        walker.events |= 0 if sees_waypoint else LOST
+        if not sees_waypoint:
+            walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS
     walker.watched, walker.was_from_waypoint, walker.met_wall = 0.0, away, False

@@ -8,6 +8,7 @@ from pathplugin.kernels.paths import node_at
 from pathplugin.kernels.placement import cell_under, centre_of
 from pathplugin.kernels.structs import Byte, Int32, Span
 from pathplugin.kernels.walkers import (
+    CAREFUL_CORNERS,
     SAMPLES_PER_CELL,
     WORSENED,
     Walker,
@@ -47,6 +48,7 @@ def lay_route(walker: Walker, path: Span[Int32], kept: Span[Int32], to_goal: boo
         end.x, end.y, end.z, end.node, end.by_link = walker.goal_x, walker.goal_y, 0.0, last.node, 0
     walker.length, walker.was_from_waypoint = length, math.inf
     walker.next = 0 if layer.shape == GRAPH else _join(walker)
+    walker.careful = max(walker.careful - 1, 0)
     return walker.next < walker.length
 
 
@@ -55,7 +57,7 @@ def _join(walker: Walker) -> int:
     """The waypoint to head for: the end of the nearest leg, or else the nearest point on it."""
     layer, route = walker.layer, walker.route
     nearest, leg, near_x, near_y = math.inf, 0, route[0].x, route[0].y
-    for index in range(1, walker.length):
+    for index in range(1, walker.length if walker.careful < CAREFUL_CORNERS else 0):
         start, end = route[index - 1], route[index]
         if end.by_link:
             break

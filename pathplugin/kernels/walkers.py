@@ -14,6 +14,7 @@ from pathplugin.kernels.structs import Int32, Span, Struct, struct
 
 ARRIVED, TOOK_LINK, LOST, WORSENED = 1, 2, 4, 8
 SAMPLES_PER_CELL = 4
+CAREFUL_CORNERS = 4
 _PACKING = 0.7
 
 
@@ -69,6 +70,7 @@ class Walker(Struct):
     was_from_waypoint: float  # its distance then
     stalled: float  # seconds without progress
     met_wall: bool
+    careful: int  # having lost its way, it cuts none of this many corners
     hemmed: float  # seconds that it has stayed near this spot, though under way
     spot_x: float
     spot_y: float
