@@ -3,10 +3,10 @@
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.crowd.unit import Order, Outcome, Unit
 from pathplugin.frame_loop import FrameLoop
+from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
 from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import (
-    Agent,
     PathScheduler,
     QueueFullError,
     Statistics,

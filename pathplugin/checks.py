@@ -38,7 +38,7 @@ def finite(name: str, value: Any) -> float:
 
 def positive(name: str, value: Any) -> float:
     number = _number(name, value)
-    if not 0 < number < math.inf:
+    if not LOWEST_COST <= number < math.inf:
         raise ValueError(f"{name} must be a finite, positive number, not {value!r}")
     return number
 
@@ -57,10 +57,11 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
 
 def unknown(kind: str, value: object, choices: Iterable[object]) -> str:
     """The message for a name that is not among the choices."""
-    names = {str(choice): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(value), names, 1)
-    hint = f" Did you mean {names[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(map(repr, list(names.values())[:40])) or "none"
+    names = list(choices)
+    folded = {str(name).lower(): name for name in names}
+    nearest = difflib.get_close_matches(str(value).lower(), folded, 1)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(map(repr, names[:40])) or "none"
     return f"unknown {kind} {value!r}.{hint} The choices are: {listed}."
 
 
@@ -131,4 +132,7 @@ def _cost_error(name: str, costs: NDArray[np.float64], wrong: int, least: float)
 def _number(name: str, value: Any) -> float:
     if type(value) not in (int, float) and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    return float(value)
+    number = float(value)
+    if HIGHEST_COST < abs(number) < math.inf:  # kernels would overflow
+        raise ValueError(f"{name} is too large: {value} is beyond {HIGHEST_COST}")
+    return number

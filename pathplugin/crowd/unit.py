@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin import checks
 from pathplugin.kernels import routes
 from pathplugin.kernels.walkers import ARRIVED, LOST, TOOK_LINK, WORSENED, Berth, Walker, Waypoint
+from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.futures import Future, log
 from pathplugin.scheduling.requests import PathFuture
-from pathplugin.scheduling.scheduler import Agent
 from pathplugin.search.results import PathResult, PathStatus
 
 if TYPE_CHECKING:
@@ -109,8 +109,11 @@ class Unit:
         return self._removed
 
     @property
-    def position(self) -> tuple[float, ...]:
-        """Assign it to teleport the unit; it then finds a new path for its order."""
+    def position(self) -> Any:
+        """`(x, y)`, or `(x, y, z)` on a 3-D graph.
+
+        Assign it to teleport the unit; it then finds a new path for its order.
+        """
         walker = self._walker
         return (walker.x, walker.y, walker.z)[: self._world._axes]
 

@@ -14,6 +14,7 @@ it back in turn (after Okumura et al., "Priority inheritance with backtracking",
 import math
 
 from pathplugin.kernels.compiler import kernel, routine
+from pathplugin.kernels.placement import clamped_floor
 from pathplugin.kernels.structs import Int32, Span, Struct, struct
 from pathplugin.kernels.walkers import Walker, cell_side, distance, is_in_berth, slide, walker_at
 
@@ -95,7 +96,10 @@ def copy_walker(body: Body) -> None:
 
 @kernel
 def _bucket(around: Surroundings, x: float, y: float, rows_down: int) -> int:
-    column, row = math.floor(x * around.per_length), math.floor(y * around.per_length) + rows_down
+    column, row = (
+        clamped_floor(x * around.per_length),
+        clamped_floor(y * around.per_length) + rows_down,
+    )
     return (row * _ROW_STRIDE + column) & (len(around.starts) - 4)
 
 

@@ -52,7 +52,7 @@ def move_all(
 ) -> int:
     """Move the walkers at these addresses. List those that have events, and return how many."""
     widest = quickest = 0.0
-    for index in range(len(walkers)):
+    for index in range(len(walkers) if seconds > 0 else 0):
         walker = walker_at(walkers[index])
         if walker.radius > 0:
             widest, quickest = (

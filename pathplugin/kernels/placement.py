@@ -36,8 +36,8 @@ def cell_under(layer: Layer, x: float, y: float) -> tuple[int, int]:
     column, row = (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
     if layer.shape == SQUARE:
         overhang = (layer.footprint - 1) / 2
-        rows = _floor(row - overhang)
-        return _floor(
+        rows = clamped_floor(row - overhang)
+        return clamped_floor(
             column - overhang
         ), layer.height - layer.footprint - rows if layer.flip_y else rows
     row = _extent(layer) - row if layer.flip_y else row
@@ -51,9 +51,9 @@ def cell_under(layer: Layer, x: float, y: float) -> tuple[int, int]:
 def _hex_under(layer: Layer, along: float, across: float) -> tuple[int, int]:
     """The nearest centre lies in one of two lines."""
     nearest, best_place, best_line = math.inf, 0, 0
-    for line in range(_floor(across), _floor(across) + 2):
+    for line in range(clamped_floor(across), clamped_floor(across) + 2):
         shifted = along - 0.5 * (line & 1 == layer.shifted_parity)
-        place = _floor(shifted)
+        place = clamped_floor(shifted)
         dx, dy = min(abs(shifted - place - 0.5), 1.0), min(abs(across - line), 1.0)
         if dx * dx + 0.75 * dy * dy < nearest:
             nearest, best_place, best_line = dx * dx + 0.75 * dy * dy, place, line
@@ -69,7 +69,7 @@ def _extent(layer: Layer) -> float:
 
 
 @kernel
-def _floor(value: float) -> int:
+def clamped_floor(value: float) -> int:
     return math.floor(max(min(value, _FAR), -_FAR))
 
 

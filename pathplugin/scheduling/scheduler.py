@@ -1,4 +1,4 @@
-"""The scheduler, and the agents that ask it for paths."""
+"""The scheduler: what one tick does."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, NamedTuple, Self
 
 from pathplugin import checks, workspace
 from pathplugin.kernels import (
@@ -23,23 +23,19 @@ from pathplugin.kernels import (
     steps,
 )
 from pathplugin.kernels.compiler import load_entries
+from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.policies import Policy, make_policy
 from pathplugin.scheduling.requests import FREE_OVERHEAD, Account, Job, PathFuture, Queue
-from pathplugin.search.fields import DistanceField, FieldJob, Reachable
-from pathplugin.search.job import PathJob
-from pathplugin.search.options import SearchOptions
 from pathplugin.search.query import check_world
-from pathplugin.search.results import PathResult
 from pathplugin.worlds.chart import Chart, upkeep_all
 from pathplugin.worlds.profile import Profile
-from pathplugin.worlds.world import Node, World
+from pathplugin.worlds.world import World
 
 RECENT_TICKS = 240
 # Under a time budget, a round is sized as if nodes were this slow, so it ends well in time.
 _NODES_PER_SECOND = 4e6
 _SHORTEST_ROUND = 200
-_PRIORITY_RANGE = 1e-6, 1e6  # beyond it, sums of priorities would lose the smaller ones
 
 
 class QueueFullError(RuntimeError):
@@ -113,7 +109,7 @@ class PathScheduler:
 
     def register(
         self, name: str | None = None, *, priority: float = 1.0, profile: Profile | None = None
-    ) -> "Agent":
+    ) -> Agent:
         """A new agent. One of twice the `priority` gets twice the share of a contested tick."""
         self._check_open()
         return Agent(self, name, priority, profile)
@@ -255,94 +251,6 @@ class PathScheduler:
     def _check_open(self) -> None:
         if self._closed:
             raise RuntimeError("the scheduler is closed: make a new PathScheduler")
-
-
-class Agent:
-    """Something that asks for paths; made by `PathScheduler.register`.
-
-    Its requests are independent: none cancels another.
-    """
-
-    __slots__ = (
-        "__weakref__",
-        "_account",
-        "_closed",
-        "_priority",
-        "_profile",
-        "_scheduler",
-        "name",
-    )
-
-    def __init__(
-        self, scheduler: PathScheduler, name: str | None, priority: float, profile: Profile | None
-    ) -> None:
-        self.name = name
-        self._account = Account(1.0)
-        self.priority = priority
-        scheduler.world._chart_for(profile)  # checks it, and lets ticks start on its tables
-        self._scheduler, self._profile, self._closed = scheduler, profile, False
-
-    @property
-    def priority(self) -> float:
-        return self._priority
-
-    @priority.setter
-    def priority(self, priority: float) -> None:
-        self._priority = checks.positive("priority", priority)
-        self._account.priority = min(max(self._priority, _PRIORITY_RANGE[0]), _PRIORITY_RANGE[1])
-
-    @property
-    def profile(self) -> Profile | None:
-        return self._profile
-
-    @property
-    def pending(self) -> int:
-        """How many of its requests have not settled."""
-        return len(self._account.requests)
-
-    def request_path(
-        self, start: Node, goal: Any, **options: Unpack[SearchOptions]
-    ) -> PathFuture[PathResult]:
-        """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
-        scheduler = self._open_scheduler()
-        job = PathJob(scheduler._world, start, goal, options, self._profile)
-        return scheduler._submit(self._account, job)
-
-    def request_field(
-        self, goal: Any, *, max_cost: float | None = None, profile: Profile | None = None
-    ) -> PathFuture[DistanceField]:
-        """Queue a `distance_field`."""
-        scheduler = self._open_scheduler()
-        job = FieldJob(DistanceField, scheduler.world, goal, max_cost, profile or self._profile)
-        return scheduler._submit(self._account, job)
-
-    def request_reachable(
-        self, start: Node, max_cost: float, *, profile: Profile | None = None
-    ) -> PathFuture[Reachable]:
-        """Queue a `reachable`."""
-        scheduler = self._open_scheduler()
-        job = FieldJob(Reachable, scheduler.world, start, max_cost, profile or self._profile)
-        return scheduler._submit(self._account, job)
-
-    def close(self) -> None:
-        """Cancel its requests, and refuse new ones."""
-        self._closed, self._profile = True, None
-        self._scheduler._queue.cancel(self._account.requests)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"<Agent {self.name!r}>" if self.name else "<Agent>"
-
-    def _open_scheduler(self) -> PathScheduler:
-        if self._closed or self._scheduler._closed:
-            self._scheduler._check_open()
-            raise RuntimeError(f"{self!r} is closed: register a new agent")
-        return self._scheduler
 
 
 def _checked(config: object) -> SchedulerConfig:

@@ -12,7 +12,7 @@ import numpy as np
 from pathplugin import workspace
 from pathplugin.chores import Chore, Meter, Steps
 from pathplugin.kernels import paths
-from pathplugin.kernels.state import FOUND, PAUSED, Rules
+from pathplugin.kernels.state import FOUND, PAUSED, Rules, State
 from pathplugin.search import churn
 from pathplugin.search.goals import GoalSet
 from pathplugin.search.query import Query
@@ -125,22 +125,26 @@ class PathJob(Query):
             space.release()
 
     def _catch_up(self, space: Workspace) -> int:
-        chart, state, plan = self.chart, space.state, self.plan
-        edited = self._version != chart.version
-        self._revision = chart.revision
+        edited, self._revision = self._version != self.chart.version, self.chart.revision
         if edited and self._edited < _RESTARTS:
             self._edited += 1
-            return self._restart(space, plan.rules)
-        upgrade = chart.layer.jumps_ready if plan.jumps else False
-        if plan.rules.may_use_landmarks and not state.aim.landmarks and not plan.jumps:
-            upgrade = chart.layer.landmarks_ready == chart.layer.landmark_count
-        if upgrade and not state.jumping and not plan.limited and self._upgraded < _RESTARTS:
+            return self._restart(space, self.plan.rules)
+        if self._upgraded < _RESTARTS and self._lacks_ready_tables(space.state):
             self._upgraded += 1
-            return self._restart(space, plan.rules)
+            return self._restart(space, self.plan.rules)
         if edited and self._edited == _RESTARTS:
             self._edited += 1
             self._chore = Chore(_outlasted, self, space, self._rules, self._version)
         return 0
+
+    def _lacks_ready_tables(self, state: State) -> bool:
+        plan, layer = self.plan, self.chart.layer
+        if plan.limited or state.jumping:
+            return False
+        if plan.jumps and layer.jumps_ready:
+            return True
+        unguided = plan.rules.may_use_landmarks and not state.aim.landmarks
+        return unguided and layer.landmarks_ready == layer.landmark_count
 
     def _restart(self, space: Workspace, rules: Rules) -> int:
         self._expanded = 0 if self.plan.limited else self.expanded

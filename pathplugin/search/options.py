@@ -42,6 +42,8 @@ _ORDERS = {
     "bfs": BY_DEPTH,
     "dfs": BY_RECENCY,
 }
+_UNINFORMED = ("dijkstra", "bfs", "dfs")
+_HEAVIEST = 1e6  # a weight that is greedy already; more could overflow
 _METRICS = {
     "octile": layers.OCTILE,
     "manhattan": layers.MANHATTAN,
@@ -57,7 +59,8 @@ class Plan:
     """Checked options. One plan serves every search with those options on that kind of world.
 
     `rules` are what the caller asked for. A search that cannot reach its goal owes the cheapest
-    path to the closest node, which `exact` rules give; `thorough` ones also trust no table.
+    path to the closest node. Unless its own are `optimal`, `exact` rules give that; `thorough`
+    ones also trust no table.
     """
 
     def __init__(
@@ -75,65 +78,44 @@ class Plan:
         self.accelerate = checks.flag("accelerate", accelerate)
         self.smooth = checks.flag("smooth", smooth)
         self.limited = max_nodes is not None
+        limit = checks.whole("max_nodes", max_nodes) if self.limited else NO_LIMIT
         order = _ORDERS[checks.one_of("algorithm", algorithm, _ORDERS)]
-        weight = min(checks.at_least("heuristic_weight", heuristic_weight, 1), 1e6)
+        weight = min(checks.at_least("heuristic_weight", heuristic_weight, 1), _HEAVIEST)
         asks = heuristic is _A_FUNCTION
         named = heuristic is not None and not asks
         metric = _METRICS[checks.one_of("heuristic", heuristic, _METRICS)] if named else natural
         _refuse_nonsense(shape, algorithm, heuristic, weight, seed, self.smooth)
-        if algorithm in ("dijkstra", "bfs", "dfs"):
-            metric = layers.ZERO
 
-        common = {
-            "closeness": metric if named and metric != layers.ZERO else layers.EUCLIDEAN,
-            "node_limit": min(checks.whole("max_nodes", max_nodes), NO_LIMIT)
-            if self.limited
-            else NO_LIMIT,
-            "cost_limit": math.inf,
-            "asks": asks,
-        }
-        as_exact = {
-            "order": BY_TOTAL,
-            "metric": natural,
-            "weight": 1,
-            "discount": 1,
-            "improvement": IMPROVEMENT,
-            "reopens": True,
-        }
-        regions = self.accelerate and not asks
+        self.thorough = Rules(
+            order=BY_TOTAL,
+            metric=natural,
+            closeness=metric if named and metric != layers.ZERO else layers.EUCLIDEAN,
+            weight=1,
+            discount=1,
+            asks=asks,
+            improvement=IMPROVEMENT,
+            reopens=True,
+            node_limit=min(limit, NO_LIMIT),
+            cost_limit=math.inf,
+        )
+        self.exact = exact = Rules.from_buffer_copy(self.thorough)
+        exact.may_jump = exact.may_use_landmarks = exact.may_use_regions = accelerate and not asks
+
+        self.rules = rules = Rules.from_buffer_copy(exact)
+        rules.order, rules.weight = order, weight
+        rules.metric = layers.ZERO if algorithm in _UNINFORMED else metric
         overestimates = metric == layers.MANHATTAN != natural
-        informed = regions and algorithm == "astar" and metric != layers.ZERO and not overestimates
         self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
-        self.jumps = informed and shape == layers.SQUARE
-        short_diagonals = (
-            shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural != layers.MANHATTAN
-        )
-        self.rules = Rules(
-            order=order,
-            metric=metric,
-            weight=weight,
-            discount=min(1, diagonal_cost / math.sqrt(2)) if short_diagonals else 1,
-            # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
-            reopens=order == BY_TOTAL and (self.optimal or asks),
-            improvement={BY_DEPTH: 0, BY_RECENCY: math.inf}.get(order, IMPROVEMENT),
-            may_jump=informed,
-            may_use_landmarks=informed and not named,
-            may_use_regions=regions,
-            seed=0 if seed is None else _scramble(checks.whole("seed", seed, -(2**64))),
-            **common,
-        )
-        self.thorough = Rules(**as_exact, **common)
-        self.exact = (
-            self.rules
-            if self.optimal
-            else Rules(
-                may_jump=regions,
-                may_use_landmarks=regions,
-                may_use_regions=regions,
-                **as_exact,
-                **common,
-            )
-        )
+        # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
+        rules.reopens = order == BY_TOTAL and (self.optimal or asks)
+        rules.improvement = {BY_DEPTH: 0, BY_RECENCY: math.inf}.get(order, IMPROVEMENT)
+        rules.may_jump &= order == BY_TOTAL and rules.metric != layers.ZERO and not overestimates
+        rules.may_use_landmarks = rules.may_jump and not named
+        if seed is not None:
+            rules.seed = _scramble(checks.whole("seed", seed, -(2**64)))
+        if shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural != layers.MANHATTAN:
+            rules.discount = min(1, diagonal_cost / math.sqrt(2))
+        self.jumps: bool = rules.may_jump and shape == layers.SQUARE
 
 
 def make_plan(kind: Kind, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
@@ -156,8 +138,7 @@ cached_plan = functools.lru_cache(maxsize=256, typed=True)(Plan)
 def _refuse_nonsense(
     shape: int, algorithm: str, heuristic: Any, weight: float, seed: Any, smooth: bool
 ) -> None:
-    uninformed = algorithm in ("dijkstra", "bfs", "dfs")
-    if uninformed and heuristic not in (None, "zero"):
+    if algorithm in _UNINFORMED and heuristic not in (None, "zero"):
         raise ValueError(f"algorithm={algorithm!r} uses no heuristic: drop it, or use 'astar'")
     if weight != 1 and (algorithm != "astar" or heuristic == "zero"):
         raise ValueError(f"heuristic_weight={weight} needs algorithm='astar' and a heuristic")

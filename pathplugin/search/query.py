@@ -61,15 +61,13 @@ class Query:
     def better_rules(self, state: State, rules: Rules) -> Rules | None:
         """The rules to search again with, if a finished search has not given what is owed."""
         plan = self.plan
+        is_exact = plan.optimal or rules is not plan.rules
         if state.outcome == EXHAUSTED:
             if state.jumping or (rules.may_use_regions and state.goal_count == 1):
                 self.chart.refresh_regions()
             # Jumps may have skipped the closest node, and other orders the cheapest way to it.
-            is_owed = not state.jumping and (rules is not plan.rules or plan.optimal)
-            return None if is_owed else plan.thorough
-        if state.outcome == FOUND and state.diverted and rules is plan.rules is not plan.exact:
-            return plan.exact
-        return None
+            return None if is_exact and not state.jumping else plan.thorough
+        return plan.exact if state.outcome == FOUND and state.diverted and not is_exact else None
 
     def reason(self, state: State) -> PartialReason | None:
         """Why a finished search fell short, if it did."""

@@ -52,7 +52,7 @@ class Grid(Lattice):
         flip_y: bool = False,
     ) -> None:
         self._diagonal = checks.one_of("diagonal rule", diagonal, _RULES)
-        self._diagonal_cost = min(checks.at_least("diagonal_cost", diagonal_cost, 1), 1e100)
+        self._diagonal_cost = checks.at_least("diagonal_cost", diagonal_cost, 1)
         super().__init__(costs, pitch(cell_size, (1, 1)), origin, flip_y)
 
     @property

@@ -146,7 +146,6 @@ class Lattice(World):
         """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it."""
         one, other = self._index(a), self._index(b)
         cost, two_way = checks.at_least("cost", cost, 0), checks.flag("two_way", two_way)
-        checks.edge_costs("cost", cost)
         if one == other:
             raise ValueError(f"a link joins two cells, but both of its ends are {tuple(a)}")
         if self._ground.links is None:

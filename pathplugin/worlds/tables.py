@@ -44,9 +44,8 @@ class Table:
 
     def work(self, budget: int) -> int:
         assert self.building is not None
-        building = self.building
-        work = building.advance(budget)
-        if building.done and building is self.building:
+        work = self.building.advance(budget)
+        if self.building.done:
             self.building = None
         return work
 
@@ -187,23 +186,23 @@ class Landmarks(Table):
                 self.discard()
 
     def work(self, budget: int) -> int:
+        """Mend the first landmark that cannot be trusted; with none, go on placing them."""
         layer, backlogs = self.layer, self._backlogs
-        placed = len(backlogs) - 1 if self.building else layer.landmark_count
-        if self._mending is None and layer.landmarks_ready < placed:
+        if self._mending is None and layer.landmarks_ready < self._placed():
             self._mended = layer.landmarks_ready
             seeds = np.concatenate(backlogs[self._mended])
             backlogs[self._mended].clear()
             self._mending = Chore(_mend_landmark, layer, self._mended, seeds)
-        if self._mending:
-            work = self._mending.advance(budget)
-            placed = self._mended if not self._mending.done else placed
-            self._mending = None if self._mending.done else self._mending
-        else:
-            work = super().work(budget)
-            placed = len(backlogs) - 1 if self.building else layer.landmark_count
-        while layer.landmarks_ready < placed and not backlogs[layer.landmarks_ready]:
+        work = self._mending.advance(budget) if self._mending else super().work(budget)
+        if self._mending and self._mending.done:
+            self._mending = None
+        finished = self._mended if self._mending else self._placed()
+        while layer.landmarks_ready < finished and not backlogs[layer.landmarks_ready]:
             layer.landmarks_ready += 1
         return work
+
+    def _placed(self) -> int:
+        return len(self._backlogs) - (self.building is not None)
 
     def _distrust(self) -> None:
         self.layer.landmarks_ready = 0

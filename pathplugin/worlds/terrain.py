@@ -30,7 +30,7 @@ class Terrain:
 
     def code(self, terrain: Hashable) -> int:
         if terrain not in self._codes:
-            hint = "" if self._codes else " Only Grid.from_terrain and from_text give terrain."
+            hint = "" if self._codes else " Terrain comes from from_terrain, from_text or load_map."
             raise ValueError(checks.unknown("terrain", terrain, self._codes) + hint)
         return self._codes[terrain]
 

@@ -68,6 +68,15 @@ def test_any_unit_gets_there_at_any_frame_rate_and_never_touches_land(hexes, see
         )
 
 
+def test_no_time_moves_nothing():
+    crowd = crowd_on(drawn("....."))
+    orders = [crowd.add((x, 0.5), speed=2, radius=0.4).go_to((4.5, 0.5)) for x in (0.5, 1.2)]
+    before = play(crowd, frames=3)[-1]
+    assert (play(crowd, dt=0, frames=3) == before).all()
+    assert np.isfinite(crowd.velocities).all()
+    play(crowd, *orders)
+
+
 def test_a_turn_rate_makes_a_unit_curve():
     crowd = crowd_on(Grid(np.ones((30, 30))))
     unit, headings = crowd.add((15, 15), speed=4, turn_rate=1.5), [0]

@@ -132,6 +132,22 @@ def test_endless_requests_and_edits_starve_neither_each_other_nor_the_tables():
     assert max(expanded[-20:]) < 50
 
 
+@pytest.mark.parametrize("accelerate", [False, True])
+def test_walls_aimed_at_the_path_every_tick_do_not_starve_it(accelerate):
+    grid = Grid(np.random.default_rng(2).random((150, 150)) > 0.1)
+    grid.paste(np.ones((3, 3)), at=(147, 147))
+    scheduler, random = scheduler_on(grid, node_budget=200), np.random.default_rng(3)
+    future = scheduler.register().request_path((1, 1), (148, 148), accelerate=accelerate)
+    for _ in range(2000):
+        scheduler.tick()
+        if future.done():
+            break
+        if len(so_far := future.best_so_far().nodes) > 20:
+            grid.set_cost(random.choice(so_far[10:-10]), 0)
+    assert future.result().status == "complete"
+    assert future.result().cost_from(0) == pytest.approx(future.result().cost)
+
+
 @pytest.mark.parametrize("policy", POLICIES)
 def test_cancelled_requests_keep_no_time_or_memory(policy):
     grid, goal = walled_in(100)
