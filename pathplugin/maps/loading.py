@@ -1,0 +1,113 @@
+"""`load_map`: picks a file's reader, and shares the options between it and the world."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from pathplugin import checks
+from pathplugin.maps import npy, table, text
+from pathplugin.maps.sheet import Sheet, located
+from pathplugin.worlds.grid import Diagonal, Grid
+from pathplugin.worlds.hex_grid import HexGrid, Layout
+
+EXTENSIONS = {
+    "tiled": (".tmx", ".tmj", ".json", ".xml"),
+    "movingai": (".map",),
+    "text": (".txt",),
+    "csv": (".csv", ".tsv"),
+    "npy": (".npy",),
+    "png": (".png",),
+}
+_TILED_PARTS = (".tsx", ".tsj", ".tx", ".tj")  # not maps, as the Tiled reader explains
+
+
+class MapOptions(TypedDict, total=False):
+    """What `load_map` accepts. Those from `diagonal` on are the world's own."""
+
+    format: Literal["tiled", "movingai", "text", "csv", "npy", "png"]
+    """Default: what the file's extension says."""
+    legend: Mapping[Any, float] | None
+    """The cost of each character, value, colour or tile class. The keys are the terrain ids."""
+    blocked_layers: Iterable[str] | None
+    """Tiled: the tile layers, object layers or groups that are walls. `[]`: none is."""
+    blocked_property: str
+    """Tiled: the tile property that is true for a wall. Default: `"blocked"`."""
+    cost_property: str
+    """Tiled: the tile property that holds a cost. Default: `"cost"`."""
+    scaling: float
+    """Tiled: world units to a pixel, as in `arcade.load_tilemap`."""
+    diagonal: Diagonal
+    diagonal_cost: float
+    layout: Layout
+    """Makes a `HexGrid` of a file that does not say what shape its cells are."""
+    cell_size: float | tuple[float, float]
+    origin: tuple[float, float]
+    flip_y: bool
+
+
+def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Grid | HexGrid:
+    """A world from a Tiled, Moving AI, text, CSV, `.npy` or PNG file. Row 0 is the file's first.
+
+    Raises `ValueError`, naming the file, if its contents are wrong.
+    """
+    path, given = Path(file), dict[str, Any](options)
+    for name in given.keys() - MapOptions.__annotations__.keys():
+        raise TypeError(checks.unknown("option", name, MapOptions.__annotations__))
+    with located(str(path)):
+        kind = checks.one_of("format", given.pop("format", None) or _format_of(path), EXTENSIONS)
+        read = _reader(kind)
+        sheet = read(path, **_take(given, read))
+        if "layout" in given and kind == "tiled":
+            raise TypeError(f"{path}: a Tiled map gives its own layout: drop that option")
+        given |= sheet.options
+        world_type = HexGrid if "layout" in given else Grid
+        world_options = _take(given, world_type)
+        for name in given:
+            raise TypeError(
+                f"{path}: {name} does not apply to a {world_type.__name__} from a {kind} file"
+            )
+        world = world_type(sheet.costs, **world_options)
+    if sheet.terrain is not None and sheet.codes is not None:
+        world._ground.terrain, world._ground.codes = sheet.terrain, sheet.codes.reshape(-1)
+    return world
+
+
+def _format_of(path: Path) -> str:
+    suffix = path.suffix.lower()
+    for kind, extensions in EXTENSIONS.items():
+        if suffix in extensions:
+            return kind
+    if suffix in _TILED_PARTS:
+        return "tiled"
+    path.stat()  # a missing file is the better complaint
+    known = ", ".join(extension for group in EXTENSIONS.values() for extension in group)
+    raise ValueError(
+        f"the extension {suffix!r} is none of {known}: rename the file, or give its format "
+        f"({', '.join(EXTENSIONS)})"
+    )
+
+
+def _reader(kind: str) -> Callable[..., Sheet]:
+    # These two bring libraries that are slow to import. Plain imports, so that freezers see them.
+    if kind == "tiled":
+        from pathplugin.maps.tiled.reader import read_tiled
+
+        return read_tiled
+    if kind == "png":
+        from pathplugin.maps.png import read_png
+
+        return read_png
+    return {
+        "movingai": text.read_movingai,
+        "text": text.read_characters,
+        "csv": table.read_csv,
+        "npy": npy.read_npy,
+    }[kind]
+
+
+def _take(options: dict[str, Any], function: Callable[..., object]) -> dict[str, Any]:
+    """Remove and return the options that a function has parameters for."""
+    names = options.keys() & inspect.signature(function).parameters.keys()
+    return {name: options.pop(name) for name in names}

@@ -1,0 +1,72 @@
+"""What every reader returns, and the helpers that they share."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin import checks
+from pathplugin.worlds.terrain import Terrain
+
+Legend = Mapping[Any, float]
+
+_BAND_ROWS = 64  # keeps a look-up's temporary arrays small
+
+
+@dataclass
+class Sheet:
+    """A map's cells, indexed `[y, x]`, and the options of the world that the file implies."""
+
+    costs: NDArray[Any]
+    terrain: Terrain | None = None
+    codes: NDArray[np.int16] | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_terrain(cls, terrain: Terrain, codes: NDArray[np.int16]) -> Self:
+        return cls(terrain.costs[codes], terrain, codes)
+
+
+@contextlib.contextmanager
+def located(place: str) -> Iterator[None]:
+    """Start the message of any `ValueError` with where it happened."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def checked_legend(legend: Legend | None) -> dict[Any, float]:
+    if legend is not None and not isinstance(legend, Mapping):
+        raise TypeError(f"legend must map each terrain to its cost, not {legend!r}")
+    return dict(legend or {})
+
+
+def not_in_legend(kind: str, value: object, legend: Legend) -> str:
+    return f"{checks.unknown(kind, value, legend)} Add it to the legend."
+
+
+def look_up(values: NDArray[Any], keys: NDArray[Any]) -> NDArray[np.int32]:
+    """For each of a 2-D array's values, its place among `keys`, from 1; or 0 if it is not there."""
+    places = np.zeros(values.shape, np.int32)
+    if len(keys):
+        order = keys.argsort()
+        ordered = keys[order]
+        for top in range(0, len(values), _BAND_ROWS):
+            band = values[top : top + _BAND_ROWS]
+            nearest = ordered.searchsorted(band).clip(max=len(keys) - 1)
+            places[top : top + _BAND_ROWS] = np.where(
+                ordered[nearest] == band, order[nearest] + 1, 0
+            )
+    return places
+
+
+def first_gap(places: NDArray[np.int32]) -> tuple[int, int] | None:
+    """The first cell `(x, y)` that `look_up` did not find."""
+    if places.all():
+        return None
+    y, x = divmod(int(places.argmin()), places.shape[1])
+    return x, y
