@@ -7,7 +7,7 @@ edges of all shapes at once.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class _Edges(NamedTuple):
     owner: Indices
     """The shape that each belongs to."""
 
-    def x_at(self, edge: Indices, y: Floats, if_level: Floats) -> Floats:
+    def x_at(self, edge: Indices, y: NDArray[Any], if_level: Floats) -> Floats:
         rise = (self.y1 - self.y0)[edge]
         share = (y - self.y0[edge]) / np.where(rise > 0, rise, 1)
         x = self.x0[edge] + share.clip(0, 1) * (self.x1 - self.x0)[edge]
@@ -106,7 +106,7 @@ def _entered(low: Floats, high: Floats, at_least: int) -> tuple[Floats, Floats]:
 
 def _crossed(edges: _Edges, height: int, at_least: int) -> _Spans:
     edge, row = _each_row(*_entered(edges.y0, edges.y1, at_least), height)
-    enters, leaves = edges.x_at(edge, row + 0.0, edges.x0), edges.x_at(edge, row + 1.0, edges.x1)
+    enters, leaves = edges.x_at(edge, row, edges.x0), edges.x_at(edge, row + 1, edges.x1)
     return _Spans(row, *_entered(np.minimum(enters, leaves), np.maximum(enters, leaves), at_least))
 
 

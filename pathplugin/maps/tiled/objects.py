@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pytiled_parser import tiled_object
 from pytiled_parser.parsers.json.tiled_object import parse as parse_object
 
@@ -70,13 +71,13 @@ class Obstacles:
         tileset = tiles.tileset_of(shape.gid)
         width, height = shape.size if all(shape.size) else (tileset.tile_width, tileset.tile_height)
         if self._geometry.isometric:  # it stands on its footprint's nearest corner
-            return (_SQUARE - 1) * width * self._geometry.tile[1] / self._geometry.tile[0]
+            return _scaled_square((1, 1), width * self._geometry.tile[1] / self._geometry.tile[0])
         alignment = (tileset.alignment or "unspecified").replace("unspecified", "bottomleft")
         anchor = [
             0 if low in alignment else 1 if high in alignment else 0.5
             for low, high in (("left", "right"), ("top", "bottom"))
         ]
-        return (_SQUARE - anchor) * (width, height)
+        return _scaled_square(anchor, (width, height))
 
     def _unprojected(self, offset: tuple[float, float]) -> tuple[float, float]:
         """A layer's offset is on the screen, even where its objects' coordinates are isometric."""
@@ -84,3 +85,8 @@ class Obstacles:
             return offset
         sideways = offset[0] * self._geometry.tile[1] / self._geometry.tile[0]
         return offset[1] + sideways, offset[1] - sideways
+
+
+def _scaled_square(anchor: ArrayLike, size: ArrayLike) -> Floats:
+    corners: Floats = np.multiply(np.subtract(_SQUARE, anchor), size)
+    return corners

@@ -1,0 +1,43 @@
+"""Setting the budget in a TOML file that holds other things too."""
+
+import codecs
+import re
+import tomllib
+from pathlib import Path
+
+import tomlkit
+
+from pathplugin.cli.output import save
+from pathplugin.maps.sheet import located
+from pathplugin.scheduling.config import SchedulerConfig
+
+
+def other_settings(path: Path) -> SchedulerConfig:
+    """What the file will say, but for the budget, once that is written."""
+    with located(str(path)):
+        document = tomllib.loads(_with_budget(path, 1).decode("utf-8-sig"))
+        try:
+            return SchedulerConfig._from_document(document)
+        except TypeError as error:
+            raise ValueError(error) from None
+
+
+def write_budget(path: Path, budget: int) -> None:
+    with located(str(path)):
+        save(path, _with_budget(path, budget))
+
+
+def _with_budget(path: Path, budget: int) -> bytes:
+    before = path.read_bytes() if path.exists() else b""
+    try:
+        text = before.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"save it as UTF-8 ({error})") from None
+    if not isinstance(tomllib.loads(text).get("scheduler", {}), dict):
+        raise ValueError("scheduler must be a table, written [scheduler]")
+    document = tomlkit.parse(text)
+    document.setdefault("scheduler", tomlkit.table())["node_budget"] = budget
+    after = tomlkit.dumps(document)
+    if text.count("\r\n") == text.count("\n") > 0:  # tomlkit ends the lines that it adds with \n
+        after = re.sub(r"(?<!\r)\n", "\r\n", after)
+    return after.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")

@@ -1,0 +1,79 @@
+"""The arguments that say which map to load, and how."""
+
+import argparse
+from pathlib import Path
+from typing import Any, get_args
+
+from pathplugin.maps.loading import EXTENSIONS, MapOptions, load_map
+from pathplugin.worlds.grid import Diagonal, Grid
+from pathplugin.worlds.hex_grid import HexGrid, Layout
+
+_FLAGS = {
+    "blocked_layers=[...]": "--blocked-layer NAME",
+    "blocked_layers=[]": "--no-blocked-layers",
+    "a blocked_property": "--blocked-property NAME",
+    "Add it to the legend.": "Add it with --legend KEY=COST.",
+}
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "map", type=Path, metavar="MAP", help="a Tiled, Moving AI, text, CSV, .npy or PNG file"
+    )
+    group = parser.add_argument_group("reading the map")
+    add = group.add_argument
+    add("--format", choices=EXTENSIONS, help="default: by the file's extension")
+    add(
+        "--legend",
+        action="append",
+        type=_legend_entry,
+        metavar="KEY=COST",
+        help="the cost of a character, value, colour or tile class; 0 blocks (repeatable)",
+    )
+    walls = group.add_mutually_exclusive_group()
+    walls.add_argument(
+        "--blocked-layer",
+        action="append",
+        dest="blocked_layers",
+        metavar="NAME",
+        help="a Tiled layer or group of walls (repeatable)",
+    )
+    walls.add_argument(
+        "--no-blocked-layers",
+        action="store_const",
+        const=[],
+        dest="blocked_layers",
+        help="no Tiled layer is a wall",
+    )
+    add("--blocked-property", metavar="NAME", help="the tile property of walls (default: blocked)")
+    add("--cost-property", metavar="NAME", help="the tile property of costs (default: cost)")
+    add("--diagonal", choices=get_args(Diagonal), help="the diagonal rule (default: no_corners)")
+    add("--layout", choices=get_args(Layout), help="read the cells as hexagons")
+
+
+def load(arguments: argparse.Namespace) -> Grid | HexGrid:
+    options: Any = {
+        name: value
+        for name, value in vars(arguments).items()
+        if name in MapOptions.__annotations__ and value is not None
+    }
+    if "legend" in options:
+        options["legend"] = dict(options["legend"])
+    return load_map(arguments.map, **options)
+
+
+def in_flags(message: str) -> str:
+    """Restate a loader's advice, which names keyword options, for the command line."""
+    for option, flag in _FLAGS.items():
+        message = message.replace(option, flag)
+    return message
+
+
+def _legend_entry(text: str) -> tuple[str, float]:
+    key, _, cost = text.rpartition("=")
+    try:
+        if key:
+            return key, float(cost)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"write KEY=COST, such as w=4, not {text!r}")
