@@ -1,0 +1,41 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pathplugin.maps.shapes import Shapes, covered
+
+SIDE = 6
+halves = st.integers(-4, 2 * SIDE + 4).map(lambda n: n / 2)
+triangles = st.tuples(*[st.tuples(halves, halves)] * 3).filter(
+    lambda corners: abs(np.linalg.det(np.subtract(corners[1:], corners[0]))) > 0.1
+)
+
+
+def overlaps(triangle, x, y):
+    """By the separating axis theorem."""
+    square = np.array([(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)])
+    normals = [(dy, -dx) for dx, dy in triangle - np.roll(triangle, 1, axis=0)]
+    return all(
+        (square @ axis).max() > (triangle @ axis).min()
+        and (square @ axis).min() < (triangle @ axis).max()
+        for axis in [(1, 0), (0, 1), *normals]
+    )
+
+
+@given(st.lists(triangles, max_size=3))
+def test_polygons_cover_exactly_the_cells_that_they_overlap(shapes):
+    expected = [
+        [any(overlaps(np.array(shape), x, y) for shape in shapes) for x in range(SIDE)]
+        for y in range(SIDE)
+    ]
+    assert covered(SIDE, SIDE, Shapes.of(shapes)).tolist() == expected
+
+
+def test_a_concave_polygon_leaves_its_hollow_open():
+    cup = [(0, 0), (1, 0), (1, 1), (2, 1), (2, 0), (3, 0), (3, 2), (0, 2)]
+    assert covered(3, 2, Shapes.of([cup])).tolist() == [[1, 0, 1], [1, 1, 1]]
+
+
+def test_a_line_on_a_border_still_covers_cells():
+    mask = covered(3, 2, Shapes.of([]), Shapes.of([[(0, 1), (2, 1)]]))
+    assert mask.tolist() == [[0, 0, 0], [1, 1, 0]]
