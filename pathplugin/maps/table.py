@@ -20,14 +20,13 @@ from pathplugin.worlds.terrain import Terrain
 
 _DELIMITERS = "\t;|,"  # the comma is last, because beside any other it is a decimal mark
 _WORDS = {"true": 1.0, "false": 0.0}
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"\n([1-9]\d{0,2})([.,])(\d{3}) *\n")
 _SHORTEST_NUMBERED_HEADER = 8  # fewer cells may well count up by chance
 
 
 def read_csv(path: Path, legend: Legend | None = None) -> Sheet:
     if legend is None:
-        price = functools.lru_cache(maxsize=4096)(_cost)
-        return Sheet(_read_cells(path, lambda row, index: _costs(row, index, price)))
+        return Sheet(_read_cells(path, _costs))
     legend = checked_legend(legend)
     terrain = Terrain(legend)
     code = functools.cache(functools.partial(_code, terrain, legend))
@@ -75,10 +74,24 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         delimiter = next((mark for mark in _DELIMITERS if mark in first.strip(" \t")), " ")
     for number, line in itertools.chain(opening, lines):
         cells = [line.strip() if delimiter == " " else line]
-        try:
-            yield number, next(csv.reader(cells, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise ValueError(f"line {number}: {error}") from None
+        with located(f"line {number}"):
+            try:
+                row = next(csv.reader(cells, delimiter=delimiter, skipinitialspace=True))
+            except csv.Error as error:
+                raise ValueError(error) from None
+            _refuse_ambiguous(row, delimiter)
+        yield number, row
+
+
+def _refuse_ambiguous(row: list[str], delimiter: str) -> None:
+    """Where commas may be decimal marks, points may group thousands, and the other way round."""
+    cells = "\n".join(["", *row, ""])
+    in_doubt = "," in cells or (delimiter == ";" and "." in cells)
+    if in_doubt and (found := _MAYBE_THOUSANDS.search(cells)):
+        whole, mark, rest = found.groups()
+        raise ValueError(
+            f"'{whole}{mark}{rest}' is ambiguous: write {whole}{mark}{rest}0 or {whole}{rest}"
+        )
 
 
 def _each(convert: Callable[[str], float], row: list[str], dtype: type) -> NDArray[Any]:
@@ -91,22 +104,24 @@ def _each(convert: Callable[[str], float], row: list[str], dtype: type) -> NDArr
         raise
 
 
-def _costs(row: list[str], index: int, price: Callable[[str], float]) -> NDArray[np.float64]:
+def _costs(row: list[str], index: int) -> NDArray[np.float64]:
     if index == 0 and len(row) >= _SHORTEST_NUMBERED_HEADER and row == [*map(str, range(len(row)))]:
         raise ValueError(
             "0, 1, 2, ... looks like a header: remove it or, if these are costs, write 0 as 0.0"
         )
     with contextlib.suppress(ValueError):  # plain numbers need no look at each cell
-        costs = np.fromiter(map(float, row), np.float64, len(row))
+        numbers = "\n".join(row).replace(",", ".").split("\n")
+        costs = np.fromiter(map(float, numbers), np.float64, len(row))
         if _is_cost(costs).all():
             return costs
-    return _each(price, row, np.float64)
+    return _each(_cost, row, np.float64)
 
 
 def _is_cost(value: Any) -> Any:
     return (value <= 0) | (value == np.inf) | ((value >= LOWEST_COST) & (value <= HIGHEST_COST))
 
 
+@functools.lru_cache(maxsize=64)
 def _cost(cell: str) -> float:
     number = _number(cell)
     if number is None:
@@ -124,10 +139,6 @@ def _cost(cell: str) -> float:
 
 def _number(cell: str) -> float | None:
     cell = cell.strip().lower()
-    if _MAYBE_THOUSANDS.fullmatch(cell):
-        raise ValueError(
-            f"{cell!r} is ambiguous: write {cell.replace(',', '.')} or {cell.replace(',', '')}"
-        )
     try:
         return float(cell.replace(",", "."))
     except ValueError:

@@ -227,7 +227,7 @@ def test_hexagons_lie_where_tiled_draws_them(write, axis, index, layout, centre)
     [
         ("a.tmx", tmx("", orientation="staggered"), "staggered .* not supported"),
         ("a.tmx", "<map width='1' height='1'>\n<layer>\n</map>", "line 3"),
-        ("a.tmx", "<map/>", "'width' is missing"),
+        ("a.tmx", "<map/>", "'tilewidth' is missing"),
         ("a.tmx", tmx(layer("a", [1] * 5)), "layer 'a': it should hold 3 × 2 tiles, but holds 5"),
         ("a.tmx", tmx(layer("a", "1,1,1,x,1,1")), "layer 'a': its tile data is damaged"),
         ("a.tmx", tmx(layer("a", "AAAA", 'encoding="base64" compression="zlib"')), "damaged"),

@@ -17,7 +17,7 @@ def read_document(path: Path, expected: str) -> Document:
     if found == "tileset" and expected == "map":
         raise ValueError("this is a Tiled tileset, not a map: load a map that uses it")
     if found != expected:
-        raise ValueError(f"this is not a Tiled {expected}")
+        raise ValueError(f"this is not a Tiled {expected}: its type is {found or 'missing'}")
     return document
 
 

@@ -37,7 +37,7 @@ class Geometry:
             side = checks.at_least("hexsidelength", document.get("hexsidelength", 0), 0)
             self.pitch[across] = (self.tile[across] + side) / 2
             self._margin[across] = (self.tile[across] - self.pitch[across]) / 2
-        self._rows = int(document["height"])
+        self._rows = Box.of(document).bottom
 
     def covered(self, box: Box, polygons: Shapes, lines: Shapes) -> NDArray[np.bool_]:
         """The cells of `box` under shapes that are given in pixels."""

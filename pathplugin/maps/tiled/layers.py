@@ -44,7 +44,7 @@ class Box(NamedTuple):
     @classmethod
     def of(cls, raw: Document) -> "Box":
         left, top = int(raw.get("x", 0)), int(raw.get("y", 0))
-        width, height = (checks.whole(side, int(raw[side]), 0) for side in ("width", "height"))
+        width, height = (int(checks.at_least(side, raw[side], 0)) for side in ("width", "height"))
         return cls(left, top, left + width, top + height)
 
     @classmethod

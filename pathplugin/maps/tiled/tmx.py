@@ -1,5 +1,6 @@
 """Tiled's XML files, restated in the form of its JSON ones, so that one reader serves both."""
 
+import io
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -19,17 +20,41 @@ _LAYER_TYPES = {
 }
 
 
+class _Builder(ElementTree.TreeBuilder):
+    """Checks a map's size as soon as it is read, and turns `<tile>` elements in tile data into CSV.
+
+    An element for each cell would take some 300 bytes.
+    """
+
+    _ids: io.StringIO | None = None  # while in tile data
+
+    def start(self, tag: str, attributes: dict[str, str]) -> Any:
+        if tag == "tile" and self._ids:
+            return self._ids.write("," + attributes.get("gid", "0"))
+        if tag == "map":
+            size = _attributes(Element(tag, attributes))
+            check_size(int(size.get("width", 0)), int(size.get("height", 0)))
+        self._ids = io.StringIO() if tag in ("data", "chunk") else None
+        return super().start(tag, attributes)
+
+    def data(self, data: str) -> None:
+        if not (self._ids and self._ids.tell()):
+            super().data(data)
+
+    def end(self, tag: str) -> Any:
+        if self._ids:
+            if tag == "tile":
+                return None
+            super().data(self._ids.getvalue()[1:])
+            self._ids = None
+        return super().end(tag)
+
+
 def read_xml(path: Path) -> Document:
-    with path.open("rb") as file:
-        try:
-            elements = ElementTree.iterparse(file, ["start"])
-            _, root = next(elements)
-            if root.tag == "map":
-                check_size(int(root.attrib["width"]), int(root.attrib["height"]))
-            for _ in elements:
-                pass
-        except ElementTree.ParseError as error:
-            raise ValueError(f"this is not well-formed XML: {error}") from None
+    try:
+        root = ElementTree.parse(path, ElementTree.XMLParser(target=_Builder())).getroot()
+    except (ElementTree.ParseError, LookupError) as error:  # the latter for an unknown encoding
+        raise ValueError(f"this is not well-formed XML: {error}") from None
     document = _tileset(root) if root.tag == "tileset" else _attributes(root)
     if root.tag == "map":
         document.update(tilesets=[*map(_tileset, root.findall("tileset"))], layers=_layers(root))
@@ -77,8 +102,7 @@ def _layers(parent: Element) -> list[Document]:
 
 
 def _data(element: Element) -> Document:
-    tiles = [int(tile.get("gid", 0)) for tile in element.findall("tile")]
-    return {"data": tiles or element.text or ""}
+    return {"data": element.text or ""}
 
 
 def _object(element: Element) -> Document:
