@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from pathplugin import load_map
+
 SPEED_SET = [
     "den520d", "brc202d", "AR0011SR", "Aftershock", "TheFrozenSea", "Boston_0_512", "16room_000",
     "maze512-8-0",
@@ -39,8 +41,7 @@ class Case:
 
 
 def read_case(file):
-    rows = file.read_text().splitlines()[4:]
-    costs = np.where(np.isin([list(row) for row in rows if row], list(".GS")), 1.0, math.inf)
+    costs = np.array(load_map(file).costs)
     lines = file.with_suffix(".map.scen").read_text().splitlines()[1:]
     fields = [line.split()[-5:] for line in lines if line.strip()]
     queries = [((int(x), int(y)), (int(gx), int(gy))) for x, y, gx, gy, _ in fields]

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import arcade
 
-from pathplugin import PathScheduler, Profile, Unit
+from pathplugin import PathScheduler, Profile, Unit, load_map
 from pathplugin.arcade import ArcadePlugin
-from pathplugin.maps import load_map
 
 MAP = Path(__file__).parent / "maps" / "river.tmx"
 SCALING = 1.25

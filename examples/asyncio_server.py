@@ -10,8 +10,7 @@ import functools
 import json
 from pathlib import Path
 
-from pathplugin import Agent, PathScheduler
-from pathplugin.maps import load_map
+from pathplugin import Agent, PathScheduler, load_map
 
 MAP = Path(__file__).parent / "maps" / "river.tmx"
 

@@ -3,6 +3,7 @@
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.crowd.unit import Order, Outcome, Unit
 from pathplugin.frame_loop import FrameLoop
+from pathplugin.maps import MapOptions, load_map
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
 from pathplugin.scheduling.requests import PathFuture
@@ -33,6 +34,7 @@ __all__ = [
     "Graph",
     "Grid",
     "HexGrid",
+    "MapOptions",
     "NodeSet",
     "Order",
     "Outcome",
@@ -55,5 +57,6 @@ __all__ = [
     "World",
     "distance_field",
     "find_path",
+    "load_map",
     "reachable",
 ]

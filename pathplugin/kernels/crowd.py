@@ -30,6 +30,7 @@ from pathplugin.kernels.walkers import (
     distance,
     is_clear,
     is_in_berth,
+    nearest_on_leg,
     slide,
     walker_at,
 )
@@ -160,6 +161,8 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER) * (
         int(walker.hemmed / _TRY) & 1 == 0
     )
+    if away > side and walker.layer.min_cost < walker.layer.max_cost:
+        veer += _veer_back_to_leg(walker, walker.speed / pace)
     scale = 1 / (away * math.sqrt(1 + veer * veer))
     _turn(walker, (dx - veer * dy) * scale, (dy + veer * dx) * scale, piece)
     step = pace * piece
@@ -185,6 +188,18 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     elif lands:
         return seconds
     return piece
+
+
+@routine
+def _veer_back_to_leg(walker: Walker, cost: float) -> float:
+    """Routes graze dear terrain: one that has strayed into it heads out, and does not plod on."""
+    start, end = walker.route[max(walker.next - 1, 0)], walker.route[walker.next]
+    x, y = nearest_on_leg(walker, start, end)
+    column, row = cell_under(walker.layer, x, y)
+    if walker.next == 0 or cost <= cost_at(walker.layer, column, row) * 1.001:
+        return 0.0
+    is_to_left = (end.x - walker.x) * (y - walker.y) > (end.y - walker.y) * (x - walker.x)
+    return 1.0 if is_to_left else -1.0
 
 
 @kernel

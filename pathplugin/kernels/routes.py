@@ -16,6 +16,7 @@ from pathplugin.kernels.walkers import (
     cell_side,
     distance,
     is_clear,
+    nearest_on_leg,
     walker_at,
 )
 
@@ -58,14 +59,9 @@ def _join(walker: Walker) -> int:
     layer, route = walker.layer, walker.route
     nearest, leg, near_x, near_y = math.inf, 0, route[0].x, route[0].y
     for index in range(1, walker.length if walker.careful < CAREFUL_CORNERS else 0):
-        start, end = route[index - 1], route[index]
-        if end.by_link:
+        if route[index].by_link:
             break
-        dx, dy = end.x - start.x, end.y - start.y
-        part = ((walker.x - start.x) * dx + (walker.y - start.y) * dy) / max(
-            dx * dx + dy * dy, 1e-300
-        )
-        x, y = start.x + dx * max(min(part, 1.0), 0.0), start.y + dy * max(min(part, 1.0), 0.0)
+        x, y = nearest_on_leg(walker, route[index - 1], route[index])
         if distance(x - walker.x, y - walker.y) < nearest:
             nearest, leg, near_x, near_y = distance(x - walker.x, y - walker.y), index, x, y
     if is_clear(layer, walker.x, walker.y, route[leg].x, route[leg].y):

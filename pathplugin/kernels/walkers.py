@@ -97,6 +97,14 @@ def is_in_berth(walker: Walker) -> bool:
 
 
 @kernel
+def nearest_on_leg(walker: Walker, start: Waypoint, end: Waypoint) -> tuple[float, float]:
+    dx, dy = end.x - start.x, end.y - start.y
+    along = (walker.x - start.x) * dx + (walker.y - start.y) * dy
+    part = max(min(along / max(dx * dx + dy * dy, 1e-300), 1.0), 0.0)
+    return start.x + dx * part, start.y + dy * part
+
+
+@kernel
 def cost_at(layer: Layer, x: int, y: int) -> float:
     return layer.costs[y * layer.width + x] if contains(layer, x, y) else math.inf
 

@@ -68,6 +68,13 @@ def test_any_unit_gets_there_at_any_frame_rate_and_never_touches_land(hexes, see
         )
 
 
+def test_a_unit_that_veers_into_mud_comes_out_again():
+    crowd = crowd_on(Grid([[9] * 60, [1] * 60, [9] * 60]))
+    crowd.add((5.5, 1.5), speed=1, radius=0.5)
+    order = crowd.add((0.5, 1.5), speed=6, radius=0.5).go_to((59.5, 1.5))
+    assert len(play(crowd, order)) / 60 < 20  # 10 seconds on the road, and 90 in the mud
+
+
 def test_no_time_moves_nothing():
     crowd = crowd_on(drawn("....."))
     orders = [crowd.add((x, 0.5), speed=2, radius=0.4).go_to((4.5, 0.5)) for x in (0.5, 1.2)]

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pathplugin import Profile, find_path
-from pathplugin.maps import load_map
+from pathplugin import Profile, find_path, load_map
 from tests.maps.drawing import drawn
 
 

@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-from pathplugin import Grid, HexGrid, Profile, find_path
-from pathplugin.maps import load_map
+from pathplugin import Grid, HexGrid, Profile, find_path, load_map
 from tests.maps.drawing import drawn
 
 CLEAN = {

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 import zstandard
 
-from pathplugin import HexGrid, Profile, find_path
-from pathplugin.maps import load_map
+from pathplugin import HexGrid, Profile, find_path, load_map
 from tests.maps.drawing import drawn
 
 RIVER = Path(__file__).parents[2] / "examples" / "maps" / "river.tmx"

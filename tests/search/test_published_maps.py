@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from pathplugin import Grid, PathScheduler
+from pathplugin import PathScheduler, load_map
 from tests.scenes import finish
 
 STRIDE = 1 if os.environ.get("PATHPLUGIN_ALL_SCENARIOS") else 100
@@ -16,8 +16,7 @@ def test_every_scenario_has_its_published_length(data, accelerate):
     files = sorted((data / "movingai").rglob("*.map"))
     assert files
     for file in files:
-        rows = [list(row) for row in file.read_text().splitlines()[4:] if row]
-        scheduler = PathScheduler(Grid(np.isin(rows, list(".GS"))))
+        scheduler = PathScheduler(load_map(file))
         lines = file.with_suffix(".map.scen").read_text().splitlines()[1:]
         trips = np.array([line.split()[-5:] for line in lines if line.strip()], float)[::STRIDE]
         agent = scheduler.register()
