@@ -1,7 +1,8 @@
 import argparse
 import platform
+from pathlib import Path
 
-from benchmarks import crowds, frames, paths, worlds
+from benchmarks import crowds, frames, paths, plots, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -23,12 +24,15 @@ def main():
     )
     parser.add_argument("sections", nargs="*", metavar="section", help="default: all of them")
     parser.add_argument("--maps", help="a folder of Moving AI maps; default: generated maps")
+    parser.add_argument("--plots", type=Path, help="a folder for speed.png and strait.png")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {name!r}")
     print(f"Python {platform.python_version()} on {platform.machine()}")
     for name in arguments.sections or SECTIONS:
-        SECTIONS[name](Maps(arguments.maps))
+        measured = SECTIONS[name](Maps(arguments.maps))
+        if arguments.plots and name in plots.DRAWINGS:
+            plots.DRAWINGS[name](measured).savefig(arguments.plots / f"{name}.png", dpi=100)
 
 
 if __name__ == "__main__":

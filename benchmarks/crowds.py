@@ -46,6 +46,7 @@ def strait(maps):
     row = [len(tracks) / 60, np.isinf(grid.costs[y, x]).sum(), np.median(deepest), max(deepest)]
     header = ["all arrive, s", "times on land", "deepest overlap in a median frame, %", "ever, %"]
     show("Two fleets in a strait", header, [row])
+    return grid, tracks
 
 
 def cross_strait():

@@ -59,6 +59,10 @@ class _Field:
         slot = int(self._labels.slots(self._world._index(node)))
         return math.inf if slot < 0 else float(self._labels.costs[slot])
 
+    def __contains__(self, node: Node) -> bool:
+        """Whether a node has a finite cost."""
+        return self.cost_at(node) < math.inf
+
     def _chain(self, node: Node) -> Nodes:
         """The nodes from one that is in the field to the root that it was reached from."""
         seen, slot = self._labels, int(self._labels.slots(self._world._index(node)))
