@@ -1,0 +1,1 @@
+"""A map editor and search inspector."""

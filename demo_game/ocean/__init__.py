@@ -1,0 +1,1 @@
+"""Boats that trade on a living sea."""

@@ -1,0 +1,71 @@
+"""The kinds of boat, and a trader's life."""
+
+import math
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from demo_game.ocean.clock import Clock
+from demo_game.ocean.islands import Port, Terrain
+from pathplugin import Crowd, Outcome, Profile
+
+COSTS = {Terrain.DEEP: 1, Terrain.SHALLOWS: 2, Terrain.LAND: math.inf, Terrain.STORM: 5}
+"""What a boat pays for a cell, unless its profile says otherwise."""
+_SECONDS_ON_STATION = 8
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    profile: Profile
+    speed: float
+    turn_rate: float
+    priority: float = 1
+
+
+DINGHY = Kind("Dinghy", Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 8}), 7, 5)
+SCHOONER = Kind("Schooner", Profile(2), 6, 3)
+GALLEON = Kind("Galleon", Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 4}), 4.8, 1.8)
+FLAGSHIP = Kind("Flagship", SCHOONER.profile, 12, 4, priority=100)
+KINDS = (DINGHY, SCHOONER, GALLEON, FLAGSHIP)
+
+
+class Boat:
+    def __init__(self, crowd: Crowd, kind: Kind, position: ArrayLike) -> None:
+        self.kind = kind
+        self.unit = crowd.add(
+            position,
+            speed=kind.speed,
+            radius=kind.profile.size / 2,
+            turn_rate=kind.turn_rate,
+            profile=kind.profile,
+            priority=kind.priority,
+        )
+        self.voyages = 0
+        self.target: NDArray[np.float64] | None = None
+        """Where the player has sent it."""
+        self._order: Awaitable[Outcome] | None = None
+
+    def command(self, point: NDArray[np.float64]) -> None:
+        """The player's order. It ends the voyage under way, whose outcome is "replaced"."""
+        self.target, self._order = point, self.unit.go_to(point)
+
+    async def trade(self, ports: Sequence[Port], clock: Clock, random: np.random.Generator) -> None:
+        """A trader's whole life. Paths, replanning and steering all happen behind `go_to`."""
+        while True:
+            if self._order:
+                order, self._order = self._order, None
+                if await order != Outcome.REPLACED:
+                    await self._rest(clock, _SECONDS_ON_STATION)
+                continue
+            self.target = None
+            anchorage = ports[random.integers(len(ports))].anchorage
+            outcome = await self.unit.go_to(anchorage[random.integers(len(anchorage))])
+            self.voyages += outcome == Outcome.ARRIVED
+            await self._rest(clock, random.uniform(0.5, 2))
+
+    async def _rest(self, clock: Clock, seconds: float) -> None:
+        if not self._order:
+            await clock.sleep(seconds)

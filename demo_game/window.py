@@ -1,0 +1,62 @@
+"""The window, which holds both scenes."""
+
+import gc
+
+import arcade
+from PIL import Image
+
+from demo_game.lab.view import LabView
+from demo_game.ocean.view import OceanView
+from demo_game.options import Options
+from demo_game.scene import Scene
+from pathplugin.arcade import Canvas
+
+SIZE, SMALLEST = (1280, 720), (960, 640)
+FRAME = 1 / 60
+
+
+class DemoWindow(arcade.Window):
+    def __init__(self, options: Options, size: tuple[int, int] = SIZE) -> None:
+        super().__init__(*size, "pathplugin", resizable=True, antialiasing=False)
+        self.set_minimum_size(*SMALLEST)
+        self.options = options
+        self.canvas = Canvas(self)
+        self._scenes: dict[str, Scene] = {}
+
+    def show(self, name: str) -> Scene:
+        """Change scene. Each is made when it is first shown, and then kept as it was left."""
+        if name not in self._scenes:
+            view = OceanView if name == "ocean" else LabView
+            self._scenes[name] = view(self.canvas, self.options)
+            # Numba leaves so many objects about that a full collection would cost a frame.
+            gc.collect()
+            gc.freeze()
+        self.show_view(self._scenes[name])
+        return self._scenes[name]
+
+    def play(self) -> None:
+        """Run until the window is closed, or for as many frames as the options say."""
+        if self.options.frames is None:
+            arcade.run()
+            return
+        for _ in range(self.options.frames):
+            self.send("on_update", FRAME)
+            if self.closed:
+                return
+            self.send("on_draw")
+            self.flip()
+        if self.options.screenshot:
+            self.picture().save(self.options.screenshot)
+
+    def send(self, event: str, *arguments: object) -> None:
+        """Handle an event now, as the window's own loop would."""
+        self.dispatch_event(event, *arguments)
+        self.dispatch_events()
+
+    def picture(self) -> Image.Image:
+        self.send("on_draw")
+        return arcade.get_image().convert("RGB")
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if symbol == arcade.key.TAB:
+            self.show("lab" if isinstance(self.current_view, OceanView) else "ocean")
