@@ -4,7 +4,7 @@ Colour = tuple[int, ...]
 
 BACKDROP = (9, 17, 29)
 PANEL = (15, 27, 44)
-CARD = (10, 20, 34, 220)
+CARD = (10, 20, 34, 235)
 CONTROL = (34, 53, 78)
 HOVERED = (48, 73, 105)
 ACCENT = (94, 214, 200)

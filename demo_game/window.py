@@ -5,6 +5,7 @@ import gc
 import arcade
 from PIL import Image
 
+from demo_game import theme
 from demo_game.lab.view import LabView
 from demo_game.ocean.view import OceanView
 from demo_game.options import Options
@@ -26,6 +27,7 @@ class DemoWindow(arcade.Window):
     def show(self, name: str) -> Scene:
         """Change scene. Each is made when it is first shown, and then kept as it was left."""
         if name not in self._scenes:
+            self._announce("Loading. The first run also compiles the search kernels, once.")
             view = OceanView if name == "ocean" else LabView
             self._scenes[name] = view(self.canvas, self.options)
             # Numba leaves so many objects about that a full collection would cost a frame.
@@ -56,6 +58,12 @@ class DemoWindow(arcade.Window):
     def picture(self) -> Image.Image:
         self.send("on_draw")
         return arcade.get_image().convert("RGB")
+
+    def _announce(self, text: str) -> None:
+        self.clear(color=theme.BACKDROP)
+        self.canvas.text(text, self.center, theme.TEXT, 15, align=0.5)
+        self.canvas.draw()
+        self.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
         if symbol == arcade.key.TAB:

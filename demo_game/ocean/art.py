@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 TILE = 256
+HULL_REACH = 0.8
 _FINENESS = 2  # painted this much larger and then shrunk, for smooth edges
 _OUTLINE, _SPAR = "#22160e", "#3a2515"
 
@@ -50,7 +51,7 @@ def _hull(beam: float, planks: str, deck: str) -> _Tile:
     side = np.column_stack([along, width])
     outline = np.concatenate([side, side[::-1] * (1, -1)])
     tile.box(0.8, 0, 0.12, 0.018, _SPAR)
-    tile.shape(outline * (0.8, beam), planks, _OUTLINE)
+    tile.shape(outline * (HULL_REACH, beam), planks, _OUTLINE)
     tile.shape(outline * (0.7, beam - 0.08) - (0.02, 0), deck)
     tile.box(-0.57, 0, 0.13, beam * 0.45, planks, _OUTLINE)
     return tile

@@ -11,24 +11,26 @@ from demo_game.ocean.clock import Clock
 from demo_game.ocean.islands import Port, Terrain
 from pathplugin import Crowd, Outcome, Profile
 
-COSTS = {Terrain.DEEP: 1, Terrain.SHALLOWS: 2, Terrain.LAND: math.inf, Terrain.STORM: 5}
+COSTS = {Terrain.DEEP: 1, Terrain.SHALLOWS: 2, Terrain.LAND: math.inf, Terrain.STORM: 3}
 """What a boat pays for a cell, unless its profile says otherwise."""
 _SECONDS_ON_STATION = 8
 
 
 @dataclass(frozen=True)
 class Kind:
-    name: str
+    """Lengths are in cells, and the turn rate in radians a second."""
+
     profile: Profile
+    length: float
     speed: float
     turn_rate: float
     priority: float = 1
 
 
-DINGHY = Kind("Dinghy", Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 8}), 7, 5)
-SCHOONER = Kind("Schooner", Profile(2), 6, 3)
-GALLEON = Kind("Galleon", Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 4}), 4.8, 1.8)
-FLAGSHIP = Kind("Flagship", SCHOONER.profile, 12, 4, priority=100)
+DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 3.5}), 2, 7, 5)
+SCHOONER = Kind(Profile(2), 3.1, 6, 3)
+GALLEON = Kind(Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 2.5}), 4.2, 4.8, 1.8)
+FLAGSHIP = Kind(SCHOONER.profile, 5.4, 12, 4, priority=100)
 KINDS = (DINGHY, SCHOONER, GALLEON, FLAGSHIP)
 
 
@@ -38,7 +40,7 @@ class Boat:
         self.unit = crowd.add(
             position,
             speed=kind.speed,
-            radius=kind.profile.size / 2,
+            radius=kind.length * 0.4,
             turn_rate=kind.turn_rate,
             profile=kind.profile,
             priority=kind.priority,
@@ -61,7 +63,7 @@ class Boat:
                     await self._rest(clock, _SECONDS_ON_STATION)
                 continue
             self.target = None
-            anchorage = ports[random.integers(len(ports))].anchorage
+            anchorage = ports[random.choice(len(ports))].anchorage
             outcome = await self.unit.go_to(anchorage[random.integers(len(anchorage))])
             self.voyages += outcome == Outcome.ARRIVED
             await self._rest(clock, random.uniform(0.5, 2))

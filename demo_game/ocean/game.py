@@ -7,10 +7,11 @@ from demo_game.ocean.boats import DINGHY, FLAGSHIP, GALLEON, SCHOONER, Boat
 from demo_game.ocean.clock import Clock
 from demo_game.ocean.mission import Mission
 from demo_game.ocean.seascape import Seascape
+from demo_game.ocean.waves import LONGEST_FRAME
 from pathplugin import Crowd, FrameLoop
 
 _FLEET_MIX = (DINGHY, SCHOONER, DINGHY, GALLEON, DINGHY, SCHOONER, DINGHY)
-_WAKE_PUSH, _WAKE_FOAM = 4.0, 0.75  # for each cell sailed, and each of the boat's width
+_WAKE_PUSH, _WAKE_FOAM = 2.6, 0.62  # for each cell sailed, and each of the boat's length
 
 
 class Game:
@@ -21,25 +22,20 @@ class Game:
     ) -> None:
         self.sea, self.crowd, self.clock = sea, crowd, Clock()
         ports, water = sea.islands.ports, sea.islands.open_water
-        home = water[np.hypot(*(water - sea.islands.size * np.array([0.55, 0.45])).T).argmin()]
+        home = water[np.hypot(*(water - sea.islands.size * np.array([0.55, 0.47])).T).argmin()]
         self.flagship = Boat(crowd, FLAGSHIP, home)
         self.boats = [self.flagship]
         """In the order of the crowd's arrays."""
         for index, position in enumerate(random.choice(water, boats, replace=False)):
             self.boats.append(Boat(crowd, _FLEET_MIX[index % len(_FLEET_MIX)], position))
             loop.spawn(self.boats[-1].trade(ports, self.clock, random))
-        self.widths = np.array([boat.kind.profile.size for boat in self.boats])
+        self.lengths = np.array([boat.kind.length for boat in self.boats])
         self.mission = Mission(self.flagship, ports, self.clock, random)
         loop.spawn(self.mission.run())
 
     def update(self, dt: float) -> None:
         self.clock.advance(dt)
-        velocities = self.crowd.velocities
-        sterns = self.crowd.positions - velocities * self.widths[:, None] * 0.1
-        churn = np.hypot(*velocities.T) * self.widths * min(dt, 0.1)
-        self.sea.waves.disturb(
-            sterns * self.sea.nodes_per_cell, churn * _WAKE_PUSH, churn * _WAKE_FOAM
-        )
+        self._leave_wakes(min(dt, LONGEST_FRAME))
         self.sea.update(dt)
 
     def boats_within(self, corner: ArrayLike, opposite: ArrayLike) -> list[int]:
@@ -52,3 +48,15 @@ class Game:
         target = np.clip(np.asarray(point, float), 0.5, self.sea.islands.size - 0.5)
         for index in fleet:
             self.boats[index].command(target)
+
+    def _leave_wakes(self, dt: float) -> None:
+        """Bows lift as much water as sterns press down, so the sea keeps its level."""
+        crowd, scale = self.crowd, self.sea.nodes_per_cell
+        positions, headings = crowd.positions, crowd.headings
+        ahead = np.column_stack([np.cos(headings), np.sin(headings)]) * self.lengths[:, None] * 0.35
+        churn = np.hypot(*crowd.velocities.T) * self.lengths * dt
+        self.sea.waves.disturb(
+            np.concatenate([positions + ahead, positions - ahead]) * scale,
+            push=np.concatenate([-churn, churn]) * _WAKE_PUSH,
+            foam=np.concatenate([churn / 8, churn]) * _WAKE_FOAM,
+        )

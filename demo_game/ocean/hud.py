@@ -14,6 +14,7 @@ from pathplugin import PartialReason
 from pathplugin.arcade import Canvas, draw_path
 
 _CONTRACT_SIZE = 330, 82
+_NAME_ROOM = 100, 22
 _NAMES_FROM_ZOOM = 3
 _HURRY_SECONDS = 5
 _SHORTFALLS = {
@@ -32,16 +33,20 @@ def draw_tag(canvas: Canvas, text: str, at: Point, colour: theme.Colour, size: i
 def draw_ports(canvas: Canvas, game: Game, view: Rect) -> None:
     """Name the ports, and keep the one that the cargo is for in sight."""
     ports, wanted = game.sea.islands.ports, game.mission.port
-    inland = [port.shore + (port.shore - port.berth) * 0.3 for port in ports]
-    labels = canvas.project(inland) + np.array([0, 3.2 * canvas.zoom + 10])
-    for port, at in zip(ports, labels, strict=True):
-        if view.point_in_rect(at) and (canvas.zoom >= _NAMES_FROM_ZOOM or port is wanted):
-            draw_tag(canvas, port.name, at, theme.GOLD if port is wanted else theme.TEXT, 11)
     berth, pulse = canvas.project(wanted.berth), game.clock.now % 1.2 / 1.2
     radius = max(DOCKING_RANGE * canvas.zoom, 14)
     canvas.discs(berth, radius, theme.GOLD, stroke=2.5)
     canvas.discs(berth, radius * (1 + pulse / 2), (*theme.GOLD, int(200 * (1 - pulse))), stroke=2)
-    if not view.point_in_rect(berth):
+    inland = [port.shore + (port.shore - port.berth) * 0.3 for port in ports]
+    labels = canvas.project(inland) + np.array([0, 3.2 * canvas.zoom + 10])
+    roomy = view.resize(view.width - _NAME_ROOM[0], view.height - _NAME_ROOM[1])
+    card = _contract_card(view)
+    covered = card.resize(card.width + _NAME_ROOM[0], card.height + _NAME_ROOM[1])
+    for port, at in zip(ports, labels, strict=True):
+        in_the_clear = roomy.point_in_rect(at) and not covered.point_in_rect(at)
+        if in_the_clear and (canvas.zoom >= _NAMES_FROM_ZOOM or port is wanted):
+            draw_tag(canvas, port.name, at, theme.GOLD if port is wanted else theme.TEXT, 11)
+    if not view.point_in_rect(tuple(berth)):
         _draw_pointer(canvas, berth, view)
 
 
@@ -68,8 +73,7 @@ def draw_shortfall(canvas: Canvas, boat: Boat, view: Rect) -> None:
 
 
 def draw_contract(canvas: Canvas, mission: Mission, view: Rect) -> None:
-    width, height = _CONTRACT_SIZE
-    card = LBWH(view.left + 12, view.top - 12 - height, width, height)
+    card = _contract_card(view)
     left, right, seconds = card.left + 14, card.right - 14, mission.seconds_left
     colour = theme.ALARM if seconds < _HURRY_SECONDS else theme.GOLD
     canvas.rect(card, theme.CARD, 9)
@@ -84,9 +88,17 @@ def draw_contract(canvas: Canvas, mission: Mission, view: Rect) -> None:
     canvas.text(f"{mission.gold:,} gold", (right, card.bottom + 19), theme.GOLD, bold=True, align=1)
 
 
+def _contract_card(view: Rect) -> Rect:
+    width, height = _CONTRACT_SIZE
+    return LBWH(view.left + 12, view.top - 12 - height, width, height)
+
+
 def _draw_pointer(canvas: Canvas, target: Point, view: Rect) -> None:
     offset = target - view.center
     at = np.array(view.center) + offset / (abs(offset) / (np.array(view.size) / 2 - 24)).max()
+    card = _contract_card(view)
+    if at[0] < card.right + 20:
+        at[1] = min(at[1], card.bottom - 24)
     along = offset / np.hypot(*offset) * 7
     across = along[::-1] * (1, -1)
     canvas.discs(at, 16, theme.GOLD)

@@ -86,10 +86,10 @@ class Islands:
             place = column + 0.5 + (row % 2 - 0.5) * 0.3, row + 0.5
             middle = _COASTAL_LANE + pitch * (place + random.uniform(-0.13, 0.13, 2))
             if (column % 4, row % 4) == (1, 1):
-                self._add_ring(middle, pitch * 0.23, 2.8, roughness=0.5)
+                self._add_ring(middle, pitch * 0.21, 2.6, roughness=0.8)
                 self.lagoons.append(middle)
                 continue
-            radius = pitch * random.uniform(0.11, 0.19)
+            radius = pitch * random.uniform(0.135, 0.19)
             self._add_ring(middle, 0, radius)
             for offset in random.uniform(-radius, radius, (3, 2)) * 0.85:
                 self._add_ring(middle + offset, 0, radius * random.uniform(0.5, 0.8))
@@ -126,7 +126,7 @@ class Islands:
         """The centres of those cells that are within reach, nearest first."""
         area, distance = self.around(point, reach)
         chosen = cells[area] & (distance < reach)
-        return cells_in(area, chosen)[distance[chosen].argsort(kind="stable")] + 0.5
+        return cells_in(area, chosen)[distance[chosen].argsort(kind="stable")].astype(float) + 0.5
 
 
 def cells_in(area: Area, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:

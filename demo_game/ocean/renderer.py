@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from demo_game.camera import MapCamera
 from demo_game.ocean import art
-from demo_game.ocean.boats import FLAGSHIP, KINDS
+from demo_game.ocean.boats import KINDS
 from demo_game.ocean.game import Game
 from demo_game.ocean.islands import SHELF
 from demo_game.ocean.noise import smooth_noise
@@ -99,16 +99,8 @@ def _sprites(game: Game) -> NDArray[Any]:
         (port.shore, np.arctan2(*(port.berth - port.shore)[::-1]), _PORT_REACH, len(KINDS), 0)
         for port in game.sea.islands.ports
     ]
-    boats = [
-        (
-            (0, 0),
-            0,
-            3.6 if kind is FLAGSHIP else 0.5 + 0.72 * kind.profile.size,
-            KINDS.index(kind),
-            1,
-        )
-        for kind in (boat.kind for boat in reversed(game.boats))
-    ]
+    kinds = [boat.kind for boat in reversed(game.boats)]
+    boats = [((0, 0), 0, kind.length / 2 / art.HULL_REACH, KINDS.index(kind), 1) for kind in kinds]
     return np.array(ports + boats, _SPRITE)
 
 

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from demo_game.ocean.boats import COSTS, KINDS
 from demo_game.ocean.islands import Area, Islands, Terrain, cells_in
-from demo_game.ocean.waves import Waves
+from demo_game.ocean.waves import LONGEST_FRAME, Waves
 from pathplugin import Grid
 
 _MOST_WAVE_NODES = 448  # a side
-_STORM_SPEED = 2.0
+_STORM_SPEED = 1.5
 _STORM_STRIDE = 2.0  # cells between edits: each one replans the boats that it catches
 _GUSTS = 60
 
@@ -21,11 +21,11 @@ class Seascape:
         self.islands = Islands(size, random)
         self.terrain = self.islands.terrain()
         self.grid = Grid.from_terrain(self.terrain, COSTS)
-        self.storm_radius = 21 * math.sqrt(size / 192)
-        self.storm = self._charted_storm = np.array([0.3, 0.62]) * size
+        self.storm_radius = 18 * math.sqrt(size / 192)
+        self.storm = self._charted_storm = np.array([0.68, 0.56]) * size
         self.edits = 0
         """How many times the land has changed."""
-        self._random, self._storm_course = random, np.array([0.92, -0.39])
+        self._random, self._storm_course = random, np.array([-0.96, -0.28])
         nodes = min(2 * size, _MOST_WAVE_NODES)
         self.waves, self.nodes_per_cell = Waves(nodes, nodes), nodes / size
         self._cell_under_node = ((np.arange(nodes) + 0.5) / self.nodes_per_cell).astype(int)
@@ -36,7 +36,11 @@ class Seascape:
     def update(self, dt: float) -> None:
         self._drift_storm(dt)
         gusts = self.storm + self._random.normal(0, self.storm_radius / 2.2, (_GUSTS, 2))
-        self.waves.disturb(gusts * self.nodes_per_cell, self._random.normal(0, 400 * dt, _GUSTS), 0)
+        self.waves.disturb(
+            gusts * self.nodes_per_cell,
+            self._random.normal(0, 400 * min(dt, LONGEST_FRAME), _GUSTS),
+            0,
+        )
         self.waves.update(dt)
 
     def raise_land(self, point: ArrayLike, radius: float) -> None:

@@ -21,10 +21,11 @@ from demo_game.widgets import Button, Custom, Heading, Panel, Slider, choices, d
 from pathplugin import PathScheduler
 from pathplugin.arcade import ArcadePlugin, Canvas, TickGraphs, draw_routes, draw_waiting
 
-_PANEL_WIDTH, _FIRST_ZOOM = 290, 7.5
+_PANEL_WIDTH, _FIRST_ZOOM = 290, 8
 _BRUSH_PIXELS, _CLICK_PIXELS = 28, 6
 _POLICIES = {"balanced": "Balanced", "round_robin": "Round robin", "fifo": "FIFO"}
 _TOOLS = {"sail": "Sail", "raise": "Raise land", "sink": "Sink land"}
+_HINTS = "Ringed boats wait for a path. Try No budget with Textbook A* for the worst spike."
 _FLAGSHIP = 0  # its place among the boats
 
 
@@ -67,7 +68,7 @@ class OceanView(Scene):
         self.shortcuts = {
             key.SPACE: self.toggle_pause,
             key.R: self.game.crowd.replan,
-            key.B: self.tuning.toggle_limit,
+            key.B: self.toggle_budget,
             key.P: self.toggle_routes,
             key.ESCAPE: self.back_to_flagship,
             **{
@@ -91,6 +92,11 @@ class OceanView(Scene):
 
     def toggle_pause(self) -> None:
         self.paused = self.plugin.paused = not self.paused
+
+    def toggle_budget(self) -> None:
+        """Reroute too, so that the graphs show the same work done each way."""
+        self.tuning.toggle_limit()
+        self.game.crowd.replan()
 
     def toggle_routes(self) -> None:
         self.shows_routes = not self.shows_routes
@@ -142,10 +148,10 @@ class OceanView(Scene):
         if self.shows_routes:
             # The more boats, the fainter each route, so that only busy lanes stand out.
             draw_routes(
-                canvas, game.crowd, (255, 255, 255, max(6, 9000 // (len(game.boats) + 150)))
+                canvas, game.crowd, (255, 255, 255, max(4, 7000 // (len(game.boats) + 150)))
             )
         hud.draw_order(canvas, game.boats[self.fleet[0]])
-        rings = np.maximum((game.widths[self.fleet] + 1.2) * canvas.zoom, 7)
+        rings = np.maximum(game.lengths[self.fleet] * 0.65 * canvas.zoom, 7)
         canvas.discs(
             canvas.project(game.crowd.positions[self.fleet]), rings, theme.GOOD, stroke=1.5
         )
@@ -177,9 +183,7 @@ class OceanView(Scene):
             error = error.replace(str(self.config_file.path), self.config_file.path.name)
             draw_paragraph(canvas, rect, f"{error} (the last good settings stay)", theme.ALARM)
         else:
-            note = (
-                f"Save {self.config_file.path.name} to apply it live. Orange rings wait for a path."
-            )
+            note = f"Save {self.config_file.path.name} to apply it live. {_HINTS}"
             draw_paragraph(canvas, rect, note, theme.MUTED)
 
     def _panel(self) -> Panel:
@@ -191,7 +195,7 @@ class OceanView(Scene):
             Slider("Node budget a tick", 100, 1_000_000, tuning.budget, tuning.set_budget),
             choices(_POLICIES, tuning.policy, tuning.set_policy),
             [
-                Button("No budget", tuning.toggle_limit, lambda: tuning.unlimited, theme.ALARM),
+                Button("No budget", self.toggle_budget, lambda: tuning.unlimited, theme.ALARM),
                 Button(
                     "Textbook A*",
                     self.toggle_acceleration,

@@ -7,27 +7,25 @@ from numpy.typing import ArrayLike, NDArray
 
 SPEED = 7.0  # nodes a second: slower than the boats, so their wakes trail in a V
 _LONGEST_STEP = 1 / 30  # well inside the stable limit, which is 1 / (SPEED * √2)
-_LONGEST_FRAME = 0.1  # after a stall the sea drops the lost time, and does not race to catch up
-_DRAG, _VISCOSITY, _FOAM_FADE = 0.4, 0.5, 1.3
-_SWELLS = ((24, -0.45, 0.55), (15, 0.35, 0.22))  # wavelength in nodes, direction, height
+LONGEST_FRAME = 0.1  # after a stall the sea drops the lost time, and does not race to catch up
+_DRAG, _VISCOSITY, _FOAM_FADE = 0.55, 0.4, 1.3
+_SWELLS = ((17, -0.55, 0.75), (11, 0.2, 0.17))  # wavelength in nodes, direction, height
 
 
 class Waves:
     """Land and the rim are held at height 0, and so reflect the waves."""
 
-    def __init__(self, rows: int, columns: int) -> None:
+    def __init__(self, rows: int, columns: int, *, swell: bool = True) -> None:
         if rows < 1 or columns < 1:
             raise ValueError(f"waves need at least one row and column, not {rows} × {columns}")
         self._padded = np.zeros((3, rows + 2, columns + 2), np.float32)
         self.height, self.velocity, self.water = self._padded[:, 1:-1, 1:-1]
         self.water[:] = 1
         self.foam = np.zeros((rows, columns), np.float32)
-        self.wind = 1.0
-        """How hard the wind drives the swell."""
         self._time = 0.0
         self._swells = []
         y, x = np.mgrid[-1 : rows + 1, -1 : columns + 1]
-        for wavelength, direction, height in _SWELLS:
+        for wavelength, direction, height in _SWELLS if swell else ():
             number = math.tau / wavelength
             phase = number * (x * math.cos(direction) + y * math.sin(direction))
             rate = SPEED * number
@@ -37,7 +35,7 @@ class Waves:
             self._swells.append((rate, sine.ravel(), cosine.ravel()))
 
     def update(self, dt: float) -> None:
-        dt = min(dt, _LONGEST_FRAME)
+        dt = min(dt, LONGEST_FRAME)
         steps = math.ceil(dt / _LONGEST_STEP)
         for _ in range(steps):
             self._step(dt / steps)
@@ -67,7 +65,7 @@ class Waves:
         inner -= 4 * pull[row:-row]
         self._time += dt
         for rate, sine, cosine in self._swells:  # the wind puts back what drag takes
-            force = self.wind * _DRAG * rate * dt
+            force = _DRAG * rate * dt
             velocity += cosine * (force * math.cos(rate * self._time))
             velocity += sine * (force * math.sin(rate * self._time))
         velocity *= water

@@ -166,7 +166,7 @@ class Canvas:
         if not shapes:
             return
         context = self.window.ctx
-        target = context.active
+        target = context.active_framebuffer
         self._buffer.orphan(len(shapes))
         self._buffer.write(shapes)
         self._program["window"], self._program["ratio"] = self.window.size, self._glyphs.ratio

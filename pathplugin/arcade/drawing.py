@@ -10,6 +10,7 @@ from pathplugin.crowd.crowd import Crowd
 from pathplugin.search.search import NodeSet, Snapshot
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.lattice import Lattice
+from pathplugin.worlds.world import World
 
 PATH, OPEN, CLOSED, WAITING = (255, 214, 92), (110, 240, 160), (255, 130, 150), (255, 150, 60)
 _SHADOW, _WHITE = (8, 14, 24, 170), (255, 255, 255)
@@ -39,13 +40,12 @@ def draw_waiting(canvas: Canvas, crowd: Crowd, radius: float = 10) -> None:
     canvas.discs(canvas.project(crowd.positions[crowd.waiting]), radius, WAITING, stroke=2)
 
 
-def draw_search(
-    canvas: Canvas, world: Lattice | Graph, snapshot: Snapshot, best: ArrayLike
-) -> None:
+def draw_search(canvas: Canvas, world: World, snapshot: Snapshot, best: ArrayLike) -> None:
     """Open and closed nodes, and the waypoints of the `best` path so far.
 
     As cells grow on the screen they gain an arrow to their parent, then f, then g and h.
     """
+    assert isinstance(world, Lattice | Graph)
     side = min(world.cell_size) * canvas.zoom if isinstance(world, Lattice) else _GRAPH_NODE
     reach, rounding = side * 0.46, side * 0.12
     sets = [

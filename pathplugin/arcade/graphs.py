@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pathplugin.arcade.canvas import Canvas
 from pathplugin.scheduling.scheduler import RECENT_TICKS, PathScheduler
 
-FRAME_MS = 1000 / 60
+_FRAME_MS = 1000 / 60
 _GAP, _PADDING, _HEADING = 6, 8, 22
 _CARD, _TITLE, _ALARM = (6, 14, 26, 225), (165, 184, 204), (255, 105, 97)
 
@@ -22,7 +22,7 @@ class _Series(NamedTuple):
 
 
 _SERIES = (
-    _Series("Tick, ms", "{:,.1f}", (255, 205, 92), FRAME_MS * 1.15),
+    _Series("Tick, ms", "{:,.1f}", (255, 205, 92), 5),
     _Series("Nodes", "{:,.0f}", (94, 214, 200), 100),
     _Series("Queue", "{:,.0f}", (255, 150, 92), 20),
     _Series("Mean wait, ticks", "{:,.1f}", (178, 160, 255), 5),
@@ -51,7 +51,7 @@ class TickGraphs:
         pitch = (rect.height + _GAP) // len(_SERIES)
         for row, (series, values) in enumerate(zip(_SERIES, self.history, strict=True)):
             card = LBWH(rect.left, rect.top - (row + 1) * pitch + _GAP, rect.width, pitch - _GAP)
-            _draw_graph(canvas, card, series, values, FRAME_MS if row == 0 else np.inf)
+            _draw_graph(canvas, card, series, values, _FRAME_MS if row == 0 else np.inf)
 
 
 def _draw_graph(
@@ -67,10 +67,9 @@ def _draw_graph(
 
     scale = max(card.top - _HEADING - floor, 1) / max(peak, series.least_scale)
     edges = np.linspace(left, right, len(values) + 1).round()
-    late = values > limit
-    corners = np.column_stack([edges[:-1] - 2 * late, np.full(len(values), floor)])
+    corners = np.column_stack([edges[:-1] - 1, np.full(len(values), floor)])
     opposites = np.column_stack([edges[1:], floor + np.maximum(values * scale, 1)])
-    canvas.boxes(corners, opposites, np.where(late[:, None], _ALARM, series.colour))
-    if limit < np.inf:
+    canvas.boxes(corners, opposites, np.where(values[:, None] > limit, _ALARM, series.colour))
+    if peak > limit:
         level = round(floor + limit * scale)
         canvas.boxes((left, level), (right, level + 1), (*_ALARM, 130))

@@ -49,11 +49,10 @@ class DebugOverlay:
         if not self.visible:
             return
         canvas, crowd = self._canvas, self._plugin.crowd
+        world = self._plugin.scheduler.world
         canvas.look_through(self.camera)
         for search in self.searches:
-            draw_search(
-                canvas, self._plugin.scheduler.world, search.snapshot(), search.result.waypoints
-            )
+            draw_search(canvas, world, search.snapshot(), search.result.waypoints)
         for path in self.paths:
             draw_path(canvas, path.waypoints)
         draw_routes(canvas, crowd, (255, 255, 255, 150))

@@ -6,7 +6,7 @@ in vec2 place;
 out vec4 pixel;
 
 const vec3 SUN = normalize(vec3(-0.5, 0.55, 0.67));
-const vec3 ABYSS = vec3(0.035, 0.22, 0.42), DEEP = vec3(0.05, 0.37, 0.57);
+const vec3 ABYSS = vec3(0.04, 0.27, 0.48), DEEP = vec3(0.05, 0.40, 0.60);
 const vec3 SHALLOW = vec3(0.16, 0.69, 0.72), SHORE = vec3(0.56, 0.88, 0.78);
 const vec3 SAND = vec3(0.95, 0.87, 0.64), GRASS = vec3(0.47, 0.69, 0.31);
 const vec3 FOREST = vec3(0.15, 0.43, 0.23), ROCK = vec3(0.58, 0.56, 0.48);
@@ -21,19 +21,20 @@ vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
     float south = texture(heights, uv - vec2(0, node.y)).r, north = texture(heights, uv + vec2(0, node.y)).r;
     float height = (west + east + south + north) / 4;
     vec4 ripple = grain(place * vec2(7, 4) + time * vec2(-5, 2) + fine.rg * 2);
-    vec3 normal = normalize(vec3(vec2(west - east, south - north) * 0.55 + ripple.ba * 0.045, 1));
+    vec3 normal = normalize(vec3(vec2(west - east, south - north) * 0.6 + ripple.ba * 0.055, 1));
 
     vec3 colour = mix(ABYSS, DEEP, smoothstep(-14, shelf, elevation));
     colour = mix(colour, SHALLOW, smoothstep(shelf - 1.2, shelf + 1.0, elevation + height * 0.3));
     colour = mix(colour, SHORE, smoothstep(-1.9, 0, elevation));
-    colour *= 0.62 + 0.58 * dot(normal, SUN) + 0.03 * height;
-    colour += pow(max(dot(normal, normalize(SUN + vec3(0, 0, 1))), 0), 90) * vec3(0.3, 0.32, 0.3);
+    colour *= 0.6 + 0.62 * dot(normal, SUN);
+    colour += vec3(0.04, 0.085, 0.085) * smoothstep(0.25, 0.9, height + 0.14 * ripple.b);  // light through a crest
+    colour += pow(max(dot(normal, normalize(SUN + vec3(0, 0, 1))), 0), 160) * vec3(0.2, 0.21, 0.19);
 
     float tide = elevation + 0.25 * height + 0.1 * ripple.b;
     float surf = smoothstep(-0.6, -0.2, tide);
     surf += 0.55 * smoothstep(-2.4, -0.5, tide) * smoothstep(0.7, 1, sin(tide * 4 - time * 1.6 + fine.r));
     float wake = min(texture(foams, uv).r, 1) * (0.62 + 0.22 * ripple.a);
-    float whitecaps = gale * smoothstep(0.7, 1.6, height + 0.35 * ripple.b);
+    float whitecaps = gale * smoothstep(1.0, 1.9, height + 0.35 * ripple.b);
     return mix(colour, vec3(0.95, 0.99, 1), clamp(surf + wake + whitecaps, 0, 0.92));
 }
 
@@ -53,11 +54,11 @@ vec3 under_storm(vec3 colour, float gale) {
     vec2 offset = (place - storm.xy) / storm.z;
     float twist = time * 0.35 + 2.6 * length(offset);
     vec2 turned = mat2(cos(twist), -sin(twist), sin(twist), cos(twist)) * offset;
-    vec4 cloud = grain(turned * 26 + 80);
-    float arms = smoothstep(-0.5, 1.3, sin(3 * atan(turned.y, turned.x)) * 0.7 + cloud.r * 0.5 + cloud.b * 0.15);
+    vec4 cloud = grain(turned * 38 + 80);
+    float arms = smoothstep(-0.5, 1.3, sin(3 * atan(turned.y, turned.x)) * 0.7 + cloud.r * 0.55 + cloud.b * 0.3);
     float flash = pow(max(sin(time * 1.9) * sin(time * 7.3), 0), 24) * max(cloud.g, 0);
-    colour = mix(colour, colour * vec3(0.42, 0.36, 0.44) + vec3(0.03, 0.02, 0.05), gale);
-    return mix(colour, vec3(0.56, 0.6, 0.7) + flash, arms * gale * 0.62 * smoothstep(0.05, 0.3, length(offset)));
+    colour = mix(colour, mix(colour, colour.ggg, 0.35) * vec3(0.44, 0.48, 0.56), gale);
+    return mix(colour, vec3(0.66, 0.7, 0.77) + 0.06 * cloud.a + flash, arms * gale * 0.66 * smoothstep(0.05, 0.3, length(offset)));
 }
 
 void main() {
