@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-DEFAULT_FRAMES = 120
+_SCREENSHOT_FRAME = 120
 _OWN_CONFIG = Path(__file__).with_name("pathplugin.toml")
 
 
@@ -38,7 +38,7 @@ def parse(arguments: Sequence[str] | None) -> Options:
     if picture := options.screenshot:
         if picture.suffix.lower() != ".png" or not picture.parent.is_dir():
             parser.error(f"--screenshot takes a .png file in a folder that exists, not {picture}")
-        options.frames = options.frames or DEFAULT_FRAMES
+        options.frames = options.frames or _SCREENSHOT_FRAME
     return options
 
 

@@ -151,16 +151,21 @@ def title(name: str) -> Widget:
 
 def draw_paragraph(canvas: Canvas, rect: Rect, text: str, colour: theme.Colour) -> None:
     """Wrap text into `rect`. If it is too long its start goes, since errors end with the cause."""
-    lines, rest = [], " ".join(text.split())
-    while rest:
-        end = _fitting(canvas, rest, rect.width - 12)
-        lines.append(rest[:end])
-        rest = rest[end:]
+    lines = wrap(canvas, text, rect.width)
     room = max(int(rect.height // LINE), 1)
     if len(lines) > room:
         lines = ["…" + lines[-room], *lines[len(lines) - room + 1 :]]
     points = [(rect.left, rect.top - LINE * (row + 0.5)) for row in range(len(lines))]
     canvas.text(lines, points, colour, 12)
+
+
+def wrap(canvas: Canvas, text: str, width: float) -> list[str]:
+    lines, rest = [], " ".join(text.split())
+    while rest:
+        end = _fitting(canvas, rest, width - canvas.text_width("…", 12))
+        lines.append(rest[:end])
+        rest = rest[end:]
+    return lines
 
 
 def _fitting(canvas: Canvas, text: str, width: float) -> int:

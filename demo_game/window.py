@@ -59,12 +59,19 @@ class DemoWindow(arcade.Window):
         self.send("on_draw")
         return arcade.get_image().convert("RGB")
 
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if symbol != arcade.key.TAB:
+            return
+        if not isinstance(lab := self.current_view, LabView):
+            self.show("lab")
+            return
+        try:
+            self.show("ocean")
+        except (OSError, ValueError) as error:  # a bad config must not cost an unsaved map
+            lab.note = str(error), theme.ALARM
+
     def _announce(self, text: str) -> None:
         self.clear(color=theme.BACKDROP)
         self.canvas.text(text, self.center, theme.TEXT, 15, align=0.5)
         self.canvas.draw()
         self.flip()
-
-    def on_key_press(self, symbol: int, modifiers: int) -> None:
-        if symbol == arcade.key.TAB:
-            self.show("lab" if isinstance(self.current_view, OceanView) else "ocean")

@@ -9,25 +9,29 @@ from demo_game import theme
 from demo_game.lab.maps import TILES
 from demo_game.lab.model import Lab, Run
 from pathplugin import PathStatus
-from pathplugin.arcade import Canvas, draw_search
+from pathplugin.arcade import CLOSED, OPEN, PATH, Canvas, draw_search
 
 _STATUS_COLOURS = {
     PathStatus.IN_PROGRESS: theme.GOLD,
     PathStatus.COMPLETE: theme.GOOD,
     PathStatus.PARTIAL: theme.ALARM,
 }
-_ROW = 18
+_ROW, _BADGE = 18, 8
+_BADGES_ASIDE_FROM = 50  # pixels a cell: from here, S and G would hide its figures
 
 
 def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
     _draw_tiles(canvas, lab)
     draw_search(canvas, lab.grid, run.snapshot, run.result.waypoints)
-    radius = min(max(canvas.zoom * 0.3, 8), 13)
     for letter, cell, colour in (("S", lab.map.start, theme.GOOD), ("G", lab.map.goal, theme.GOLD)):
         centre = canvas.project(lab.grid.to_world(cell))
-        canvas.discs(centre, radius + 2, theme.BACKDROP)
-        canvas.discs(centre, radius, colour)
-        canvas.text(letter, centre, theme.BACKDROP, 13, bold=True, align=0.5)
+        if canvas.zoom >= _BADGES_ASIDE_FROM:
+            reach = canvas.zoom / 2
+            canvas.boxes(centre - reach, centre + reach, colour, 5, stroke=3)
+            centre += (6 - reach, reach - 6)
+        canvas.discs(centre, _BADGE + 2, theme.BACKDROP)
+        canvas.discs(centre, _BADGE, colour)
+        canvas.text(letter, centre, theme.BACKDROP, 12, bold=True, align=0.5)
     for name, cost in lab.tunnel_costs.items():
         above = canvas.project(np.add(lab.grid.to_world(lab.gates[name]), (0, 1)))
         colour = theme.GOLD if cost == min(lab.tunnel_costs.values()) < math.inf else theme.TEXT
@@ -45,7 +49,7 @@ def draw_status(canvas: Canvas, rect: Rect, run: Run) -> None:
 
 def draw_open_list(canvas: Canvas, rect: Rect, run: Run) -> None:
     nodes = run.snapshot.open
-    count = min(len(nodes), max(int(rect.height // _ROW) - 1, 0))
+    count = min(len(nodes), max(int((rect.height - 4) // _ROW) - 1, 0))
     columns = {
         "cell": [f"{x}, {y}" for x, y in nodes.nodes[:count].tolist()],
         **{name: [f"{value:.1f}" for value in getattr(nodes, name)[:count]] for name in "ghf"},
@@ -53,9 +57,18 @@ def draw_open_list(canvas: Canvas, rect: Rect, run: Run) -> None:
     canvas.rect(rect, theme.BACKDROP, 6)
     for column, (name, texts) in enumerate(columns.items(), 1):
         x = rect.left + column * (rect.width - 12) / len(columns)
-        points = [(x, rect.top - _ROW * (row + 0.5)) for row in range(count + 1)]
+        points = [(x, rect.top - 3 - _ROW * (row + 0.5)) for row in range(count + 1)]
         canvas.text(name, points[0], theme.MUTED, 12, bold=True, align=1)
         canvas.text(texts, points[1:], theme.GOOD if name == "f" else theme.TEXT, 12, align=1)
+
+
+def draw_legend(canvas: Canvas, rect: Rect) -> None:
+    for column, (name, colour) in enumerate(
+        {"open": OPEN, "closed": CLOSED, "best path": PATH}.items()
+    ):
+        left = rect.left + column * rect.width * 0.32
+        canvas.boxes((left, rect.y - 6), (left + 12, rect.y + 6), colour, 3)
+        canvas.text(name, (left + 18, rect.y), theme.MUTED, 12)
 
 
 def _draw_tiles(canvas: Canvas, lab: Lab) -> None:
@@ -64,4 +77,4 @@ def _draw_tiles(canvas: Canvas, lab: Lab) -> None:
         cells = np.argwhere(lab.map.tiles == letter)[:, ::-1]
         if len(cells):
             centres = canvas.project(lab.grid.to_world(cells))
-            canvas.boxes(centres - reach, centres + reach, tile.colour, reach * 0.12)
+            canvas.boxes(centres - reach, centres + reach, tile.colour, min(reach * 0.12, 2))

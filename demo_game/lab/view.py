@@ -48,8 +48,6 @@ class LabView(Scene):
         "Enter": "finish",
         "R": "restart",
         "Tab": "ocean",
-        "Green": "open",
-        "Pink": "closed",
     }
 
     def __init__(self, canvas: Canvas, options: Options) -> None:
@@ -216,6 +214,7 @@ class LabView(Scene):
                 Button("Restart", lab.restart),
             ],
             Slider("Nodes a second", 1, 100_000, lambda: lab.rate, partial(setattr, lab, "rate")),
-            Heading("Head of the open list"),
+            Heading("Open list, lowest f first"),
             Custom(lambda canvas, rect: drawing.draw_open_list(canvas, rect, lab.runs[0])),
+            Custom(drawing.draw_legend, height=16),
         )

@@ -10,10 +10,11 @@ from demo_game.camera import Point
 from demo_game.ocean.boats import Boat
 from demo_game.ocean.game import Game
 from demo_game.ocean.mission import DOCKING_RANGE, Mission
+from demo_game.widgets import LINE, draw_paragraph, wrap
 from pathplugin import PartialReason
 from pathplugin.arcade import Canvas, draw_path
 
-_CONTRACT_SIZE = 330, 82
+_CONTRACT_SIZE = 345, 82
 _NAME_ROOM = 100, 22
 _NAMES_FROM_ZOOM = 3
 _HURRY_SECONDS = 5
@@ -22,12 +23,6 @@ _SHORTFALLS = {
     PartialReason.UNREACHABLE: "No way in: sailing as close as possible",
     PartialReason.START_BLOCKED: "Aground: sink the land to float free",
 }
-
-
-def draw_tag(canvas: Canvas, text: str, at: Point, colour: theme.Colour, size: int = 12) -> None:
-    reach = np.array([canvas.text_width(text, size, bold=True) / 2 + 8, size * 0.8])
-    canvas.boxes(at - reach, at + reach, theme.CARD, size * 0.8)
-    canvas.text(text, at, colour, size, bold=True, align=0.5)
 
 
 def draw_ports(canvas: Canvas, game: Game, view: Rect) -> None:
@@ -45,7 +40,7 @@ def draw_ports(canvas: Canvas, game: Game, view: Rect) -> None:
     for port, at in zip(ports, labels, strict=True):
         in_the_clear = roomy.point_in_rect(at) and not covered.point_in_rect(at)
         if in_the_clear and (canvas.zoom >= _NAMES_FROM_ZOOM or port is wanted):
-            draw_tag(canvas, port.name, at, theme.GOLD if port is wanted else theme.TEXT, 11)
+            _draw_tag(canvas, port.name, at, theme.GOLD if port is wanted else theme.TEXT, 11)
     if not view.point_in_rect(tuple(berth)):
         _draw_pointer(canvas, berth, view)
 
@@ -67,25 +62,38 @@ def draw_shortfall(canvas: Canvas, boat: Boat, view: Rect) -> None:
     arms = np.array([(6, 6), (6, -6)])
     canvas.lines(cross - arms, cross + arms, theme.BACKDROP, 6)
     canvas.lines(cross - arms, cross + arms, theme.ALARM, 3)
-    draw_tag(
+    _draw_tag(
         canvas, _SHORTFALLS[path.reason], np.array([view.x, view.bottom + 30]), theme.ALARM, 15
     )
 
 
-def draw_contract(canvas: Canvas, mission: Mission, view: Rect) -> None:
+def draw_contract(canvas: Canvas, mission: Mission, view: Rect, paused: bool) -> None:
     card = _contract_card(view)
     left, right, seconds = card.left + 14, card.right - 14, mission.seconds_left
     colour = theme.ALARM if seconds < _HURRY_SECONDS else theme.GOLD
     canvas.rect(card, theme.CARD, 9)
     aim = f"Bring {mission.cargo} to {mission.port.name}"
     canvas.text(aim, (left, card.top - 20), theme.TEXT, 15, bold=True)
-    canvas.text(f"{math.ceil(seconds)} s", (right, card.top - 20), colour, 15, bold=True, align=1)
+    timer = "Paused" if paused else f"{math.ceil(seconds)} s"
+    canvas.text(timer, (right, card.top - 20), colour, 15, bold=True, align=1)
     remaining = left + (right - left) * seconds / mission.seconds_allowed
     canvas.lines((left, card.y), (right, card.y), theme.CONTROL, 5)
     canvas.lines((left, card.y), (remaining, card.y), colour, 5)
     record = f"{mission.delivered} delivered, {mission.missed} missed"
     canvas.text(record, (left, card.bottom + 19), theme.MUTED)
     canvas.text(f"{mission.gold:,} gold", (right, card.bottom + 19), theme.GOLD, bold=True, align=1)
+
+
+def draw_config_error(canvas: Canvas, error: str, view: Rect) -> None:
+    width = min(view.width - 80, 640)
+    height = LINE * len(wrap(canvas, error, width))
+    text = LBWH(view.x - width / 2, view.bottom + 66, width, height)
+    card = LBWH(text.left - 14, text.bottom - 12, width + 28, height + 46)
+    canvas.rect(card, theme.BACKDROP, 9)
+    canvas.rect(card, theme.ALARM, 9, stroke=2)
+    heading = "The config file is broken, so the last good settings stay"
+    canvas.text(heading, (text.left, card.top - 19), theme.ALARM, 15, bold=True)
+    draw_paragraph(canvas, text, error, theme.TEXT)
 
 
 def _contract_card(view: Rect) -> Rect:
@@ -104,3 +112,9 @@ def _draw_pointer(canvas: Canvas, target: Point, view: Rect) -> None:
     canvas.discs(at, 16, theme.GOLD)
     tails = [at - along, at + across * 0.8, at - across * 0.8]
     canvas.lines(tails, [at + along] * 3, theme.BACKDROP, 3)
+
+
+def _draw_tag(canvas: Canvas, text: str, at: Point, colour: theme.Colour, size: int = 12) -> None:
+    reach = np.array([canvas.text_width(text, size, bold=True) / 2 + 8, size * 0.8])
+    canvas.boxes(at - reach, at + reach, theme.CARD, size * 0.8)
+    canvas.text(text, at, colour, size, bold=True, align=0.5)

@@ -126,7 +126,8 @@ class Islands:
         """The centres of those cells that are within reach, nearest first."""
         area, distance = self.around(point, reach)
         chosen = cells[area] & (distance < reach)
-        return cells_in(area, chosen)[distance[chosen].argsort(kind="stable")].astype(float) + 0.5
+        centres: NDArray[np.float64] = np.add(cells_in(area, chosen), 0.5)
+        return centres[distance[chosen].argsort(kind="stable")]
 
 
 def cells_in(area: Area, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -59,8 +59,11 @@ class Renderer:
         self._aim(self._sea, camera)
         self._sea["time"], self._sea["shelf"] = self._game.clock.now, SHELF
         self._sea["storm"] = *sea.storm, sea.storm_radius
-        with self._window.ctx.enabled_only():
+        context = self._window.ctx
+        context.screen.scissor = camera.rect.lbwh_int  # the panels would hide the rest
+        with context.enabled_only():
             self._screen.render(self._sea)
+        context.screen.scissor = None
 
     def draw_sprites(self, camera: MapCamera) -> None:
         context, crowd = self._window.ctx, self._game.crowd

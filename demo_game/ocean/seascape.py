@@ -13,7 +13,7 @@ from pathplugin import Grid
 _MOST_WAVE_NODES = 448  # a side
 _STORM_SPEED = 1.5
 _STORM_STRIDE = 2.0  # cells between edits: each one replans the boats that it catches
-_GUSTS = 60
+_GUSTS, _GUST_STRENGTH = 60, 42
 
 
 class Seascape:
@@ -36,11 +36,8 @@ class Seascape:
     def update(self, dt: float) -> None:
         self._drift_storm(dt)
         gusts = self.storm + self._random.normal(0, self.storm_radius / 2.2, (_GUSTS, 2))
-        self.waves.disturb(
-            gusts * self.nodes_per_cell,
-            self._random.normal(0, 400 * min(dt, LONGEST_FRAME), _GUSTS),
-            0,
-        )
+        strength = _GUST_STRENGTH * math.sqrt(min(dt, LONGEST_FRAME))  # as for any random walk
+        self.waves.disturb(gusts * self.nodes_per_cell, self._random.normal(0, strength, _GUSTS), 0)
         self.waves.update(dt)
 
     def raise_land(self, point: ArrayLike, radius: float) -> None:

@@ -18,7 +18,7 @@ from demo_game.ocean.tuning import Tuning
 from demo_game.options import Options
 from demo_game.scene import Scene
 from demo_game.widgets import Button, Custom, Heading, Panel, Slider, choices, draw_paragraph, title
-from pathplugin import PathScheduler
+from pathplugin import PathScheduler, SchedulerConfig
 from pathplugin.arcade import ArcadePlugin, Canvas, TickGraphs, draw_routes, draw_waiting
 
 _PANEL_WIDTH, _FIRST_ZOOM = 290, 8
@@ -48,7 +48,7 @@ class OceanView(Scene):
         super().__init__(canvas)
         random = np.random.default_rng(options.seed)
         sea = Seascape(options.size, random)
-        scheduler = PathScheduler(sea.grid)
+        scheduler = PathScheduler(sea.grid, SchedulerConfig.load(options.config))
         self.plugin = ArcadePlugin(self.window, scheduler)
         self.config_file = self.plugin.watch_config(options.config)
         self.game = Game(sea, self.plugin, self.plugin.crowd, options.boats, random)
@@ -159,13 +159,11 @@ class OceanView(Scene):
         self.renderer.draw_sprites(self.camera)
         draw_waiting(canvas, game.crowd, max(1.7 * canvas.zoom, 4))
         hud.draw_ports(canvas, game, view)
-        self._draw_tool()
-        hud.draw_contract(canvas, game.mission, view)
         hud.draw_shortfall(canvas, game.boats[self.fleet[0]], view)
-        if self.paused:
-            hud.draw_tag(
-                canvas, "Paused", np.array([view.right - 60, view.top - 30]), theme.GOLD, 20
-            )
+        self._draw_tool()
+        hud.draw_contract(canvas, game.mission, view, self.paused)
+        if self.config_file.error:
+            hud.draw_config_error(canvas, self.config_file.error, view)
 
     def _draw_tool(self) -> None:
         if self.tool != "sail":
@@ -178,16 +176,9 @@ class OceanView(Scene):
     def _brush_radius(self) -> float:
         return min(max(_BRUSH_PIXELS / self.camera.zoom, 1.5), 12)
 
-    def _draw_config_note(self, canvas: Canvas, rect: Rect) -> None:
-        if error := self.config_file.error:
-            error = error.replace(str(self.config_file.path), self.config_file.path.name)
-            draw_paragraph(canvas, rect, f"{error} (the last good settings stay)", theme.ALARM)
-        else:
-            note = f"Save {self.config_file.path.name} to apply it live. {_HINTS}"
-            draw_paragraph(canvas, rect, note, theme.MUTED)
-
     def _panel(self) -> Panel:
         tuning, crowd = self.tuning, self.game.crowd
+        hints = f"Save {self.config_file.path.name} to apply it live. {_HINTS}"
         return Panel(
             title("ocean"),
             choices(_TOOLS, lambda: self.tool, self.pick_tool),
@@ -204,5 +195,5 @@ class OceanView(Scene):
             ],
             Button(f"Reroute all {len(crowd):,} boats", crowd.replan, lambda: True, theme.GOLD),
             Custom(self.graphs.draw),
-            Custom(self._draw_config_note, height=64),
+            Custom(lambda canvas, rect: draw_paragraph(canvas, rect, hints, theme.MUTED), 64),
         )

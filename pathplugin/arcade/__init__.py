@@ -1,12 +1,25 @@
 """pathplugin in an Arcade game. Nothing else in the library imports arcade."""
 
 from pathplugin.arcade.canvas import Canvas
-from pathplugin.arcade.drawing import draw_path, draw_routes, draw_search, draw_waiting
+from pathplugin.arcade.drawing import (
+    CLOSED,
+    OPEN,
+    PATH,
+    WAITING,
+    draw_path,
+    draw_routes,
+    draw_search,
+    draw_waiting,
+)
 from pathplugin.arcade.graphs import TickGraphs
 from pathplugin.arcade.overlay import DebugOverlay
 from pathplugin.arcade.plugin import ArcadePlugin
 
 __all__ = [
+    "CLOSED",
+    "OPEN",
+    "PATH",
+    "WAITING",
     "ArcadePlugin",
     "Canvas",
     "DebugOverlay",

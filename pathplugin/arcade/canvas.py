@@ -172,7 +172,7 @@ class Canvas:
         self._program["window"], self._program["ratio"] = self.window.size, self._glyphs.ratio
         self._glyphs.texture.use(0)
         before = target.viewport, target.scissor
-        target.viewport = 0, 0, *self.window.size
+        target.viewport = 0, 0, self.window.width, self.window.height
         target.scissor = clip.lbwh_int if clip else None
         with context.enabled_only(context.BLEND):
             self._quads.render(self._program, instances=len(shapes) // _SHAPE.itemsize)

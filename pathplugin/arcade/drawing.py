@@ -1,5 +1,6 @@
 """Paths, crowds and searches, drawn on a canvas through its camera."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,10 +14,10 @@ from pathplugin.worlds.lattice import Lattice
 from pathplugin.worlds.world import World
 
 PATH, OPEN, CLOSED, WAITING = (255, 214, 92), (110, 240, 160), (255, 130, 150), (255, 150, 60)
-_SHADOW, _WHITE = (8, 14, 24, 170), (255, 255, 255)
+_SHADOW, _WHITE, _PALE = (8, 14, 24, 170), (255, 255, 255), (190, 206, 224)
 _GRAPH_NODE = 14  # pixels
 # How many pixels wide a cell must be to show each detail.
-_ARROWS_FROM, _F_FROM, _G_AND_H_FROM = 13, 30, 46
+_ARROWS_FROM, _F_FROM, _G_AND_H_FROM = 13, 30, 50
 
 
 def draw_path(
@@ -41,7 +42,7 @@ def draw_waiting(canvas: Canvas, crowd: Crowd, radius: float = 10) -> None:
 
 
 def draw_search(canvas: Canvas, world: World, snapshot: Snapshot, best: ArrayLike) -> None:
-    """Open and closed nodes, and the waypoints of the `best` path so far.
+    """Open and closed nodes, the open one of lowest f, and the `best` waypoints so far.
 
     As cells grow on the screen they gain an arrow to their parent, then f, then g and h.
     """
@@ -75,11 +76,11 @@ def _draw_arrows(
     along = (parents - centres) / lengths[:, None]
     jumped = lengths > side * 1.5
     canvas.lines(centres[jumped], parents[jumped], (*_WHITE, 90), 1)
-    # Where there are figures, the arrow keeps to the cell's edge.
-    tail, tip = (0.38, 0.6) if side >= _F_FROM else (-0.22, 0.26)
-    across, tips = along[:, ::-1] * (1, -1), centres + along * side * tip
-    barb = min(side * 0.17, 4.5)
-    ends = centres + along * side * tail, *(tips - (along + s * across) * barb for s in (-0.8, 0.8))
+    reach = min(side * 0.24, 5.5)
+    if side >= _F_FROM:  # the figures take the middle, so the arrow sits on the cell's edge
+        centres = centres + along / abs(along).max(axis=1, keepdims=True) * side / 2
+    across, tips, barb = along[:, ::-1] * (1, -1), centres + along * reach, reach * 0.75
+    ends = centres - along * reach, *(tips - (along + s * across) * barb for s in (-0.8, 0.8))
     for end in ends:
         canvas.lines(end, tips, (*_WHITE, 200), 1.2)
 
@@ -96,11 +97,11 @@ def _draw_figures(
             for value in values[shown].tolist()
         ]
 
-    size, totals = 15 if roomy else 12, figures(nodes.f)
-    plate = np.array([max(map(len, totals), default=0) * size * 0.29 + 3, size * 0.58])
-    canvas.boxes(centres - plate, centres + plate, (*_SHADOW[:3], 225), 5)
+    size, totals = 14 if roomy else 12, figures(nodes.f)
+    rows = {1: figures(nodes.g, "g"), -1: figures(nodes.h, "h")} if side >= _G_AND_H_FROM else {}
+    letters = max(map(len, itertools.chain(totals, *rows.values())), default=0)
+    plate = np.array([letters * 3.2 + 4, size * (1.5 if rows else 0.58)])
+    canvas.boxes(centres - plate, centres + plate, (*_SHADOW[:3], 240), 5)
     canvas.text(totals, centres, _WHITE, size, bold=True, align=0.5)
-    if side >= _G_AND_H_FROM:
-        corner = np.array([side * 0.46 - 3, 7 - side * 0.46])
-        canvas.text(figures(nodes.g, "g"), centres - corner, _WHITE, 11)
-        canvas.text(figures(nodes.h, "h"), centres + corner, _WHITE, 11, align=1)
+    for row, texts in rows.items():
+        canvas.text(texts, np.add(centres, (0, row * size)), _PALE, 11, align=0.5)

@@ -17,8 +17,10 @@ vec4 grain(vec2 point) { return (texture(noise, point / 256) - 0.5) * 4; }
 
 vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
     vec2 node = 1.0 / textureSize(heights, 0);
-    float west = texture(heights, uv - vec2(node.x, 0)).r, east = texture(heights, uv + vec2(node.x, 0)).r;
-    float south = texture(heights, uv - vec2(0, node.y)).r, north = texture(heights, uv + vec2(0, node.y)).r;
+    float west = texture(heights, uv - vec2(node.x, 0)).r;
+    float east = texture(heights, uv + vec2(node.x, 0)).r;
+    float south = texture(heights, uv - vec2(0, node.y)).r;
+    float north = texture(heights, uv + vec2(0, node.y)).r;
     float height = (west + east + south + north) / 4;
     vec4 ripple = grain(place * vec2(7, 4) + time * vec2(-5, 2) + fine.rg * 2);
     vec3 normal = normalize(vec3(vec2(west - east, south - north) * 0.6 + ripple.ba * 0.055, 1));
@@ -34,7 +36,7 @@ vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
     float surf = smoothstep(-0.6, -0.2, tide);
     surf += 0.55 * smoothstep(-2.4, -0.5, tide) * smoothstep(0.7, 1, sin(tide * 4 - time * 1.6 + fine.r));
     float wake = min(texture(foams, uv).r, 1) * (0.62 + 0.22 * ripple.a);
-    float whitecaps = gale * smoothstep(1.0, 1.9, height + 0.35 * ripple.b);
+    float whitecaps = gale * 0.7 * smoothstep(1.0, 2.2, height + 0.35 * ripple.b);
     return mix(colour, vec3(0.95, 0.99, 1), clamp(surf + wake + whitecaps, 0, 0.92));
 }
 

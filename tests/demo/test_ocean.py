@@ -1,0 +1,186 @@
+import math
+
+import arcade
+import numpy as np
+import pytest
+from arcade import key
+
+from demo_game import theme
+from demo_game.ocean.boats import DINGHY, GALLEON
+from demo_game.ocean.islands import Terrain
+
+
+@pytest.fixture
+def player(play):
+    player = play("ocean")
+    player.window.send("on_mouse_scroll", 400, 400, 0, -20)  # all of the sea is in view
+    return player
+
+
+def terrain_under(game, points):
+    x, y = np.asarray(points, int).reshape(-1, 2).T
+    return game.sea.terrain[y, x]
+
+
+def test_boats_trade_and_keep_to_water_that_is_deep_enough(player):
+    game = player.scene.game
+    galleons, dinghies = ([b.kind is kind for b in game.boats] for kind in (GALLEON, DINGHY))
+    dinghy_in_shallows = False
+    for _ in range(60):
+        player.wait(0.5)
+        under = terrain_under(game, game.crowd.positions)
+        assert Terrain.LAND not in under
+        assert Terrain.SHALLOWS not in under[galleons]
+        dinghy_in_shallows |= Terrain.SHALLOWS in under[dinghies]
+    assert dinghy_in_shallows
+    assert sum(boat.voyages for boat in game.boats) > 30
+    assert game.sea.waves.foam.max() > 0.1
+    assert abs(game.sea.waves.height.mean()) < 0.05
+    assert game.mission.missed > 0 == game.mission.gold
+
+
+def test_clicking_the_port_delivers_the_cargo(player):
+    mission = player.scene.game.mission
+    port = mission.port
+    player.click(port.berth)
+    player.wait_until(lambda: mission.delivered)
+    assert (mission.missed, mission.gold > 0) == (0, True)
+    assert mission.port is not port
+
+
+def test_a_click_on_land_or_in_a_lagoon_gives_a_partial_path(player):
+    game = player.scene.game
+    islands, unit = game.sea.islands, game.flagship.unit
+    summit = np.unravel_index(islands.elevation.argmax(), islands.elevation.shape)[::-1]
+    for target, reason in ((summit, "goal_blocked"), (islands.lagoons[0], "unreachable")):
+        player.click(target)
+        player.wait(1)
+        assert (unit.path.status, unit.path.reason) == ("partial", reason)
+        assert math.dist(unit.path.waypoints[-1], target) < 15
+        cross = player.scene.camera.project(game.flagship.target)
+        red, green, _ = player.window.picture().getpixel((cross[0], 720 - cross[1]))
+        assert red > 240 > 140 > green
+
+
+def test_a_selected_fleet_obeys_and_then_trades_again(player):
+    scene, game = player.scene, player.scene.game
+    inside = np.flatnonzero(game.crowd.positions[:, 1] < 20).tolist()
+    player.drag((0.3, 20), (95.7, 0.3))
+    assert scene.fleet == inside != []
+    fleet, target = [game.boats[index] for index in inside], (48, 3)
+    player.click(target)
+    for boat in fleet:
+        player.wait_until(lambda boat=boat: math.dist(boat.unit.position, target) < 9)
+    player.wait_until(lambda: all(boat.target is None for boat in fleet))
+    assert game.flagship.target is None
+    player.press(key.ESCAPE)
+    assert [game.boats[index] for index in scene.fleet] == [game.flagship]
+
+
+def test_the_brush_raises_and_sinks_land(player):
+    sea = player.scene.game.sea
+    stroke, nodes = np.s_[3, 20:40], np.s_[7, 40:80]
+    player.press(key.KEY_2)
+    player.drag((20, 3), (40, 3))
+    assert np.isinf(sea.grid.costs[stroke]).all()
+    assert not sea.waves.water[nodes].any()
+    player.push("Sink land")
+    player.drag((20, 3), (40, 3))
+    assert (sea.grid.costs[stroke] == 1).all()
+    assert sea.waves.water[nodes].all()
+
+
+def test_the_storm_drifts_and_paths_go_round_it(play):
+    player = play("ocean", boats=0, size=192)
+    game = player.scene.game
+    sea, unit, before = game.sea, game.flagship.unit, game.sea.storm
+    player.wait(4)
+    assert math.dist(before, sea.storm) > 4
+    stormy = sea.terrain == Terrain.STORM
+    assert stormy[tuple(sea.storm.astype(int)[::-1])]
+    assert (sea.grid.costs[stormy] > 1).all()
+    beside = np.array([sea.storm_radius + 12, 0])
+    unit.position = sea.storm - beside
+    game.order([0], sea.storm + beside)
+    player.wait(0.3)
+    assert Terrain.STORM not in terrain_under(game, unit.path.nodes)
+
+
+def test_pause_pan_and_zoom(player):
+    scene, game = player.scene, player.scene.game
+    player.wait(1)
+    player.press(key.SPACE)
+    positions, now = game.crowd.positions, game.clock.now
+    player.wait(0.5)
+    assert game.crowd.positions.tolist() == positions.tolist()
+    assert game.clock.now == now
+    player.press(key.SPACE)
+    player.wait(0.2)
+    assert game.crowd.positions.tolist() != positions.tolist()
+
+    player.window.send("on_mouse_scroll", 500, 380, 0, 6)
+    under, zoom = scene.camera.unproject((500, 380)), scene.camera.zoom
+    player.window.send("on_mouse_scroll", 500, 380, 0, 2)
+    assert scene.camera.zoom > zoom
+    player.drag_pixels((500, 380), (540, 350), arcade.MOUSE_BUTTON_RIGHT)
+    assert scene.camera.project(under) == pytest.approx((540, 350))
+
+
+def test_the_budget_spreads_a_reroute_that_no_budget_does_at_once(player):
+    scene, scheduler = player.scene, player.scene.plugin.scheduler
+    _, nodes, queue, _ = scene.graphs.history
+    player.wait(1)
+    player.push("Textbook A*")
+    player.push("FIFO")
+    player.slide("Node budget", 0)
+    assert (scheduler.config.node_budget, scheduler.config.policy) == (100, "fifo")
+    player.push("Reroute all")
+    assert scene.game.crowd.waiting.sum() > 20
+    player.wait(0.5)
+    assert nodes[-15:].max() == 100
+    assert queue[-1] > 0
+    player.push("No budget")
+    player.wait(0.1)
+    assert nodes[-3:].max() > 5000
+    assert queue[-1] == 0
+    player.press(key.B)
+    assert scheduler.config.node_budget == 100
+
+
+def test_saving_the_config_applies_it_and_a_broken_one_is_shown(player):
+    scene = player.scene
+    scene.config_file.path.write_text("[scheduler]\nnode_budget = 777\n")
+    player.wait(0.1)
+    assert scene.tuning.budget() == 777
+    scene.config_file.path.write_text("[scheduler]\nnode_budgte = 5\n")
+    player.wait(0.1)
+    assert scene.tuning.budget() == 777
+    assert "node_budgte" in scene.config_file.error
+    pixels = np.asarray(player.window.picture())[400:, :990]
+    assert (pixels == theme.ALARM).all(axis=2).sum() > 1000
+
+
+def test_tab_changes_scene_and_the_ocean_waits(player):
+    ocean = player.scene
+    player.wait(1)
+    player.press(key.TAB)
+    positions = ocean.game.crowd.positions
+    player.wait(1)
+    assert player.scene.lab.runs[0].result.expanded > 0
+    player.press(key.TAB)
+    assert player.scene is ocean
+    assert ocean.game.crowd.positions.tolist() == positions.tolist()
+    player.wait(0.2)
+    assert ocean.game.crowd.positions.tolist() != positions.tolist()
+
+
+def test_draw_calls_do_not_grow_with_the_fleet(play, monkeypatch):
+    calls, render = [], arcade.gl.Geometry.render
+    monkeypatch.setattr(
+        arcade.gl.Geometry, "render", lambda *a, **k: (calls.append(1), render(*a, **k))
+    )
+    player = play("ocean", boats=400)
+    player.wait(0.5)
+    calls.clear()
+    player.window.send("on_draw")
+    assert len(calls) == 4
