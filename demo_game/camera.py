@@ -15,6 +15,8 @@ class MapCamera:
         self.rect: Rect = LBWH(0, 0, 1, 1)
         self.centre: Point = self.extent / 2
         self.zoom = 1.0
+        self.following = False
+        """Whether `follow` does anything. Panning by hand ends it."""
         self._closest_zoom = closest_zoom
 
     @property
@@ -36,7 +38,18 @@ class MapCamera:
         self.centre = np.clip(np.asarray(centre, float), margin, self.extent - margin)
 
     def pan(self, pixels: ArrayLike) -> None:
+        self.following = False
         self.look_at(self.centre + np.divide(pixels, self.zoom), self.zoom)
+
+    def follow(self, point: ArrayLike, dt: float) -> None:
+        """Glide after a point that has left the middle of the view."""
+        if self.following:
+            offset, slack = (
+                np.subtract(point, self.centre),
+                np.divide(self.rect.size, 5 * self.zoom),
+            )
+            beyond = offset - offset.clip(-slack, slack)
+            self.look_at(self.centre + beyond * min(3 * dt, 1), self.zoom)
 
     def zoom_at(self, pixel: ArrayLike, factor: float) -> None:
         """Zoom, keeping the point under `pixel` where it is."""

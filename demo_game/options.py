@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _SCREENSHOT_FRAME = 120
-_OWN_CONFIG = Path(__file__).with_name("pathplugin.toml")
+_LARGE_SEA = 512
 
 
 @dataclass
@@ -15,10 +15,15 @@ class Options:
     boats: int = 300
     size: int = 192
     seed: int = 1
-    config: Path = _OWN_CONFIG
+    config: Path | None = None
     map: Path = Path("lab_map.txt")
     frames: int | None = None
     screenshot: Path | None = None
+
+    @property
+    def config_file(self) -> Path:
+        own = "large_sea.toml" if self.size > _LARGE_SEA else "pathplugin.toml"
+        return self.config or Path(__file__).with_name(own)
 
 
 def parse(arguments: Sequence[str] | None) -> Options:

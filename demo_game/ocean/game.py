@@ -11,7 +11,7 @@ from demo_game.ocean.waves import LONGEST_FRAME
 from pathplugin import Crowd, FrameLoop
 
 _FLEET_MIX = (DINGHY, SCHOONER, DINGHY, GALLEON, DINGHY, SCHOONER, DINGHY)
-_WAKE_PUSH, _WAKE_FOAM = 2.6, 0.62  # for each cell sailed, and each of the boat's length
+_WAKE_PUSH, _WAKE_FOAM = 0.65, 0.155  # for each cell sailed, and each of the boat's length
 
 
 class Game:
@@ -54,7 +54,7 @@ class Game:
         crowd, scale = self.crowd, self.sea.nodes_per_cell
         positions, headings = crowd.positions, crowd.headings
         ahead = np.column_stack([np.cos(headings), np.sin(headings)]) * self.lengths[:, None] * 0.35
-        churn = np.hypot(*crowd.velocities.T) * self.lengths * dt
+        churn = np.hypot(*crowd.velocities.T) * self.lengths * dt * scale**2
         self.sea.waves.disturb(
             np.concatenate([positions + ahead, positions - ahead]) * scale,
             push=np.concatenate([-churn, churn]) * _WAKE_PUSH,

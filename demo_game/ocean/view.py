@@ -48,9 +48,9 @@ class OceanView(Scene):
         super().__init__(canvas)
         random = np.random.default_rng(options.seed)
         sea = Seascape(options.size, random)
-        scheduler = PathScheduler(sea.grid, SchedulerConfig.load(options.config))
+        scheduler = PathScheduler(sea.grid, SchedulerConfig.load(options.config_file))
         self.plugin = ArcadePlugin(self.window, scheduler)
-        self.config_file = self.plugin.watch_config(options.config)
+        self.config_file = self.plugin.watch_config(options.config_file)
         self.game = Game(sea, self.plugin, self.plugin.crowd, options.boats, random)
 
         self.tuning, self.graphs = Tuning(scheduler), TickGraphs(scheduler)
@@ -89,6 +89,7 @@ class OceanView(Scene):
         self.graphs.record()
         if not self.paused:
             self.game.update(delta_time)
+            self.camera.follow(self.game.flagship.unit.position, delta_time)
 
     def toggle_pause(self) -> None:
         self.paused = self.plugin.paused = not self.paused
@@ -114,7 +115,7 @@ class OceanView(Scene):
         self.camera.look_at(self.game.flagship.unit.position, self.camera.zoom)
 
     def press_map(self, point: Point) -> None:
-        self._anchor = point
+        self._anchor, self.camera.following = point, False
         self.drag_map(point)
 
     def drag_map(self, point: Point) -> None:
@@ -135,6 +136,7 @@ class OceanView(Scene):
             self.fleet = self.game.boats_within(anchor, point) or [_FLAGSHIP]
         else:
             self.game.order(self.fleet, point)
+            self.camera.following = self.fleet == [_FLAGSHIP]
 
     def arrange(self, rect: Rect) -> None:
         self.panels[0].place(rect.resize(width=_PANEL_WIDTH).align_right(rect.right))

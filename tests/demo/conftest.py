@@ -65,7 +65,7 @@ class Player:
 @pytest.fixture
 def play(tmp_path):
     """Opens a scene on a small sea, with files of its own."""
-    config = shutil.copy(Options.config, tmp_path)
+    config = shutil.copy(Options().config_file, tmp_path)
     windows = []
 
     def open_scene(name, **options):

@@ -9,7 +9,9 @@ from PIL import Image
 
 import demo_game
 from demo_game.__main__ import main
+from demo_game.options import Options
 from demo_game.window import SMALLEST, DemoWindow
+from pathplugin import SchedulerConfig
 
 
 def run(folder, *arguments, without=()):
@@ -41,6 +43,11 @@ def test_a_bad_option_is_named(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments.split())
     assert arguments.split()[0] in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_large_sea_comes_with_a_larger_budget():
+    small, large = (SchedulerConfig.load(Options(size=size).config_file) for size in (192, 1024))
+    assert small.node_budget < large.node_budget
 
 
 def test_a_bad_config_is_named(tmp_path):

@@ -48,6 +48,19 @@ def test_clicking_the_port_delivers_the_cargo(player):
     assert mission.port is not port
 
 
+def test_the_camera_follows_the_flagship_until_it_is_panned(play):
+    player = play("ocean", boats=0, size=192)
+    camera, unit = player.scene.camera, player.scene.game.flagship.unit
+    before = camera.centre
+    player.click(np.add(unit.position, (0, -38)))
+    player.wait(4)
+    assert camera.centre[1] < before[1] - 5
+    player.drag_pixels((500, 380), (500, 100), arcade.MOUSE_BUTTON_RIGHT)
+    panned = camera.centre.tolist()
+    player.wait(1)
+    assert camera.centre.tolist() == panned
+
+
 def test_a_click_on_land_or_in_a_lagoon_gives_a_partial_path(player):
     game = player.scene.game
     islands, unit = game.sea.islands, game.flagship.unit

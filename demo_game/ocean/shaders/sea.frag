@@ -12,15 +12,17 @@ const vec3 SAND = vec3(0.95, 0.87, 0.64), GRASS = vec3(0.47, 0.69, 0.31);
 const vec3 FOREST = vec3(0.15, 0.43, 0.23), ROCK = vec3(0.58, 0.56, 0.48);
 const vec3 BEYOND = vec3(0.035, 0.067, 0.114);
 
+float value(sampler2D field, vec2 uv) { return textureLod(field, uv, 0).r; }
+
 // Four unrelated fields from -1 to 1 or so; red and green are broad, blue and alpha fine.
-vec4 grain(vec2 point) { return (texture(noise, point / 256) - 0.5) * 4; }
+vec4 grain(vec2 point) { return (textureLod(noise, point / 256, 0) - 0.5) * 4; }
 
 vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
     vec2 node = 1.0 / textureSize(heights, 0);
-    float west = texture(heights, uv - vec2(node.x, 0)).r;
-    float east = texture(heights, uv + vec2(node.x, 0)).r;
-    float south = texture(heights, uv - vec2(0, node.y)).r;
-    float north = texture(heights, uv + vec2(0, node.y)).r;
+    float west = value(heights, uv - vec2(node.x, 0));
+    float east = value(heights, uv + vec2(node.x, 0));
+    float south = value(heights, uv - vec2(0, node.y));
+    float north = value(heights, uv + vec2(0, node.y));
     float height = (west + east + south + north) / 4;
     vec4 ripple = grain(place * vec2(7, 4) + time * vec2(-5, 2) + fine.rg * 2);
     vec3 normal = normalize(vec3(vec2(west - east, south - north) * 0.6 + ripple.ba * 0.055, 1));
@@ -29,13 +31,15 @@ vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
     colour = mix(colour, SHALLOW, smoothstep(shelf - 1.2, shelf + 1.0, elevation + height * 0.3));
     colour = mix(colour, SHORE, smoothstep(-1.9, 0, elevation));
     colour *= 0.6 + 0.62 * dot(normal, SUN);
-    colour += vec3(0.04, 0.085, 0.085) * smoothstep(0.25, 0.9, height + 0.14 * ripple.b);  // light through a crest
+    float crest = smoothstep(0.25, 0.9, height + 0.14 * ripple.b);
+    colour += vec3(0.04, 0.085, 0.085) * crest;
     colour += pow(max(dot(normal, normalize(SUN + vec3(0, 0, 1))), 0), 160) * vec3(0.2, 0.21, 0.19);
 
     float tide = elevation + 0.25 * height + 0.1 * ripple.b;
     float surf = smoothstep(-0.6, -0.2, tide);
-    surf += 0.55 * smoothstep(-2.4, -0.5, tide) * smoothstep(0.7, 1, sin(tide * 4 - time * 1.6 + fine.r));
-    float wake = min(texture(foams, uv).r, 1) * (0.62 + 0.22 * ripple.a);
+    float breakers = smoothstep(0.7, 1, sin(tide * 4 - time * 1.6 + fine.r));
+    surf += 0.55 * smoothstep(-2.4, -0.5, tide) * breakers;
+    float wake = min(value(foams, uv), 1) * (0.62 + 0.22 * ripple.a);
     float whitecaps = gale * 0.7 * smoothstep(1.0, 2.2, height + 0.35 * ripple.b);
     return mix(colour, vec3(0.95, 0.99, 1), clamp(surf + wake + whitecaps, 0, 0.92));
 }
@@ -43,12 +47,14 @@ vec3 water(vec2 uv, float elevation, vec4 fine, float gale) {
 vec3 land(vec2 uv, float elevation, vec4 fine) {
     vec2 sunward = SUN.xy * 1.5;
     vec4 lit = grain((place + sunward * 0.2) * 4);
-    float slope = texture(elevations, uv).r - texture(elevations, uv + sunward / size).r;
-    float trees = smoothstep(0, 0.25, min(elevation - 2.6, 1) * 0.7 + fine.b * 0.45 + fine.r * 0.3 - 0.1);
+    float slope = value(elevations, uv) - value(elevations, uv + sunward / size);
+    float grass = smoothstep(1.2, 1.55, elevation + 0.2 * fine.g);
+    float trees = smoothstep(0.1, 0.35, min(elevation - 2.6, 1) * 0.7 + fine.b / 2 + fine.r / 3);
+    float rock = smoothstep(6.3, 6.8, elevation + 0.5 * fine.g);
     vec3 colour = SAND * (0.86 + 0.14 * smoothstep(0, 0.6, elevation));
-    colour = mix(colour, GRASS * (1 + 0.05 * fine.g), smoothstep(1.2, 1.55, elevation + 0.2 * fine.g));
-    colour = mix(colour, FOREST * (1.08 + 0.3 * (fine.b - lit.b)), trees * step(1.5, elevation));
-    colour = mix(colour, ROCK * (1 + 0.25 * (fine.r - lit.r)), smoothstep(6.3, 6.8, elevation + 0.5 * fine.g));
+    colour = mix(colour, GRASS * (1 + 0.05 * fine.g), grass);
+    colour = mix(colour, FOREST * (1.08 + 0.3 * (fine.b - lit.b)), trees * grass);
+    colour = mix(colour, ROCK * (1 + 0.25 * (fine.r - lit.r)), rock);
     return colour * (1 + 0.2 * slope * smoothstep(0.5, 4, elevation));
 }
 
@@ -57,16 +63,17 @@ vec3 under_storm(vec3 colour, float gale) {
     float twist = time * 0.35 + 2.6 * length(offset);
     vec2 turned = mat2(cos(twist), -sin(twist), sin(twist), cos(twist)) * offset;
     vec4 cloud = grain(turned * 38 + 80);
-    float arms = smoothstep(-0.5, 1.3, sin(3 * atan(turned.y, turned.x)) * 0.7 + cloud.r * 0.55 + cloud.b * 0.3);
+    float spiral = sin(3 * atan(turned.y, turned.x)) * 0.7 + cloud.r * 0.55 + cloud.b * 0.3;
+    float arms = smoothstep(-0.5, 1.3, spiral) * smoothstep(0.05, 0.3, length(offset));
     float flash = pow(max(sin(time * 1.9) * sin(time * 7.3), 0), 24) * max(cloud.g, 0);
     colour = mix(colour, mix(colour, colour.ggg, 0.35) * vec3(0.44, 0.48, 0.56), gale);
-    return mix(colour, vec3(0.66, 0.7, 0.77) + 0.06 * cloud.a + flash, arms * gale * 0.66 * smoothstep(0.05, 0.3, length(offset)));
+    return mix(colour, vec3(0.66, 0.7, 0.77) + 0.06 * cloud.a + flash, arms * gale * 0.66);
 }
 
 void main() {
     vec2 uv = place / size;
     vec4 fine = grain(place * 4);
-    float elevation = texture(elevations, uv).r + 0.1 * fine.r;
+    float elevation = value(elevations, uv) + 0.1 * fine.r;
     float gale = smoothstep(-1.1, -0.85, -distance(place, storm.xy) / storm.z);
     float ashore = smoothstep(0, fwidth(place.x) * 1.5, elevation);
 

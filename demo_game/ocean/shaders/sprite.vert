@@ -12,8 +12,9 @@ float height_at(vec2 offset) { return afloat * texture(heights, (position + offs
 
 void main() {
     mat2 turn = mat2(cos(heading), sin(heading), -sin(heading), cos(heading));
-    vec2 tilt = vec2(height_at(-turn[0]) - height_at(turn[0]), height_at(-turn[1]) - height_at(turn[1]));
-    tilt = clamp(tilt, -1, 1);
+    float pitch = height_at(-turn[0]) - height_at(turn[0]);
+    float roll = height_at(-turn[1]) - height_at(turn[1]);
+    vec2 tilt = clamp(vec2(pitch, roll), -1, 1);
     float heave = clamp(height_at(vec2(0)), -1.5, 1.5);
 
     // A boat grows and rises on a crest, narrows as it rolls, and its sails lean downhill.
