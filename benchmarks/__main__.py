@@ -2,7 +2,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import crowds, frames, paths, plots, worlds
+from benchmarks import crowds, demo, frames, paths, plots, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -11,7 +11,7 @@ SECTIONS = {
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
-        *(crowds.crowds, crowds.strait, crowds.soak),
+        *(crowds.crowds, crowds.strait, crowds.soak, demo.demo),
     )
 }
 

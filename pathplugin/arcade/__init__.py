@@ -14,6 +14,7 @@ from pathplugin.arcade.drawing import (
 from pathplugin.arcade.graphs import TickGraphs
 from pathplugin.arcade.overlay import DebugOverlay
 from pathplugin.arcade.plugin import ArcadePlugin
+from pathplugin.arcade.walls import grid_from_sprites
 
 __all__ = [
     "CLOSED",
@@ -28,4 +29,5 @@ __all__ = [
     "draw_routes",
     "draw_search",
     "draw_waiting",
+    "grid_from_sprites",
 ]

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin.arcade.canvas import Canvas
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.search.search import NodeSet, Snapshot
-from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.lattice import Lattice
 from pathplugin.worlds.world import World
 
@@ -46,7 +45,6 @@ def draw_search(canvas: Canvas, world: World, snapshot: Snapshot, best: ArrayLik
 
     As cells grow on the screen they gain an arrow to their parent, then f, then g and h.
     """
-    assert isinstance(world, Lattice | Graph)
     side = min(world.cell_size) * canvas.zoom if isinstance(world, Lattice) else _GRAPH_NODE
     reach, rounding = side * 0.46, side * 0.12
     sets = [

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
-from pathplugin.scheduling.scheduler import Agent, PathScheduler
+from pathplugin.scheduling.scheduler import PathScheduler
 from pathplugin.worlds.lattice import Lattice
 
 MULTIPLES = (0.125, 0.25, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2)

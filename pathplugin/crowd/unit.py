@@ -155,8 +155,8 @@ class Unit:
 
     @property
     def waiting(self) -> bool:
-        """Whether it has asked for a path that has not come yet."""
-        return self._request is not None
+        """Whether it needs a path that has not come yet."""
+        return self._request is not None or self in self._crowd._to_replan
 
     @property
     def path(self) -> PathResult | None:

@@ -39,6 +39,7 @@ from pathplugin.kernels.structs import Int32, Span
 # remembers them for each such pattern: eight turns, then whether they are known.
 PATTERN_BYTES = 9
 CELL_BYTES = 16
+REPAIR_PASSES = 3
 EVERY_MOVE = 0xFF
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
@@ -75,30 +76,36 @@ def build_jumps(layer: Layer, first: int, last: int, backwards: bool) -> int:
 
 
 @entry
-def repair_jumps(layer: Layer, nodes: Span[Int32], budget: int) -> tuple[int, int]:
-    """Repair the tables at cells on or beside an edit. Returns how many, and the work."""
-    done = work = 0
-    while done < len(nodes) and work < budget * _CELLS_PER_NODE:
-        work += _repair_cell(layer, nodes[done])
+def repair_jumps(layer: Layer, cells: Span[Int32], done: int, budget: int) -> tuple[int, int]:
+    """Repair the tables at the sorted cells on and beside an edit.
+
+    There are `REPAIR_PASSES` over them: turns, and then runs in the orders of `build_jumps`, so
+    that a long run is measured once. Returns how many visits are `done`, and the work.
+    """
+    work = 0
+    while done < REPAIR_PASSES * len(cells) and work < budget * _CELLS_PER_NODE:
+        stage, index = done // len(cells), done % len(cells)
+        if stage == 0:
+            work += _find_turns(layer, cells[index]) + 1
+        else:
+            cell = cells[index if stage == 1 else len(cells) - 1 - index]
+            for direction in range(WEST if stage == 1 else EAST, 8 if stage == 1 else WEST, 2):
+                work += _repair_runs_into(layer, cell, direction)
         done += 1
     return done, work // _CELLS_PER_NODE
 
 
 @kernel
-def _repair_cell(layer: Layer, cell: int) -> int:
-    x, y = cell_of(layer, cell)
-    work = _find_turns(layer, cell)
-    for direction in range(0, 8, 2):
-        step = layer.steps[direction]
-        back = 0
-        while contains(layer, x - back * step.dx, y - back * step.dy):
-            node = (y - back * step.dy) * layer.width + x - back * step.dx
-            if not _measure_run(layer, node, direction) and back > 0:
-                break
-            _find_quiet(layer, node)
-            back += 1
-        work += 2 * back
-    return work
+def _repair_runs_into(layer: Layer, cell: int, direction: int) -> int:
+    """Measure a cell's run, and those behind it for as long as they change. Returns the work."""
+    (x, y), step, back = cell_of(layer, cell), layer.steps[direction], 0
+    while contains(layer, x - back * step.dx, y - back * step.dy):
+        node = (y - back * step.dy) * layer.width + x - back * step.dx
+        if not _measure_run(layer, node, direction) and back > 0:
+            break
+        _find_quiet(layer, node)
+        back += 1
+    return 2 * back
 
 
 @kernel

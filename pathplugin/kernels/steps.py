@@ -89,6 +89,34 @@ def shuffle_successors(state: State) -> None:
         one.origin, other.origin = other.origin, one.origin
 
 
+@routine
+def _list_all(state: State, x: int, y: int, cost: float) -> None:
+    if state.layer.shape != GRAPH:
+        list_moves(state, x, y, cost, AS_ROOT)
+    if state.layer.has_edges:
+        list_edges(state, y * state.layer.width + x, cost)
+
+
+@entry
+def keep_short_cuts(state: State, nodes: Span[Int32], landmarks: int) -> int:
+    """Move to the front, and count, the nodes with a step that breaks the landmarks' invariant."""
+    layer, count = state.layer, 0
+    for index in range(len(nodes)):
+        node, broken, state.pending = nodes[index], False, 0
+        if layer.costs[node] < math.inf:
+            x, y = cell_of(layer, node)
+            _list_all(state, x, y, 0.0)
+        for listed in range(state.pending):
+            step = state.successors[listed]
+            here, there = node, step.y * layer.width + step.x
+            for landmark in range(landmarks):
+                gap = layer.landmarks[there * layer.landmark_count + landmark]
+                broken |= gap - layer.landmarks[here * layer.landmark_count + landmark] > step.cost
+        nodes[count] = node
+        count += broken
+    return count
+
+
 @entry
 def list_new_ways(state: State, nodes: Span[Int32]) -> int:
     """List steps from expanded nodes to unseen ones, which only an edit can have opened.
@@ -98,10 +126,7 @@ def list_new_ways(state: State, nodes: Span[Int32]) -> int:
     for index in range(len(nodes)):
         x, y = cell_of(state.layer, nodes[index])
         if has_seen(state, x, y):
-            if state.layer.shape != GRAPH:
-                list_moves(state, x, y, label_of(state, x, y).cost, AS_ROOT)
-            if state.layer.has_edges:
-                list_edges(state, nodes[index], label_of(state, x, y).cost)
+            _list_all(state, x, y, label_of(state, x, y).cost)
             for listed in range(state.pending):
                 if not has_seen(state, state.successors[listed].x, state.successors[listed].y):
                     return index + 1

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from pathplugin import workspace
 from pathplugin.chores import CALL_WORK, LONGEST_SLICE, Chore, Meter, Steps
-from pathplugin.kernels import jump_tables, landmarks, regions
+from pathplugin.kernels import jump_tables, landmarks, regions, steps
+from pathplugin.kernels.best_first import NO_NODE
 from pathplugin.kernels.layer import GRAPH, Layer
 from pathplugin.kernels.state import SURVEY
 from pathplugin.workspace import Nodes
 
 _FARTHEST = landmarks.UNREACHED - 1
+_ANY_SURVEY = workspace.flood_rules(SURVEY, _FARTHEST)
 
 
 class Edit(NamedTuple):
@@ -96,6 +98,7 @@ class Jumps(Table):
         super().__init__(layer)
         self._backlog: deque[Nodes] = deque()
         self._backlog_size = 0
+        self._done = 0  # of the repair of the first in the backlog
         self.building = Chore(_build_jumps, layer)
 
     @property
@@ -105,24 +108,26 @@ class Jumps(Table):
     def note(self, edit: Edit) -> None:
         layer = self.layer
         if layer.jumps_ready and len(edit.around) <= self._REPAIRED_AT_ONCE:
-            jump_tables.repair_jumps(layer, edit.around, LONGEST_SLICE)
+            jump_tables.repair_jumps(layer, np.sort(edit.around), 0, LONGEST_SLICE)
         elif layer.jumps_length:
             layer.jumps_ready = False
-            self._backlog.append(edit.around)
+            self._backlog.append(np.sort(edit.around))
             self._backlog_size += len(edit.around)
             if self._backlog_size > layer.size // 2:
-                self._backlog, self._backlog_size = deque(), 0
+                self._backlog, self._backlog_size, self._done = deque(), 0, 0
                 self.building = Chore(_build_jumps, layer)
 
     def work(self, budget: int) -> int:
         if self.building:
             work = super().work(budget)
         else:
-            cells = self._backlog.popleft()
-            done, work = jump_tables.repair_jumps(self.layer, cells, budget)
-            self._backlog_size -= done
-            if done < len(cells):
-                self._backlog.appendleft(cells[done:])
+            cells = self._backlog[0]
+            self._done, work = jump_tables.repair_jumps(self.layer, cells, self._done, budget)
+            if self._done == jump_tables.REPAIR_PASSES * len(cells):
+                self._backlog_size, self._done = (
+                    self._backlog_size - len(self._backlog.popleft()),
+                    0,
+                )
         self.layer.jumps_ready = not self.building and not self._backlog
         return work
 
@@ -176,14 +181,27 @@ class Landmarks(Table):
         if not self._backlogs:
             return
         self.edited += len(edit.changed)
-        if edit.eased:
+        if not edit.eased:
+            return
+        too_many = self.layer.size // 4 + 64
+        seeds = self._shortened(edit.around) if len(edit.around) <= too_many else edit.around
+        if len(seeds):
             self._distrust()
             for backlog in self._backlogs:
-                backlog.append(edit.around)
+                backlog.append(seeds)
                 if len(backlog) > 64:
                     backlog[:] = [np.unique(np.concatenate(backlog))]
-            if max(len(backlog[0]) for backlog in self._backlogs) > self.layer.size // 4 + 64:
+            if max(len(seeds), *(len(backlog[0]) for backlog in self._backlogs)) > too_many:
                 self.discard()
+
+    def _shortened(self, nodes: Nodes) -> Nodes:
+        """Those that now offer a short cut, which a storm that clears does not."""
+        space, nodes = workspace.acquire(), nodes.copy()
+        space.begin(self.layer, _ANY_SURVEY, NO_NODE, NO_NODE)
+        space.make_room()
+        count = steps.keep_short_cuts(space.state, nodes, len(self._backlogs))
+        space.release()
+        return nodes[:count].copy()
 
     def work(self, budget: int) -> int:
         """Mend the first landmark that cannot be trusted; with none, go on placing them."""

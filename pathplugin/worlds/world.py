@@ -28,6 +28,10 @@ class World(ABC):
         """
         self._chart_for(profile).prepare()
 
+    @abstractmethod
+    def to_world(self, node: ArrayLike, /) -> Any:
+        """Where a node lies, or an array of them."""
+
     def _chart_for(self, profile: Profile | None) -> Chart:
         if profile is None:
             return self._chart

@@ -2,7 +2,7 @@ import arcade
 import pytest
 from arcade.hitbox import RotatableHitBox
 
-from pathplugin.arcade.walls import grid_from_sprites
+from pathplugin.arcade import grid_from_sprites
 from tests.maps.drawing import drawn
 
 

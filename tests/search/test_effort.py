@@ -87,6 +87,18 @@ def test_a_door_is_repaired_locally():
         assert sum(scheduler.tick().nodes for _ in range(5)) < 5000
 
 
+def test_a_passing_storm_is_repaired_for_less_than_a_flood():
+    grid = prepared(Grid(np.ones((400, 400))))
+    scheduler = scheduler_on(grid, node_budget=10**6)
+    for left in range(100, 110):
+        storm = np.full((60, 61), 4)
+        storm[:, 0] = 1
+        grid.paste(storm, at=(left, 100))
+        work = scheduler.tick().nodes
+    assert 0 < work < 400 * 400 / 2
+    assert find_path(grid, (0, 130), (399, 130)).expanded < 500
+
+
 def test_small_questions_on_a_huge_map_take_little_memory():
     grid = Grid(np.ones((2048, 2048), bool))
     tracemalloc.start()
