@@ -77,7 +77,9 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     state.start = state.closest = start
     state.closest_distance = state.closest_cost = math.inf
     state.outcome, state.random = PAUSED, rules.seed
-    state.needs_pricing = layer.metric == NUDGED_OCTILE
+    # Breadth-first may walk to a cell that a link reaches for less.
+    may_miss_link = rules.order == BY_DEPTH and layer.has_edges
+    state.needs_pricing = layer.metric == NUDGED_OCTILE or may_miss_link
     state.jumping = rules.may_jump and layer.jumps_ready
     per_step = _BUCKETS_PER_JUMPING_STEP if state.jumping else _BUCKETS_PER_STEP
     buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost

@@ -71,6 +71,14 @@ def test_breadth_first_takes_the_fewest_steps_whatever_they_cost():
     assert (len(result.nodes), result.cost) == (3, 10)
 
 
+def test_a_step_is_priced_by_the_cheaper_of_a_walk_and_a_link():
+    grid = drawn(".9")
+    grid.add_link((0, 0), (1, 0), 2)
+    for algorithm in ("astar", "greedy", "bfs", "dfs"):
+        result = find_path(grid, (0, 0), (1, 0), algorithm=algorithm)
+        assert (result.cost, result.links.tolist()) == (2, [0])
+
+
 def test_the_classic_step_costs_are_a_diagonal_cost():
     grid = Grid(np.full((3, 4), 10), diagonal_cost=1.4)
     assert find_path(grid, (0, 0), (3, 2)).cost == pytest.approx(38)
