@@ -2,6 +2,8 @@
 
 import numpy as np
 import tcod.path
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
 from w9_pathfinding import envs
 
@@ -48,20 +50,30 @@ def hexes(maps):
 
 
 def graphs(maps):
-    """Prepared graphs (triangulations of random points) beside w9-pathfinding."""
-    rows = [[count, *_triangulation(count)] for count in (1000, 200_000)]
-    show("Graphs, × w9-pathfinding", ["nodes", "µs", "find_path", "awaited"], rows)
+    """Prepared graphs beside w9-pathfinding."""
+    rows = [
+        [f"{kind}, {count:,} nodes", *_on_graph(count, kind)]
+        for kind in ("open mesh", "roads")
+        for count in (1000, 200_000)
+    ]
+    show("Graphs, × w9-pathfinding", ["graph", "µs", "find_path", "awaited"], rows)
 
 
-def _triangulation(count):
+def _on_graph(count, kind):
+    """A triangulation of random points. Roads are 2/3 of its edges, at 1 to 3 times the cost."""
     random = np.random.default_rng(8)
     points = random.uniform(0, count**0.5, (count, 2))
     corners = np.sort(Delaunay(points).simplices, axis=1)
     edges = np.unique(corners[:, [0, 1, 1, 2, 0, 2]].reshape(-1, 2), axis=0)
-    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
-    listed = [(a, b, length) for (a, b), length in zip(edges.tolist(), lengths, strict=True)]
+    costs = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    if kind == "roads":
+        kept = random.random(len(edges)) < 2 / 3
+        edges, costs = edges[kept], (costs * random.uniform(1, 3, len(costs)))[kept]
+    _, parts = connected_components(coo_array((costs, edges.T), (count, count)))
+    trips = random.choice(np.flatnonzero(parts == np.bincount(parts).argmax()), (200, 2)).tolist()
+    listed = [(a, b, cost) for (a, b), cost in zip(edges.tolist(), costs, strict=True)]
     theirs = envs.Graph(count, directed=False, edges=listed, coordinates=points.tolist())
-    return _beside_w9(Graph(points, edges), theirs, random.integers(count, size=(200, 2)).tolist())
+    return _beside_w9(Graph(points, edges, costs=costs), theirs, trips)
 
 
 def _beside_w9(world, theirs, queries):

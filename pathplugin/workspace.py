@@ -13,7 +13,7 @@ from pathplugin.chores import CALL_WORK, Meter, Steps
 from pathplugin.kernels import best_first, paths, smoothing
 from pathplugin.kernels.frontier import BUCKETS_PER_WORD, RING, Entry, Frontier
 from pathplugin.kernels.jumps import MOST_SUCCESSORS
-from pathplugin.kernels.layer import GRAPH_LANDMARKS, PAGE_SIDE, Layer
+from pathplugin.kernels.layer import GRAPH_LANDMARKS, Layer
 from pathplugin.kernels.state import (
     CHUNK_BYTES,
     EXHAUSTED,
@@ -121,17 +121,6 @@ class Workspace:
                 job.kept = np.empty(2 * len(nodes), np.int32)
         work = smoothing.smooth(job, layer, nodes, budget)
         return work, job.array("kept")[: job.kept_count].copy() if job.anchor == job.count else None
-
-    def window(self, layer: Layer) -> tuple[int, int, int, int]:
-        """The left, top, width and height of a rectangle that holds every label."""
-        pages = self.state.array("touched")[: self.state.touched_count]
-        if len(pages) == 0:
-            return 0, 0, 1, 1
-        rows, columns = np.divmod(pages, layer.pages_wide)
-        left, top = int(columns.min()) * PAGE_SIDE, int(rows.min()) * PAGE_SIDE
-        right = min((int(columns.max()) + 1) * PAGE_SIDE, layer.width)
-        bottom = min((int(rows.max()) + 1) * PAGE_SIDE, layer.height)
-        return left, top, right - left, bottom - top
 
     def make_room(self) -> None:
         """Grow the frontier and the successors, wherever they could overflow."""

@@ -13,7 +13,7 @@ from pathplugin import checks
 from pathplugin.crowd.unit import Unit
 from pathplugin.kernels import crowd as motion
 from pathplugin.kernels import routes
-from pathplugin.kernels.avoidance import MOST_CONTACTS, Body, Contact, Surroundings
+from pathplugin.kernels.avoidance import MOST_CONTACTS, MOST_NEIGHBOURS, Body, Contact, Surroundings
 from pathplugin.kernels.compiler import load_entries
 from pathplugin.kernels.walkers import Berth, Walker
 from pathplugin.scheduling.scheduler import PathScheduler, QueueFullError
@@ -94,7 +94,7 @@ class Crowd:
             roster = self._current_roster()
             self._flag_edited_routes(roster)
             count = motion.move_all(roster.around, roster.addresses, dt, roster.eventful)
-            for index in roster.eventful[:count].tolist():
+            for index in sorted(roster.eventful[:count].tolist()):
                 roster.units[index]._handle_events()
             self._ask_again()
         finally:
@@ -228,6 +228,7 @@ class _Roster:
         self.by_chart = {chart: np.array(group, np.int64) for chart, group in groups.items()}
         self.eventful = np.empty(count, np.int32)
         self.around = around = Surroundings()
-        around.bodies, around.contacts = Body.zeros(count), Contact.zeros(MOST_CONTACTS)
-        around.buckets = np.empty(count, np.int32)
-        around.starts = np.empty((1 << max(2 * count, 64).bit_length()) + 3, np.int32)
+        around.unsorted, around.bodies = Body.zeros(count), Body.zeros(count)
+        around.contacts = Contact.zeros(MOST_CONTACTS)
+        around.neighbours = np.empty(MOST_NEIGHBOURS, np.int32)
+        around.starts = np.empty((1 << max(2 * count, 64).bit_length()) + 1, np.int32)

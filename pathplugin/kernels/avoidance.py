@@ -20,7 +20,7 @@ from pathplugin.kernels.walkers import Walker, cell_side, distance, is_in_berth,
 
 MOST_CONTACTS = 12
 LOOK_AHEAD = 3.0  # radii
-_MOST_NEIGHBOURS = 48  # looked at in each run, so that a heap of walkers is not quadratic
+MOST_NEIGHBOURS = 6 * 256  # in six runs at most, so that a heap of walkers is not quadratic
 _ROW_STRIDE = 1237
 _SLOP = 0.02  # of two radii: overlap this slight is left alone, so that crowds come to rest
 _KEEP_RIGHT = 1.2
@@ -40,6 +40,8 @@ class Body(Struct):
     velocity_y: float
     radius: float
     walker: int  # its address
+    index: Int32  # among all walkers
+    bucket: Int32
 
 
 @struct
@@ -52,13 +54,14 @@ class Contact(Struct):
 
 @struct
 class Surroundings(Struct):
+    unsorted: Span[Body]
     bodies: Span[Body]
     body_count: int
-    buckets: Span[Int32]  # of each walker
-    starts: Span[Int32]  # of each bucket in `bodies`: a power of two of them, and three more
+    starts: Span[Int32]  # of each bucket in `bodies`: a power of two of them, and one more
     per_length: float  # buckets
 
     # What the last `look_around` found.
+    neighbours: Span[Int32]
     veer: float  # to the left, as the tangent of an angle
     contacts: Span[Contact]
     contact_count: int
@@ -66,25 +69,28 @@ class Surroundings(Struct):
 
 
 @routine
-def sort_bodies(around: Surroundings, walkers: Span[int], widest: float) -> None:
+def sort_bodies(around: Surroundings, widest: float) -> None:
+    """Sort `unsorted` into `bodies`."""
     around.per_length = 1 / ((2 + LOOK_AHEAD) * widest)
     starts = around.starts
     for bucket in range(len(starts)):
         starts[bucket] = 0
-    for index in range(len(walkers)):
-        walker = walker_at(walkers[index])
-        around.buckets[index] = _bucket(around, walker.x, walker.y, 0) if walker.radius > 0 else -1
-        if walker.radius > 0:
-            starts[around.buckets[index]] += 1
+    for index in range(around.body_count):
+        body = around.unsorted[index]
+        body.bucket = _bucket(around, body.x, body.y, 0)
+        starts[body.bucket] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
-    around.body_count = starts[len(starts) - 1]
-    for index in range(len(walkers)):
-        if around.buckets[index] >= 0:
-            starts[around.buckets[index]] -= 1
-            body = around.bodies[starts[around.buckets[index]]]
-            body.walker = walkers[index]
-            copy_walker(body)
+    for index in range(around.body_count):
+        starts[around.unsorted[index].bucket] -= 1
+        copy_body(around.unsorted[index], around.bodies[starts[around.unsorted[index].bucket]])
+
+
+@kernel
+def copy_body(body: Body, copy: Body) -> None:
+    copy.x, copy.y, copy.radius = body.x, body.y, body.radius
+    copy.velocity_x, copy.velocity_y = body.velocity_x, body.velocity_y
+    copy.walker, copy.index = body.walker, body.index
 
 
 @kernel
@@ -100,37 +106,30 @@ def _bucket(around: Surroundings, x: float, y: float, rows_down: int) -> int:
         clamped_floor(x * around.per_length),
         clamped_floor(y * around.per_length) + rows_down,
     )
-    return (row * _ROW_STRIDE + column) & (len(around.starts) - 4)
+    return (row * _ROW_STRIDE + column) & (len(around.starts) - 2)
 
 
 @routine
 def look_around(around: Surroundings, index: int, step: float) -> None:
     """Weigh up a body's neighbours, and push it out of them."""
-    body, buckets = around.bodies[index], len(around.starts) - 3
+    body = around.bodies[index]
     walker = walker_at(body.walker)
     around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
-    sight = LOOK_AHEAD * body.radius if step > 0 else 0.0
     push_x = push_y = 0.0
-    for run in range(9):
-        bucket = (_bucket(around, body.x, body.y, run // 3 - 1) + run % 3 - 1) & (buckets - 1)
-        first = around.starts[bucket]
-        last = min(around.starts[bucket + 1], first + _MOST_NEIGHBOURS)
-        for neighbour in range(first, last):
-            other = around.bodies[neighbour]
-            dx, dy, touch = other.x - body.x, other.y - body.y, body.radius + other.radius
-            if dx * dx + dy * dy >= (touch + sight) ** 2 or neighbour == index:
-                continue
-            apart = distance(dx, dy)
-            if apart < 1e-9 * touch:  # on one spot: part them along a line that both agree on
-                angle = 2.4 * (body.walker + other.walker) % 1021
-                sign = 1e-9 * touch * (1 if index < neighbour else -1)
-                dx, dy, apart = sign * math.cos(angle), sign * math.sin(angle), 1e-9 * touch
-            normal_x, normal_y = dx / apart, dy / apart
-            if step > 0:
-                _veer_from(around, walker, other, normal_x, normal_y, apart)
-            if apart < touch + step:
-                depth = _meet(around, walker, other, normal_x, normal_y, apart, step)
-                push_x, push_y = push_x - normal_x * depth, push_y - normal_y * depth
+    for listed in range(_list_neighbours(around, index, LOOK_AHEAD * body.radius * (step > 0))):
+        other = around.bodies[around.neighbours[listed]]
+        dx, dy, touch = other.x - body.x, other.y - body.y, body.radius + other.radius
+        apart = distance(dx, dy)
+        if apart < 1e-9 * touch:  # on one spot: part them along a line that both agree on
+            angle, apart = 2.4 * (body.index + other.index), 1e-9 * touch
+            sign = apart if body.index < other.index else -apart
+            dx, dy = sign * math.cos(angle), sign * math.sin(angle)
+        normal_x, normal_y = dx / apart, dy / apart
+        if step > 0:
+            _veer_from(around, walker, other, normal_x, normal_y, apart)
+        if apart < touch + step:
+            depth = _meet(around, walker, other, normal_x, normal_y, apart, step)
+            push_x, push_y = push_x - normal_x * depth, push_y - normal_y * depth
     if push_x != 0 or push_y != 0:
         margin = min(body.radius, 0.4 * cell_side(walker.layer))
         scale = min(0.5 * margin / distance(push_x, push_y), 1.0)
@@ -144,6 +143,32 @@ def look_around(around: Surroundings, index: int, step: float) -> None:
 
 
 @kernel
+def _list_neighbours(around: Surroundings, index: int, sight: float) -> int:
+    """List the bodies within sight of one, and return how many."""
+    body, starts, buckets, count = around.bodies[index], around.starts, len(around.starts) - 1, 0
+    for rows_down in range(-1, 2):
+        # Three buckets side by side are one run of bodies, unless they wrap round the table's end.
+        left = (_bucket(around, body.x, body.y, rows_down) - 1) & (buckets - 1)
+        count = _list_run(around, index, sight, starts[left], starts[min(left + 3, buckets)], count)
+        if left + 3 > buckets:
+            count = _list_run(around, index, sight, 0, starts[left + 3 - buckets], count)
+    return count
+
+
+@kernel
+def _list_run(
+    around: Surroundings, index: int, sight: float, first: int, last: int, count: int
+) -> int:
+    body = around.bodies[index]
+    for neighbour in range(first, min(last, first + MOST_NEIGHBOURS // 6)):
+        other = around.bodies[neighbour]
+        dx, dy, reach = other.x - body.x, other.y - body.y, body.radius + other.radius + sight
+        around.neighbours[count] = neighbour
+        count += (dx * dx + dy * dy < reach * reach) & (neighbour != index)
+    return count
+
+
+@kernel
 def _veer_from(
     around: Surroundings, walker: Walker, other: Body, normal_x: float, normal_y: float,
     apart: float,
@@ -152,15 +177,12 @@ def _veer_from(
     touch, ahead = walker.radius + other.radius, way_x * normal_x + way_y * normal_y
     receding = (other.velocity_x * normal_x + other.velocity_y * normal_y) / walker.speed
     to_left = (way_x * normal_y - way_y * normal_x) * apart / touch
-    if ahead <= max(receding, 0.0) or abs(to_left) > 1.1:
-        return
-    if distance(walker.goal_x - walker.x, walker.goal_y - walker.y) < apart:
-        return  # it will have stopped before it gets there
+    to_goal = distance(walker.goal_x - walker.x, walker.goal_y - walker.y)
+    is_in_the_way = (ahead > max(receding, 0.0)) & (abs(to_left) <= 1.1) & (apart <= to_goal)
     oncoming = other.velocity_x * way_x + other.velocity_y * way_y < 0
-    urgency = min(ahead - receding, 1.5) * (
-        1 - max(apart - touch, 0.0) / (LOOK_AHEAD * walker.radius)
-    )
-    around.veer += -urgency if to_left + _KEEP_RIGHT * oncoming >= 0 else urgency
+    nearness = 1 - max(apart - touch, 0.0) / (LOOK_AHEAD * walker.radius)
+    urgency = min(ahead - receding, 1.5) * nearness * is_in_the_way
+    around.veer += math.copysign(urgency, -(to_left + _KEEP_RIGHT * oncoming))
 
 
 @kernel

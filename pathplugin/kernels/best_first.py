@@ -259,7 +259,11 @@ def _relax_next(state: State) -> int:
     label.cost, label.origin, label.stamp = cost, successor.origin, state.stamp
     if rules.asks:
         return NEEDS_ESTIMATE
-    ahead = estimate(state, x, y) if state.goal_count else 0.0
+    ahead = 0.0
+    if state.goal_count:
+        ahead = estimate(state, x, y)
+    elif layer.min_cost < layer.max_cost:  # a flood is sure to expand it
+        prefetch_item(layer.costs, node)
     queue.push(state.frontier, _key(state, cost, ahead), node)
     return PAUSED
 

@@ -8,6 +8,7 @@ from pathplugin.kernels.structs import Byte, Int16, Int32, Span
 
 # Sums and ratios of costs within these bounds stay finite.
 LOWEST_COST, HIGHEST_COST = 1e-100, 1e100
+_BLOCK = 128
 
 
 @entry
@@ -16,39 +17,50 @@ def clean_costs(costs: Span[float]) -> tuple[int, float, float]:
 
     Returns the index of a cost that is out of bounds, or -1, and the range of the open costs.
     """
-    low, high = HIGHEST_COST, 0.0
     for index in range(len(costs)):
-        cost = costs[index]
-        blocked = (cost <= 0) | (cost == math.inf)
-        costs[index] = math.inf if blocked else cost
-        if not blocked | (low <= cost) & (cost <= high):
-            if not LOWEST_COST <= cost <= HIGHEST_COST:
-                return index, low, high
-            low, high = min(low, cost), max(high, cost)
+        costs[index] = math.inf if costs[index] <= 0 else costs[index]
+    low, high = HIGHEST_COST, 0.0
+    for first in range(0, len(costs), _BLOCK):
+        last, news = min(first + _BLOCK, len(costs)), 0
+        for index in range(first, last):  # with no branch, this compiles to vector code
+            news += not (
+                (low <= costs[index]) & (costs[index] <= high) | (costs[index] == math.inf)
+            )
+        for index in range(first, last if news else first):
+            if costs[index] != math.inf:
+                if not LOWEST_COST <= costs[index] <= HIGHEST_COST:
+                    return index, low, high
+                low, high = min(low, costs[index]), max(high, costs[index])
     return -1, low, high
 
 
 @entry
-def find_moves_in_rows(layer: Layer, top: int, bottom: int) -> None:
-    width, costs = layer.width, layer.costs
-    for y in range(top, bottom):
-        inside = layer.shape == SQUARE and 0 < y < layer.height - 1 and width > 2
-        for x in range(0, width, width - 1 if inside else 1):
-            _find_moves(layer, x, y)
-        # Away from the edges nothing needs checking, so this loop compiles to vector code.
-        for node in range(y * width + 1, (y + 1) * width - 1 if inside else 0):
-            above, below = node - width, node + width
-            open_around = (
-                (costs[node + 1] < math.inf)
-                | (costs[below + 1] < math.inf) << 1
-                | (costs[below] < math.inf) << 2
-                | (costs[below - 1] < math.inf) << 3
-                | (costs[node - 1] < math.inf) << 4
-                | (costs[above - 1] < math.inf) << 5
-                | (costs[above] < math.inf) << 6
-                | (costs[above + 1] < math.inf) << 7
-            )
-            layer.moves[node] = legal_moves(layer.diagonal, open_around)
+def find_all_moves(layer: Layer) -> None:
+    for y in range(layer.height):
+        if layer.shape == SQUARE:
+            _find_moves_along_row(layer, y)
+        else:
+            for x in range(layer.width):
+                _find_moves(layer, x, y)
+
+
+@kernel
+def _find_moves_along_row(layer: Layer, y: int) -> None:
+    """Slide a window of three rows along, reading each column once."""
+    width, costs, row = layer.width, layer.costs, y * layer.width
+    has_above, has_below = y > 0, y < layer.height - 1
+    up, down = width * has_above, width * has_below
+    exists = 0b00010001 | 0b11100000 * has_above | 0b00001110 * has_below
+    above = level = below = 0
+    for ahead in range(width + 1):
+        above, level, below = above >> 1, level << 1 & 7, below << 1 & 15
+        if ahead < width:
+            above |= (costs[row + ahead - up] < math.inf) << 7
+            level |= costs[row + ahead] < math.inf
+            below |= (costs[row + ahead + down] < math.inf) << 1
+        if ahead > 0:
+            open_around = above & 0b11100000 | level & 1 | (level & 4) << 2 | below & 0b00001110
+            layer.moves[row + ahead - 1] = legal_moves(layer.diagonal, open_around & exists)
 
 
 @entry

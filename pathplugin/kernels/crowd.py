@@ -5,10 +5,12 @@ for each walker, into pieces that end at a waypoint or after half a cell. So not
 jumps a wall, however long a frame is.
 """
 
+import ctypes
 import math
 
 from pathplugin.kernels.avoidance import (
     Surroundings,
+    copy_body,
     copy_walker,
     fit_step,
     look_around,
@@ -18,7 +20,7 @@ from pathplugin.kernels.avoidance import (
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.layer import GRAPH, edge_cost
 from pathplugin.kernels.placement import cell_under
-from pathplugin.kernels.structs import Int32, Span, prefetch
+from pathplugin.kernels.structs import Int32, Span, prefetch, prefetch_item
 from pathplugin.kernels.walkers import (
     ARRIVED,
     CAREFUL_CORNERS,
@@ -36,6 +38,8 @@ from pathplugin.kernels.walkers import (
 )
 
 EXPORTED = 7  # numbers for each walker: x, y, z, facing, velocity
+_WALKER_BYTES, _CACHE_LINE, _AHEAD = ctypes.sizeof(Walker), 64, 8
+_BODY_BYTES = Walker.turn_rate.offset  # type: ignore[attr-defined]  # what a body copies
 _MOST_SUBSTEPS = 16
 _MOST_PIECES = 200_000
 _WATCH = 0.2  # seconds between judgements of progress
@@ -53,27 +57,55 @@ def move_all(
 ) -> int:
     """Move the walkers at these addresses. List those that have events, and return how many."""
     widest = quickest = 0.0
-    for index in range(len(walkers) if seconds > 0 else 0):
+    count = around.body_count = 0
+    for index in range(len(walkers)):
+        _prefetch_walker(walkers[min(index + 2 * _AHEAD, len(walkers) - 1)], _BODY_BYTES)
         walker = walker_at(walkers[index])
-        if walker.radius > 0:
+        if walker.radius > 0 and seconds > 0:
             widest, quickest = (
                 max(widest, walker.radius),
                 max(quickest, walker.speed / walker.radius),
             )
+            body = around.unsorted[around.body_count]
+            body.walker, body.index = walkers[index], index
+            copy_walker(body)
+            around.body_count += 1
         else:
             around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
             _move(around, walker, seconds)
+            eventful[count] = index
+            count += walker.events != 0
     substeps = int(min(seconds * quickest, _MOST_SUBSTEPS - 1.0)) + 1 if widest > 0 else 0
-    for _ in range(substeps):
-        sort_bodies(around, walkers, widest)
+    for substep in range(substeps):
+        sort_bodies(around, widest)
         for index in range(around.body_count):
-            prefetch(walker_at(around.bodies[min(index + 4, around.body_count - 1)].walker))
+            _prefetch_ahead_of(around, index)
+            body = around.bodies[index]
             _move_body(around, index, seconds / substeps)
-    count = 0
-    for index in range(len(walkers)):
-        eventful[count] = index
-        count += walker_at(walkers[index]).events != 0
+            if substep < substeps - 1:
+                copy_body(body, around.unsorted[index])
+            else:
+                eventful[count] = body.index
+                count += walker_at(body.walker).events != 0
     return count
+
+
+@kernel
+def _prefetch_walker(address: int, size: int) -> None:
+    for offset in range(0, size + _CACHE_LINE - 1, _CACHE_LINE):
+        prefetch(walker_at(address + offset))
+
+
+@kernel
+def _prefetch_ahead_of(around: Surroundings, index: int) -> None:
+    """A large crowd outgrows the cache. Fetch walkers, and then what they point to, in advance."""
+    last = around.body_count - 1
+    _prefetch_walker(around.bodies[min(index + _AHEAD, last)].walker, _WALKER_BYTES)
+    walker = walker_at(around.bodies[min(index + _AHEAD // 2, last)].walker)
+    prefetch_item(walker.route, walker.next)
+    prefetch_item(walker.route, walker.next + 1)
+    column, row = cell_under(walker.layer, walker.x, walker.y)
+    prefetch_item(walker.layer.costs, row * walker.layer.width + column)
 
 
 @entry
@@ -103,7 +135,7 @@ def _move_body(around: Surroundings, index: int, seconds: float) -> None:
 @routine
 def _move(around: Surroundings, walker: Walker, seconds: float) -> None:
     walker.velocity_x = walker.velocity_y = 0.0
-    if walker.next == walker.length:
+    if walker.next == walker.length or seconds == 0:
         return
     x, y, left = walker.x, walker.y, seconds
     for _ in range(_MOST_PIECES):

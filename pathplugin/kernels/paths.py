@@ -99,6 +99,19 @@ def price_steps(layer: Layer, path: Span[Int32], costs: Span[float], by_link: Sp
 
 
 @entry
+def find_window(state: State) -> tuple[int, int, int, int]:
+    """The left, top, width and height of a rectangle that holds every label."""
+    layer = state.layer
+    left, top, right, bottom = layer.width - 1, layer.height - 1, 0, 0
+    for index in range(state.touched_count):
+        page = state.touched[index]
+        x, y = page % layer.pages_wide * PAGE_SIDE, page // layer.pages_wide * PAGE_SIDE
+        left, right = min(left, x), max(right, min(x + PAGE_SIDE, layer.width))
+        top, bottom = min(top, y), max(bottom, min(y + PAGE_SIDE, layer.height))
+    return left, top, max(right - left, 1), max(bottom - top, 1)
+
+
+@entry
 def export_labels(
     state: State, left: int, top: int, width: int, first: int, last: int,
     costs: Span[float], parents: Span[Int32], closed: Span[Byte],

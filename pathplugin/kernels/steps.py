@@ -4,7 +4,7 @@ import math
 
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.landmarks import in_quanta, survey_cost
-from pathplugin.kernels.layer import GRAPH, SQUARE, Layer, cell_of, cost_of_open, steps_from
+from pathplugin.kernels.layer import GRAPH, SQUARE, cell_of, cost_of_open, steps_from
 from pathplugin.kernels.state import (
     AS_ROOT,
     BACKWARD,
@@ -28,34 +28,40 @@ def list_moves(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     layer, travel = state.layer, state.rules.travel
     node = y * layer.width + x
     moves, first_step, here = layer.moves[node], steps_from(layer, x, y), cost_of_open(layer, node)
-    uniform = layer.min_cost == layer.max_cost
-    if arrival < BY_EDGE and layer.shape == SQUARE and (uniform or travel != SURVEY):
-        if travel == BACKWARD and not uniform:  # only these two cells' costs count, backwards
-            step = layer.steps[arrival]
-            uniform = here == layer.costs[node - step.dy * layer.width - step.dx]
-        moves &= ~_outdone_by_parent(layer, moves, arrival, uniform)
+    # A survey may outlast edits, after which the ways round that pruning counts on may be gone.
+    if arrival < BY_EDGE and layer.shape == SQUARE and travel != SURVEY:
+        moves &= ~_outdone(state, node, moves, arrival)
     while moves:
         direction = lowest_bit(moves)
         moves &= moves - 1
         step = layer.steps[first_step + direction]
-        there = cost_of_open(layer, node + step.dy * layer.width + step.dx)
+        target = node + step.dy * layer.width + step.dx
         if travel == FORWARD:
-            price = (step.nudged if state.goal_count else step.length) * there
+            price = (step.nudged if state.goal_count else step.length) * cost_of_open(layer, target)
         elif travel == BACKWARD:
             price = step.length * here
         else:
-            price = survey_cost(layer, step.length, here, there)
+            price = survey_cost(layer, step.length, here, cost_of_open(layer, target))
         offer(state, x + step.dx, y + step.dy, cost + price, node, direction)
 
 
 @kernel
-def _outdone_by_parent(layer: Layer, moves: int, arrival: int, uniform: bool) -> int:
-    """The moves to cells that the parent has offered a way to already, and no dearer."""
+def _outdone(state: State, node: int, moves: int, arrival: int) -> int:
+    """The moves to cells that the parent reaches no dearer without this one."""
+    layer, is_straight = state.layer, 1 - (arrival & 1)
     ahead = (moves | moves << 8) >> arrival  # bit 0 is straight on, and bit 4 is back
-    outdone = 0b00111000
-    if uniform and layer.diagonal_cost <= 2:
-        beside = (ahead & 0b00001000) >> 1 | (ahead & 0b00100000) << 1
-        outdone |= beside * (1 - (arrival & 1))
+    right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round that side
+    outdone, beside = 0b00111000, right >> 1 | left << 1
+    uniform = level = layer.min_cost == layer.max_cost
+    if state.rules.travel == BACKWARD and not uniform:  # only these two cells' costs count
+        step = layer.steps[arrival]
+        level = layer.costs[node] == layer.costs[node - step.dy * layer.width - step.dx]
+    if level and layer.diagonal_cost <= 2:
+        outdone |= beside * is_straight
+        # So far the parent has offered each of them a way. Where the frontier need not be the
+        # textbook's, cells can also be left to the parent's other successors, as jump points do.
+        if uniform and (state.goal_count == 0 or (state.rules.may_jump and state.rules.reopens)):
+            outdone |= beside | (right >> 2 | left << 2) * is_straight
     return outdone << arrival | outdone << arrival >> 8
 
 

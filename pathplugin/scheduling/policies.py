@@ -11,6 +11,7 @@ from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
+_FORGOTTEN_AT_ONCE = 500
 _USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
 # A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
 _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
@@ -54,18 +55,14 @@ class RoundRobin:
     def __init__(self, queue: Queue, seats: int, turns: int) -> None:
         self._queue, self._capacity = queue, seats
         self._turns = turns  # in a tick, at least, however short that makes them
-        self.clear()
-
-    def clear(self) -> None:
-        self._membership = object()
         self._seats: deque[Account] = deque()
         self._waiting: list[tuple[float, int, float, Account]] = []  # due, ticket, priority
         self._waiting_priority = self._clock = 0.0
         self._tickets = 0
 
     def add(self, request: Request) -> None:
-        if request.account.rotation is not self._membership:
-            request.account.rotation = self._membership
+        if request.account.rotation is not self:
+            request.account.rotation = self
             self._wait(request.account)
 
     def run(self, floor: int) -> None:
@@ -94,6 +91,13 @@ class RoundRobin:
                 total += self._fill_seats() - account.priority
             elif account.credit < 1:
                 seats.rotate(-1)
+
+    def forget_some(self) -> None:
+        """With the queue empty, every agent that waits for a seat has been served elsewhere."""
+        for _, _, priority, account in self._waiting[-_FORGOTTEN_AT_ONCE:]:
+            account.rotation = None
+            self._waiting_priority -= priority
+        del self._waiting[-_FORGOTTEN_AT_ONCE:]
 
     def _take_turn(self, account: Account, floor: int) -> bool:
         """Returns whether the agent's request has settled."""
@@ -237,7 +241,7 @@ class Balanced:
         if queue.requests:
             self._run_spread(floor)
         else:
-            self._spread.clear()
+            self._spread.forget_some()
             self._owed = 0.0
 
     def _run_spread(self, floor: int) -> None:

@@ -44,7 +44,7 @@ def outlast_edits(
             if outcome == PAUSED:
                 yield
                 continue
-            again = query.better_rules(state, rules) or _doubt_diversion(query, state)
+            again = query.better_rules(state, rules) or _doubt_shortfall(query, state, rules)
         if not again:
             if mending is None or mended_end != state.closest:
                 mended_end = state.closest
@@ -73,8 +73,10 @@ def _follow_new_ways(meter: Meter, space: Workspace, edits: list[Edit]) -> None:
             nodes = nodes[steps.list_new_ways(space.state, nodes) :]
 
 
-def _doubt_diversion(query: Query, state: State) -> Rules | None:
+def _doubt_shortfall(query: Query, state: State, rules: Rules) -> Rules | None:
     """Rules that will settle the matter, if a goal that was cut off may no longer be."""
+    if state.outcome == EXHAUSTED and rules.may_jump:  # it pruned moves, counting on ways round
+        return query.plan.thorough
     if state.outcome != FOUND or not state.diverted:
         return None
     goal = query.goal

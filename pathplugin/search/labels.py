@@ -39,7 +39,7 @@ class Labels(NamedTuple):
 
 
 def export(meter: Meter, space: Workspace, layer: Layer) -> Steps[Labels]:
-    left, top, width, height = space.window(layer)
+    left, top, width, height = paths.find_window(space.state)
     size = width * height
     arrays = np.empty(size), np.empty(size, np.int32), np.empty(size, np.bool_)
     yield from meter.sweep(

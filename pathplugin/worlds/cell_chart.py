@@ -47,9 +47,9 @@ class CellChart(Chart):
             ground.links.lend_to(layer)
         if profile is None:
             layer.costs = ground.costs
-            layer.min_cost, layer.max_cost = ground.cost_range
-            layer.typical_cost = typical_cost(ground.costs)
-            cells.find_moves_in_rows(layer, 0, layer.height)
+            layer.min_cost, layer.max_cost = low, high = ground.cost_range
+            layer.typical_cost = low if low == high else typical_cost(ground.costs)
+            cells.find_all_moves(layer)
             return
         if profile.size > 1 and layer.shape != SQUARE:
             raise ValueError(f"hex grids have no square footprints: size must be 1 in {profile}")
