@@ -8,26 +8,28 @@ from scipy.spatial.distance import pdist
 
 from benchmarks import maps as generate
 from benchmarks.frames import full_tick_ms, resident_mb
-from benchmarks.timing import prepared, show
+from benchmarks.timing import show
 from pathplugin import Crowd, Grid, PathScheduler, Profile, SchedulerConfig
 
 BOAT = {"speed": 6, "radius": 0.4}
 
 
 def crowds(maps):
-    """Crowd.update for avoiding units under way, at equal density."""
+    """Crowd.update for 2,000 avoiding units, and for ten such seas as one."""
     tick = full_tick_ms(generate.islands(1024))
-    few, many = _update_ms(2000, 256), _update_ms(20_000, 810)
+    few, many = _update_ms(1, 1), _update_ms(5, 2)
     rows = [[2000, few, few / tick, 1], [20_000, many, many / tick, many / few]]
     show("Crowd.update", ["units", "ms", "× a full tick", "× 2,000 units"], rows)
 
 
-def _update_ms(count, side):
-    case = generate.islands(side, count=count)
-    grid = prepared(case)
-    crowd = Crowd(PathScheduler(grid, SchedulerConfig(10**9, max_results=count)))
-    for start, goal in grid.to_world(case.queries):
-        crowd.add(start, **BOAT).go_to(goal)
+def _update_ms(across, down):
+    sea = generate.islands(256, count=2000)
+    grid = Grid(np.tile(sea.costs, (down, across)))
+    grid.prepare()
+    crowd = Crowd(PathScheduler(grid, SchedulerConfig(10**9, max_results=10**9)))
+    for corner in 256 * np.argwhere(np.ones((across, down))):
+        for start, goal in grid.to_world(sea.queries + corner):
+            crowd.add(start, **BOAT).go_to(goal)
     times = []
     for _ in range(300):
         crowd.scheduler.tick()

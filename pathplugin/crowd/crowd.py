@@ -1,6 +1,7 @@
 """A crowd: units that ask a scheduler for their paths, and move together."""
 
 import contextlib
+import itertools
 import math
 from collections import OrderedDict
 from typing import Any, Self, Unpack
@@ -47,6 +48,8 @@ class Crowd:
         self._answered: OrderedDict[Unit, None] = OrderedDict()
         self._to_replan: OrderedDict[Unit, None] = OrderedDict()
         self._berths: WeakValueDictionary[Any, Berth] = WeakValueDictionary()
+        # Side by side in memory, a large crowd's walkers take fewer cache misses.
+        self._new_walkers = (walker for _ in itertools.count() for walker in (Walker * 128)())
         self._updating = False
         load_entries(motion, routes)
 
@@ -68,11 +71,11 @@ class Crowd:
             turn_rate: Radians a second. With None it turns on the spot.
             priority: Its share of the scheduler's budget, and its right of way.
         """
-        walker = Walker(
-            speed=checks.positive("speed", speed),
-            radius=checks.at_least("radius", radius, 0) * (not self.scheduler.world.is_graph),
-            turn_rate=math.inf if turn_rate is None else checks.positive("turn_rate", turn_rate),
-            facing_x=1,
+        walker = next(self._new_walkers)
+        walker.speed, walker.facing_x = checks.positive("speed", speed), 1
+        walker.radius = checks.at_least("radius", radius, 0) * (not self.scheduler.world.is_graph)
+        walker.turn_rate = (
+            math.inf if turn_rate is None else checks.positive("turn_rate", turn_rate)
         )
         agent = self.scheduler.register(priority=priority, profile=profile)
         unit = Unit(self, agent, walker, position)

@@ -122,7 +122,6 @@ class Unit:
         self._check_present()
         self._place(point)
         self._drop_request()
-        self._walker.length = self._walker.next
         self._walker.events &= ~ARRIVED
         self._crowd._replan_soon(self)
 

@@ -61,8 +61,13 @@ def _outdone(state: State, node: int, moves: int, arrival: int) -> int:
         # So far the parent has offered each of them a way. Where the frontier need not be the
         # textbook's, cells can also be left to the parent's other successors, as jump points do.
         if uniform and (state.goal_count == 0 or (state.rules.may_jump and state.rules.reopens)):
-            outdone |= beside | (right >> 2 | left << 2) * is_straight
+            outdone |= beside | _diagonals_ahead(beside & ahead) * is_straight
     return outdone << arrival | outdone << arrival >> 8
+
+
+@kernel
+def _diagonals_ahead(sides: int) -> int:
+    return (sides & 0b00000100) >> 1 | (sides & 0b01000000) << 1
 
 
 @kernel

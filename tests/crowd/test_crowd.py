@@ -75,6 +75,16 @@ def test_a_unit_that_veers_into_mud_comes_out_again():
     assert len(play(crowd, order)) / 60 < 20  # 10 seconds on the road, and 90 in the mud
 
 
+def test_a_teleported_unit_is_avoided_where_it_is_and_keeps_its_order():
+    crowd = crowd_on(Grid(np.ones((30, 30))))
+    mover, other = (crowd.add(at, speed=6, radius=0.4) for at in [(1, 1), (20, 5)])
+    order = mover.go_to((29, 25))
+    play(crowd, frames=10)
+    mover.position, other.position = (1, 25), (15, 25)
+    assert min(map(pdist, play(crowd, order))) > 0.7
+    assert mover.position == (29, 25)
+
+
 def test_no_time_moves_nothing():
     crowd = crowd_on(drawn("....."))
     orders = [crowd.add((x, 0.5), speed=2, radius=0.4).go_to((4.5, 0.5)) for x in (0.5, 1.2)]
