@@ -1,6 +1,7 @@
 """A crowd: units that ask a scheduler for their paths, and move together."""
 
 import contextlib
+import functools
 import itertools
 import math
 from collections import OrderedDict
@@ -41,7 +42,8 @@ class Crowd:
         make_plan(scheduler.world._chart.kind, {**options})
         self.scheduler = scheduler
         self.options: Any = {"smooth": not scheduler.world.is_graph} | options
-        self._units: dict[Unit, None] = {}
+        self._units: dict[Unit, int] = {}  # and their walkers' addresses
+        self._by_chart: dict[Chart, dict[Unit, int]] = {}
         self._roster: _Roster | None = None
         self._versions: dict[Chart, int] = {}  # of each chart, when its edits were last looked at
         self._waiting: OrderedDict[Unit, None] = OrderedDict()
@@ -80,8 +82,9 @@ class Crowd:
         agent = self.scheduler.register(priority=priority, profile=profile)
         unit = Unit(self, agent, walker, position)
         walker.priority = agent.priority
-        self._units[unit], self._roster = None, None
+        self._units[unit] = self._by_chart.setdefault(unit._chart, {})[unit] = unit._address
         self._versions.setdefault(unit._chart, unit._chart.version)
+        self._roster = None
         return unit
 
     def update(self, dt: float) -> None:
@@ -94,8 +97,8 @@ class Crowd:
             while self._answered:
                 next(iter(self._answered))._take_answer()
             self._start_some_early()
+            self._flag_edited_routes()
             roster = self._current_roster()
-            self._flag_edited_routes(roster)
             count = motion.move_all(roster.around, roster.addresses, dt, roster.eventful)
             for index in sorted(roster.eventful[:count].tolist()):
                 roster.units[index]._handle_events()
@@ -162,11 +165,10 @@ class Crowd:
 
     def _current_roster(self) -> "_Roster":
         if self._roster is None:
-            self._roster = roster = _Roster(self.units)
-            self._versions = {chart: self._versions[chart] for chart in roster.by_chart}
+            self._roster = _Roster(self._units)
         return self._roster
 
-    def _flag_edited_routes(self, roster: "_Roster") -> None:
+    def _flag_edited_routes(self) -> None:
         for chart, version in self._versions.items():
             if version == chart.version:
                 continue
@@ -176,11 +178,11 @@ class Crowd:
                 continue
             worsened = np.concatenate([edit.worsened for edit in edits])
             if len(worsened):
-                walkers = roster.by_chart[chart]
+                walkers = _addresses(self._by_chart[chart])
                 routes.flag_worsened(walkers, chart.layer, chart.version, worsened, chart.marks)
             if any(edit.opened for edit in edits):
-                for unit in roster.units:
-                    if unit._chart is chart and unit._falls_short():
+                for unit in self._by_chart[chart]:
+                    if unit._falls_short():
                         self._replan_soon(unit, stopgap=True)
 
     def _start_some_early(self) -> None:
@@ -214,24 +216,28 @@ class Crowd:
             self._waiting.pop(unit, None)
 
     def _forget(self, unit: Unit) -> None:
-        del self._units[unit]
+        del self._units[unit], self._by_chart[unit._chart][unit]
+        if not self._by_chart[unit._chart]:
+            del self._by_chart[unit._chart], self._versions[unit._chart]
         self._roster = None
 
 
 class _Roster:
     """The units as the kernels need them. It is made anew when one comes or goes."""
 
-    def __init__(self, units: list[Unit]) -> None:
-        self.units, count = units, len(units)
-        self.places = {unit: index for index, unit in enumerate(units)}
-        self.addresses = np.array([unit._address for unit in units], np.int64)
-        groups: dict[Chart, list[int]] = {}
-        for unit in units:
-            groups.setdefault(unit._chart, []).append(unit._address)
-        self.by_chart = {chart: np.array(group, np.int64) for chart, group in groups.items()}
+    def __init__(self, units: dict[Unit, int]) -> None:
+        self.units, self.addresses, count = list(units), _addresses(units), len(units)
         self.eventful = np.empty(count, np.int32)
         self.around = around = Surroundings()
         around.unsorted, around.bodies = Body.zeros(count), Body.zeros(count)
         around.contacts = Contact.zeros(MOST_CONTACTS)
         around.neighbours = np.empty(MOST_NEIGHBOURS, np.int32)
         around.starts = np.empty((1 << max(2 * count, 64).bit_length()) + 1, np.int32)
+
+    @functools.cached_property
+    def places(self) -> dict[Unit, int]:
+        return dict(zip(self.units, itertools.count()))
+
+
+def _addresses(units: dict[Unit, int]) -> NDArray[np.int64]:
+    return np.fromiter(units.values(), np.int64, len(units))

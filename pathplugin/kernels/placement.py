@@ -7,7 +7,7 @@ from row 0 even where the world is flipped.
 import math
 
 from pathplugin.kernels.compiler import entry, kernel
-from pathplugin.kernels.layer import GRAPH, HEX_COLUMNS, SQUARE, Layer, position
+from pathplugin.kernels.layer import GRAPH, HEX_COLUMNS, SQUARE, Layer, cell_of, position
 from pathplugin.kernels.structs import Int32, Span
 
 _FIRST_HEX_LINE = 2 / 3  # a hexagon is 4/3 as tall as its rows are apart
@@ -88,3 +88,24 @@ def find_cells(layer: Layer, points: Span[float], cells: Span[int]) -> None:
 @entry
 def find_cell(layer: Layer, x: float, y: float) -> tuple[int, int]:
     return cell_under(layer, x, y)
+
+
+@entry
+def find_centre(layer: Layer, node: int) -> tuple[float, float, float]:
+    x, y = cell_of(layer, node)
+    return centre_of(layer, x, y)
+
+
+@entry
+def find_nearest_node(layer: Layer, count: int, x: float, y: float, z: float) -> int:
+    """Among the first `count` nodes of a graph."""
+    nearest, best, positions = math.inf, 0, layer.positions
+    for node in range(count):
+        dx, dy, dz = (
+            positions[3 * node] - x,
+            positions[3 * node + 1] - y,
+            positions[3 * node + 2] - z,
+        )
+        if dx * dx + dy * dy + dz * dz < nearest:
+            nearest, best = dx * dx + dy * dy + dz * dz, node
+    return best

@@ -15,7 +15,7 @@ from pathplugin.search import labels
 from pathplugin.search.goals import GoalSet, resolve
 from pathplugin.search.labels import Labels
 from pathplugin.search.query import check_world
-from pathplugin.search.results import PartialReason, PathResult, PathStatus, price_steps
+from pathplugin.search.results import NO_LINKS, PartialReason, PathResult, PathStatus, price_steps
 from pathplugin.search.search import find_path
 from pathplugin.workspace import Nodes, Workspace
 from pathplugin.worlds.profile import Profile
@@ -56,7 +56,7 @@ class _Field:
 
     def cost_at(self, node: Node) -> float:
         """One entry of `costs`, without making the whole array."""
-        slot = int(self._labels.slots(self._world._index(node)))
+        slot = self._labels.slots(self._world._index(node))
         return math.inf if slot < 0 else float(self._labels.costs[slot])
 
     def __contains__(self, node: Node) -> bool:
@@ -65,14 +65,15 @@ class _Field:
 
     def _chain(self, node: Node) -> Nodes:
         """The nodes from one that is in the field to the root that it was reached from."""
-        seen, slot = self._labels, int(self._labels.slots(self._world._index(node)))
+        seen, slot = self._labels, self._labels.slots(self._world._index(node))
         chain = np.empty(paths.follow_parents(seen.parents, slot, np.empty(0, np.int32)), np.int32)
         paths.follow_parents(seen.parents, slot, chain)
         return self._world._nodes(seen.nodes(chain))
 
     def _result(self, nodes: Nodes, cost: float, reason: PartialReason | None = None) -> PathResult:
         status = PathStatus.PARTIAL if reason else PathStatus.COMPLETE
-        (links,) = price_steps(self._chart, nodes)[1].nonzero()
+        has_links = self._chart.layer.has_edges
+        links = price_steps(self._chart, nodes)[1].nonzero()[0] if has_links else NO_LINKS
         result = PathResult(self._world, self._chart, reason, status, nodes, cost, 0, links)
         result._version = self._version
         return result

@@ -26,11 +26,11 @@ class Labels(NamedTuple):
     closed: NDArray[np.bool_]
 
     def slots(self, nodes: Any) -> Any:
-        """The slots of nodes, given by their indices in the layer; -1 outside the window."""
-        y, x = np.divmod(nodes, self.stride)
+        """The slot of a node in the layer, or of an array of them; -1 outside the window."""
+        y, x = divmod(nodes, self.stride)
         x, y = x - self.left, y - self.top
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
-        return np.where(inside, y * self.width + x, -1)
+        return inside * (y * self.width + x + 1) - 1
 
     def nodes(self, slots: NDArray[Any]) -> Nodes:
         y, x = np.divmod(slots, self.width)

@@ -72,6 +72,11 @@ def one_each(values: NDArray[Any], indices: Nodes) -> NDArray[Any]:
     return values.reshape(-1) if values.ndim else values.repeat(len(indices))
 
 
+def is_plain_pair(value: Any) -> bool:
+    """Whether this is one cell or point as games mostly write it, which needs no array."""
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], int | float)
+
+
 def pair(name: str, value: Any) -> tuple[float, float]:
     """Two finite numbers."""
     try:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
+from pathplugin.kernels import placement
 from pathplugin.kernels.cells import HIGHEST_COST, LOWEST_COST
 from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, PAGE_SIDE
 from pathplugin.workspace import Nodes
@@ -103,7 +104,8 @@ class Graph(World):
         checked = checks.points("point", point, self._axes)
         if checked.ndim != 1:
             raise ValueError(f"expected one point, not an array of the shape {checked.shape}")
-        return int(self._squared_distances(checked).argmin())
+        x, y, z = (*checked.tolist(), 0.0)[:3]
+        return placement.find_nearest_node(self._chart.layer, self._count, x, y, z)
 
     def to_world(self, node: ArrayLike) -> Any:
         """The position of a node, or an array of them."""
@@ -188,11 +190,6 @@ class Graph(World):
         self._chart.layer.min_cost = self._cost_per_length = min(self._cost_per_length, ratio)
         self._chart.note(self._edges.set_cost(*way, cost, two_way=False))
 
-    def _squared_distances(self, point: NDArray[np.float64]) -> NDArray[np.float64]:
-        offsets = self.positions - point
-        squares: NDArray[np.float64] = np.einsum("ij,ij->i", offsets, offsets)
-        return squares
-
     def _index(self, node: Node) -> int:
         if (type(node) is int or isinstance(node, np.integer)) and 0 <= node < self._count:
             return int(node)
@@ -226,8 +223,8 @@ class Graph(World):
         return self._points.take(indices, axis=0)
 
     def _within(self, index: int, distance: float) -> Nodes:
-        distances = np.sqrt(self._squared_distances(self.positions[index]))
-        return np.flatnonzero(distances <= distance).astype(np.int32)
+        nodes = np.arange(self._count, dtype=np.int32)
+        return nodes[self._distances(nodes, index) <= distance]
 
     def _shaped(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return values.reshape(-1)[: self._count]

@@ -103,6 +103,8 @@ class Lattice(World):
 
     def to_cell(self, point: ArrayLike) -> Any:
         """The cell under a point, which may lie outside the grid; or an array of them."""
+        if cell_checks.is_plain_pair(point):
+            return placement.find_cell(self._chart.layer, *cell_checks.pair("a point", point))
         points = checks.points("a point", point)
         cells: Any = np.empty(points.shape, np.int64)
         placement.find_cells(self._chart.layer, points, cells)
@@ -110,6 +112,8 @@ class Lattice(World):
 
     def to_world(self, cell: ArrayLike) -> Any:
         """The centre of a cell, or an array of them."""
+        if cell_checks.is_plain_pair(cell):
+            return placement.find_centre(self._chart.layer, self._index(cell))[:2]
         points = self._waypoints(cell_checks.inside(cell, self._width, self._height), self._chart)
         return tuple(points.tolist()) if points.ndim == 1 else points
 
@@ -214,7 +218,7 @@ class Lattice(World):
         return cell_checks.index(node, self._width, self._height)
 
     def _indices(self, nodes: Any) -> Nodes:
-        if type(nodes) is tuple and len(nodes) == 2 and type(nodes[0]) is int:
+        if cell_checks.is_plain_pair(nodes):
             return np.array([self._index(nodes)], np.int32)
         cells = cell_checks.inside(nodes, self._width, self._height).reshape(-1, 2)
         return cells[:, 1] * np.int32(self._width) + cells[:, 0]
