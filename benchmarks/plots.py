@@ -7,7 +7,7 @@ OURS, THEIRS, OTHER_FLEET = "#1f6feb", "#9aa4b2", "#d9480f"
 OUR_COLUMNS = {
     "find_path": "pathplugin: find_path",
     "awaited": "pathplugin: request, tick and await",
-    "a task each": "pathplugin: the same, with a new task each",
+    "a task each": "pathplugin: with a new task for each",
     "textbook": "pathplugin: accelerate=False, awaited",
 }
 

@@ -60,8 +60,8 @@ from pathplugin.kernels.structs import Int32, Span, prefetch_item
 
 NO_NODE = -1
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
-_BUCKETS_PER_STEP = 128.0
-_BUCKETS_PER_JUMPING_STEP = 16.0  # jump points are few, and far apart
+# For each step's cost. The ring should span the usual rise of a key, and no more.
+_EVEN_BUCKETS, _UNEVEN_BUCKETS, _JUMPING_BUCKETS = 512.0, 128.0, 16.0
 
 
 @entry
@@ -81,7 +81,8 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     may_miss_link = rules.order == BY_DEPTH and layer.has_edges
     state.needs_pricing = layer.metric == NUDGED_OCTILE or may_miss_link
     state.jumping = rules.may_jump and layer.jumps_ready
-    per_step = _BUCKETS_PER_JUMPING_STEP if state.jumping else _BUCKETS_PER_STEP
+    per_step = _EVEN_BUCKETS if layer.min_cost == layer.max_cost else _UNEVEN_BUCKETS
+    per_step = _JUMPING_BUCKETS if state.jumping else per_step
     buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost
     if start == NO_NODE:
         state.goal_count = state.aim.landmarks = 0

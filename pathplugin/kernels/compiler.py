@@ -31,6 +31,7 @@ _OPTIONS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "boundscheck": None,
+    "fastmath": False,
 }
 _loaders: dict[str, list[Callable[[], object]]] = defaultdict(list)
 
@@ -38,6 +39,11 @@ _loaders: dict[str, list[Callable[[], object]]] = defaultdict(list)
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A function that is inlined into the kernels that call it."""
     return _callee(function, forceinline=True)
+
+
+def nan_free_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that never meets a NaN, so that each `min` and `max` can be one instruction."""
+    return _callee(function, forceinline=True, fastmath={"nnan", "nsz"})
 
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
@@ -87,10 +93,10 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(args, keywords)
 
 
-def _callee(function: Callable[P, R], *, forceinline: bool) -> Callable[P, R]:
+def _callee(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     if not _can_compile(function):
         return function
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
+    options = _OPTIONS | {"no_cpython_wrapper": True} | options
     return cast("Callable[P, R]", _Callee(function, targetoptions=options))
 
 

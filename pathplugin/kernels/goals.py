@@ -7,7 +7,7 @@ it looks around the goal for the closest nodes of its own region, and widens its
 
 import math
 
-from pathplugin.kernels.compiler import entry, kernel, routine
+from pathplugin.kernels.compiler import entry, kernel, nan_free_kernel, routine
 from pathplugin.kernels.landmarks import UNREACHED, landmark_bound
 from pathplugin.kernels.layer import (
     EUCLIDEAN,
@@ -30,7 +30,7 @@ _FIRST_SCAN_RADIUS = 2
 _WIDEST_SURVEYED_REACH = 24.0
 
 
-@kernel
+@nan_free_kernel
 def estimate(state: State, x: int, y: int) -> float:
     """A lower bound on the cost from a node to the goal, unless the caller named a worse one."""
     layer, aim = state.layer, state.aim
@@ -46,7 +46,7 @@ def estimate(state: State, x: int, y: int) -> float:
     return bound
 
 
-@kernel
+@nan_free_kernel
 def distance_to_goal(state: State, x: int, y: int, metric: int, limit: float) -> float:
     """The distance to the nearest goal. Beyond `limit`, any distance that is beyond it too."""
     layer, goals = state.layer, state.goals

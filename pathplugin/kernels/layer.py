@@ -15,7 +15,7 @@ ends a chain. Every edge stands at both of its ends, so it can be followed backw
 
 import math
 
-from pathplugin.kernels.compiler import kernel, routine
+from pathplugin.kernels.compiler import kernel, nan_free_kernel, routine
 from pathplugin.kernels.structs import Byte, Int16, Int32, Span, Struct, lowest_bit, struct
 
 SQUARE, HEX_ROWS, HEX_COLUMNS, GRAPH = range(4)
@@ -141,7 +141,7 @@ def position(layer: Layer, x: int, y: int) -> tuple[float, float, float]:
     return along + 0.5 * (across & 1 == layer.shifted_parity), across + 0.0, 0.0
 
 
-@kernel
+@nan_free_kernel
 def measure(layer: Layer, metric: int, dx: float, dy: float, dz: float) -> float:
     """The length of a difference of positions, given as magnitudes."""
     if OCTILE <= metric <= NUDGED_OCTILE:
