@@ -6,8 +6,8 @@ oncoming, which sorts crowds into lanes. It gives up the part of its step that w
 neighbour, though it may lean a little on one with less clout. And it is pushed out of any overlap
 that remains.
 
-Clout is priority, and then direction, so that of two fleets that jam a strait one has right of
-way as a whole. A walker that is leant on borrows the leaner's clout, and so can push those behind
+Clout is priority, and then direction, so that walkers going one way tend to agree on who yields.
+A walker that is leant on borrows the leaner's clout, and so can push those behind
 it back in turn (after Okumura et al., "Priority inheritance with backtracking", 2019).
 """
 
