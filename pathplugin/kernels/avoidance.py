@@ -7,8 +7,8 @@ neighbour, though it may lean a little on one with less clout. And it is pushed 
 that remains.
 
 Clout is priority, and then direction, so that walkers going one way tend to agree on who yields.
-A walker that is leant on borrows the leaner's clout, and so can push those behind
-it back in turn (after Okumura et al., "Priority inheritance with backtracking", 2019).
+A walker that is leant on borrows the leaner's clout, and so can push those behind it back in turn
+(after Okumura et al., "Priority inheritance with backtracking", 2019).
 """
 
 import math

@@ -13,7 +13,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
@@ -62,7 +62,7 @@ def entry(function: Callable[P, R]) -> Callable[..., R]:
     def load() -> Any:
         nonlocal compiled
         if compiled is None:
-            compiled = _compile(function) if _can_compile(function) else _interpret(function)
+            compiled = _interpret(function) if numba.config.DISABLE_JIT else _compile(function)
             # Callers that reach this through its module now skip `call`.
             setattr(sys.modules[function.__module__], function.__name__, compiled)
         return compiled
@@ -94,14 +94,10 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
 
 
 def _callee(function: Callable[P, R], **options: Any) -> Callable[P, R]:
-    if not _can_compile(function):
+    if numba.config.DISABLE_JIT:
         return function
     options = _OPTIONS | {"no_cpython_wrapper": True} | options
     return cast("Callable[P, R]", _Callee(function, targetoptions=options))
-
-
-def _can_compile(function: object) -> bool:
-    return isinstance(function, FunctionType) and not numba.config.DISABLE_JIT
 
 
 def _signature(function: Callable[..., Any]) -> Any:
@@ -147,7 +143,7 @@ def _announce_compilation() -> None:
 def _warn_of_no_jit() -> None:
     warnings.warn(
         "Numba's JIT is off, so pathplugin runs hundreds of times slower. "
-        "Unset NUMBA_DISABLE_JIT; in a Nuitka build, keep pathplugin and numba as bytecode.",
+        "Unset NUMBA_DISABLE_JIT; to ship a game, use PyInstaller rather than Nuitka.",
         RuntimeWarning,
         stacklevel=1,
     )
