@@ -51,7 +51,7 @@ class FrameLoop:
         self._loop = asyncio.SelectorEventLoop(self._selector)
         self._selector.stop = self._loop.stop
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._errors: list[BaseException] = []
+        self._finished: list[asyncio.Task[Any]] = []
         self._frame_waiters: list[Future[None]] = []
         self._stepping = self._closed = False
 
@@ -60,7 +60,7 @@ class FrameLoop:
         return self._closed
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Start a coroutine, from anywhere. If it raises, so does `step`."""
+        """Start a coroutine, from anywhere. If it raises and nothing awaits it, so does `step`."""
         if not asyncio.iscoroutine(coroutine):
             raise TypeError(f"spawn takes a coroutine, such as patrol(), not {coroutine!r}")
         if self._closed:
@@ -136,11 +136,13 @@ class FrameLoop:
 
     def _collect(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            self._errors.append(error)
+        self._finished.append(task)
 
     def _raise_errors(self) -> None:
-        errors, self._errors = self._errors, []
+        finished, self._finished = self._finished, []
+        # asyncio's own flag for an exception that no one has retrieved
+        unseen = [task for task in finished if task._log_traceback and not task.cancelled()]
+        errors = [error for task in unseen if (error := task.exception())]
         for error in errors[1:]:
             log.error("another spawned task raised too", exc_info=error)
         if errors:

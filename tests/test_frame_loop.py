@@ -63,6 +63,20 @@ def test_an_exception_in_a_task_surfaces_after_the_others_have_run(loop):
     assert loop.step().pending == 0
 
 
+def test_an_exception_that_its_owner_handles_goes_no_further(loop):
+    async def fail():
+        raise KeyError("lost")
+
+    async def handle():
+        with pytest.raises(KeyError):
+            await loop.spawn(fail())
+        return "handled"
+
+    task = loop.spawn(handle())
+    loop.step()
+    assert task.result() == "handled"
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("from_a_task", [False, True])
 def test_closing_cancels_everything_quietly(from_a_task, caplog):

@@ -196,18 +196,21 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     if away > side and walker.layer.min_cost < walker.layer.max_cost:
         veer += _veer_back_to_leg(walker, walker.speed / pace)
     scale = 1 / (away * math.sqrt(1 + veer * veer))
-    _turn(walker, (dx - veer * dy) * scale, (dy + veer * dx) * scale, piece)
-    step = pace * piece
-    aligned = (walker.facing_x * dx + walker.facing_y * dy) / away
-    if walker.turn_rate < math.inf:
+    way_x, way_y = (dx - veer * dy) * scale, (dy + veer * dx) * scale
+    _turn(walker, way_x, way_y, piece)
+    step, aligned = pace * piece, (walker.facing_x * dx + walker.facing_y * dy) / away
+    if walker.careful:  # no curve fits through a diagonal gap: turn on the spot, then go straight
+        if walker.facing_x * way_x + walker.facing_y * way_y < 0.95:
+            return piece
+    elif walker.turn_rate < math.inf:
         # Slow down for a turn, and to the speed at which its circle still meets the waypoint.
         off = abs(walker.facing_x * dy - walker.facing_y * dx) / away if aligned > 0 else 1.0
-        step = min(
-            step * (0.6 + 0.4 * aligned), 0.4 * walker.turn_rate * away / max(off, 1e-9) * piece
-        )
+        circling = 0.4 * walker.turn_rate * away / max(off, 1e-9)
+        step = min(step * (0.6 + 0.4 * aligned), circling * piece)
+        way_x, way_y = walker.facing_x, walker.facing_y
     lands = pace * piece >= away * (1 - 1e-9) and (aligned > 0.7 or away < 0.01 * side)
     if not lands:
-        dx, dy = walker.facing_x * step, walker.facing_y * step
+        dx, dy = way_x * step, way_y * step
     fitted_x, fitted_y = fit_step(around, dx, dy, False)
     if fitted_x == 0 and fitted_y == 0:
         return seconds

@@ -136,7 +136,7 @@ def list_new_ways(state: State, nodes: Span[Int32]) -> int:
     """
     for index in range(len(nodes)):
         x, y = cell_of(state.layer, nodes[index])
-        if has_seen(state, x, y):
+        if has_seen(state, x, y) and label_of(state, x, y).stamp != state.stamp:
             _list_all(state, x, y, label_of(state, x, y).cost)
             for listed in range(state.pending):
                 if not has_seen(state, state.successors[listed].x, state.successors[listed].y):

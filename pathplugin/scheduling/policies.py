@@ -11,7 +11,7 @@ from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
-_FORGOTTEN_AT_ONCE = 500
+_FORGOTTEN_AT_ONCE, _TRIALS = 500, 4
 _USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
 # A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
 _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
@@ -133,6 +133,8 @@ class NearestFirst:
     Each agent puts its nearest request forward. That counts for less the more the agent has been
     served since it last had none, so a flood of requests holds up mainly its sender. A search that
     runs far past its estimate gives way, and keeps its memory while there is room to park it.
+    While that goes on, the estimates cannot be trusted to find a short request, so the newest ones
+    get a brief trial.
     """
 
     def __init__(self, queue: Queue, parking: int) -> None:
@@ -140,6 +142,8 @@ class NearestFirst:
         self._ranking: list[tuple[float, int, Account]] = []
         self._parked: list[Request] = []
         self._entries = 0
+        self._newest: deque[int] = deque(maxlen=_TRIALS)  # tickets
+        self._misled = False
         # Recent work and recent estimates: their ratio turns one into the other.
         self._work = self._estimates = 1.0
 
@@ -147,6 +151,7 @@ class NearestFirst:
         account = request.account
         request.estimate = request.job.estimate_work()
         heappush(account.by_estimate, (request.estimate, request.ticket))
+        self._newest.append(request.ticket)
         if account.by_estimate[0][1] == request.ticket:
             self._rank(account)
         if len(account.by_estimate) > 2 * len(account.requests) + 16:
@@ -158,6 +163,8 @@ class NearestFirst:
 
     def run(self, floor: int) -> None:
         queue, ranking = self._queue, self._ranking
+        if self._misled:
+            self._try_newest((queue.left - floor) // (2 * _TRIALS))
         while queue.left > floor and queue.requests and ranking and not queue.stopped:
             entry = heappop(ranking)
             account = entry[2]
@@ -175,6 +182,14 @@ class NearestFirst:
             if account.by_estimate:
                 self._rank(account)
 
+    def _try_newest(self, budget: int) -> None:
+        queue, self._misled = self._queue, False
+        while self._newest and budget > 0 and not queue.stopped:
+            request = queue.requests.get(self._newest.pop())
+            if request and request.spent == 0 and request.estimate <= budget:
+                queue.serve(request, budget)
+                request.job.release()
+
     def _serve(self, request: Request, floor: int) -> None:
         queue, spent = self._queue, request.spent
         if spent == 0:
@@ -185,7 +200,9 @@ class NearestFirst:
         if request.future is None:
             if request.account.requests:
                 request.account.served += (spent + charged) * self._estimates / self._work
-        elif not request.seated and request not in self._parked:
+            return
+        self._misled |= request.spent > 2 * request.estimate
+        if not request.seated and request not in self._parked:
             self._parked.append(request)
 
     def _make_room(self, request: Request) -> Request:

@@ -1,6 +1,7 @@
 """The queue of requests, and the ledger of one tick's budget."""
 
 import time
+from asyncio import CancelledError
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
@@ -150,7 +151,7 @@ class Queue:
         self._serving = request
         try:
             work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
-        except Exception as error:
+        except (Exception, CancelledError) as error:
             work, failure = 1, error
         except BaseException:
             job.release()  # halfway through a node: it starts over

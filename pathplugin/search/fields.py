@@ -29,7 +29,7 @@ class _Field:
 
     def __init__(self, job: "FieldJob[Any]", seen: Labels, version: int) -> None:
         self._world, self._chart, self._profile = job.world, job.chart, job.profile
-        self._source, self._bounded = job.source, job.limit < math.inf
+        self._source, self._limit = job.source, job.limit
         self._labels, self._version = seen, version
 
     @functools.cached_property
@@ -87,13 +87,13 @@ class DistanceField(_Field):
     def path_from(self, node: Node) -> PathResult:
         """The cheapest path to the goal.
 
-        From a node with no cost, an ordinary search gives the way to the closest node; but beyond
-        `max_cost` the result is that node alone, and partial.
+        From a node with no cost, or one whose way an edit has spoilt, an ordinary search gives the
+        path; but beyond `max_cost` the result is that node alone, and partial.
         """
         cost = self.cost_at(node)
-        if cost < math.inf:
-            return self._result(self._chain(node), cost)
-        if not self._bounded:
+        if cost < math.inf and (path := self._result(self._chain(node), cost)).is_valid():
+            return path
+        if cost < math.inf or self._limit == math.inf:
             return find_path(self._world, node, self._source, profile=self._profile)
         alone = self._world._nodes(np.array([self._world._index(node)]))
         return self._result(alone, 0.0, PartialReason.UNREACHABLE)
@@ -113,7 +113,18 @@ class Reachable(_Field):
     travel = FORWARD
 
     def path_to(self, node: Node) -> PathResult:
-        """The cheapest path to a node; if that is out of range, to the closest that is not."""
+        """The cheapest path to a node; if that is out of range, to the closest that is not.
+
+        If an edit has spoilt that path, the range is worked out again for it.
+        """
+        path = self._path_to(node)
+        if path.is_valid():
+            return path
+        return reachable(self._world, self._source, self._limit, profile=self._profile).path_to(
+            node
+        )
+
+    def _path_to(self, node: Node) -> PathResult:
         cost = self.cost_at(node)
         if cost < math.inf:
             return self._result(self._chain(node)[::-1].copy(), cost)

@@ -85,6 +85,13 @@ def test_a_teleported_unit_is_avoided_where_it_is_and_keeps_its_order():
     assert mover.position == (29, 25)
 
 
+def test_a_unit_that_turns_slowly_gets_through_a_diagonal_gap():
+    crowd = crowd_on(drawn(".#../#.../.###/#...", "always"))
+    order = crowd.add((0.5, 0.5), speed=4, turn_rate=1).go_to((3.5, 3.5))
+    play(crowd, order, seconds=60)
+    assert order.result() == "arrived"
+
+
 def test_no_time_moves_nothing():
     crowd = crowd_on(drawn("....."))
     orders = [crowd.add((x, 0.5), speed=2, radius=0.4).go_to((4.5, 0.5)) for x in (0.5, 1.2)]

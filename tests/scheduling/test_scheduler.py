@@ -60,6 +60,17 @@ def test_a_short_request_does_not_wait_behind_long_ones(budget, agents):
         assert finish(scheduler, askers[0].request_path((5, 5), (6, 5))) <= 2
 
 
+@pytest.mark.parametrize("accelerate", [False, True])
+def test_a_short_request_does_not_wait_behind_long_ones_that_look_shorter(accelerate):
+    costs = np.ones((300, 300))
+    costs[150, :299] = 0
+    scheduler = scheduler_on(Grid(costs))
+    for index in range(1000):
+        scheduler.register().request_path((index % 50, 145), (0, 155), accelerate=accelerate)
+    short = scheduler.register().request_path((5, 5), (65, 5), accelerate=accelerate)
+    assert finish(scheduler, short) <= 2
+
+
 def test_round_robin_splits_a_tick_by_priority():
     grid, goal = walled_in(200)
     scheduler = scheduler_on(grid, node_budget=1200, policy="round_robin")
@@ -285,6 +296,15 @@ def test_errors_reach_their_owner_or_the_log_and_stop_no_one_else(caplog):
     with pytest.raises(ZeroDivisionError):
         failing.result()
     assert "KeyError" in caplog.text
+
+
+def test_a_heuristic_that_reads_a_cancelled_future_fails_only_its_own_request():
+    scheduler = scheduler_on(drawn("..."))
+    cancelled = scheduler.register().request_path((0, 0), (2, 0))
+    cancelled.cancel()
+    scheduler.register().request_path((0, 0), (2, 0), heuristic=lambda *_: cancelled.result())
+    other = scheduler.register().request_path((0, 0), (2, 0))
+    assert (scheduler.tick().pending, other.result().cost) == (0, 2)
 
 
 def test_a_heuristic_may_cancel_its_own_request():

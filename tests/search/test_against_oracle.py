@@ -108,7 +108,9 @@ def test_endless_edits_neither_starve_a_search_nor_make_it_lie(make_scene, seed)
     scene.build_some_tables()
     start, goal, size = scene.node(), scene.goal(), scene.pick([2, 10, 40])
     smooth = not scene.world.is_graph and scene.pick([True, False])
-    search = Search(scene.world, start, goal, accelerate=scene.pick([True, False]), smooth=smooth)
+    algorithm = scene.pick(["astar", "astar", "astar", "dijkstra", "greedy", "bfs", "dfs"])
+    options = {"accelerate": scene.pick([True, False]), "smooth": smooth, "algorithm": algorithm}
+    search = Search(scene.world, start, goal, **options)
     for _ in range(20_000):
         if search.step(size) != PathStatus.IN_PROGRESS:
             break

@@ -7,7 +7,17 @@ import threading
 import numpy as np
 import pytest
 
-from pathplugin import AnyOf, Graph, Grid, PathStatus, Search, Within, find_path, reachable
+from pathplugin import (
+    AnyOf,
+    Graph,
+    Grid,
+    PathStatus,
+    Search,
+    Within,
+    distance_field,
+    find_path,
+    reachable,
+)
 from tests.scenes import DIAGONALS, drawn
 
 ROOT_2 = math.sqrt(2)
@@ -127,6 +137,23 @@ def test_a_path_avoids_a_wall_built_during_the_search():
     search.step(2)
     grid.set_cost((1, 0), 0)
     assert (search.step(), search.result.cost) == ("complete", 6)
+
+
+def test_depth_first_keeps_its_parents_in_order_through_edits():
+    grid = Grid([[1, 2, 0.5, 0.5, 2, 0], [1, 2, 0, 0, 1, 1], [0.5, 1, 0.5, 0, 1, 0.5]])
+    search = Search(grid, (2, 0), (1, 0), algorithm="dfs")
+    for edit in [((4, 0), 1), ((5, 1), 0.5), ((3, 0), 1), ((0, 0), 0.5), ((1, 1), 1), ((5, 1), 1)]:
+        grid.set_cost(*edit)
+        search.step(1)
+    assert search.step() == "complete"
+
+
+def test_an_outdated_field_gives_no_path_through_a_wall():
+    grid = drawn(".../...")
+    field, moves = distance_field(grid, (0, 0)), reachable(grid, (0, 0), 3)
+    grid.set_cost((1, 0), 0)
+    assert field.path_from((2, 0)).cost == 4
+    assert moves.path_to((2, 0)).status == "partial"
 
 
 def test_a_chain_takes_several_single_steps_or_one_unlimited():
