@@ -1,5 +1,6 @@
 """The memory of one search, grown as its kernel asks, and pooled between searches."""
 
+import contextlib
 import ctypes
 import math
 import mmap
@@ -32,7 +33,7 @@ Nodes = NDArray[np.int32]
 
 NO_LIMIT = 1 << 62
 _MOST_IDLE = 80
-_CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES  # beyond this, a finished search gives its memory back
+_CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES  # beyond this, idle workspaces give their memory back
 _LAST_STAMP = 1 << 30
 _SEEDS_AT_ONCE = 256
 _idle: list["Workspace"] = []
@@ -140,10 +141,11 @@ class Workspace:
     def release(self) -> None:
         """Return to the pool."""
         self.ask = None
-        if len(self._chunks) > 1 and len(_mapped) > _CHUNKS_KEPT:
-            del self._chunks[1:]
+        is_large = len(self._chunks) > 1
         if len(_idle) < _MOST_IDLE and self.state.stamp < _LAST_STAMP:
             _idle.append(self)
+        if is_large and len(_mapped) > _CHUNKS_KEPT:
+            _trim_idle()
 
     def _next_chunk(self) -> None:
         state = self.state
@@ -173,6 +175,17 @@ def acquire() -> Workspace:
         return _idle.pop()
     except IndexError:
         return Workspace()
+
+
+def _trim_idle() -> None:
+    """Give memory back, first from the workspaces that have been idle longest."""
+    for space in [space for space in _idle if len(space._chunks) > 1]:
+        with contextlib.suppress(ValueError):  # another thread has just acquired it
+            _idle.remove(space)
+            del space._chunks[1:]
+            _idle.insert(0, space)
+        if len(_mapped) <= _CHUNKS_KEPT:
+            return
 
 
 def _grown(array: NDArray[np.void], length: int) -> NDArray[np.void]:
