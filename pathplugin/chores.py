@@ -17,10 +17,11 @@ CALL_WORK = 30
 class Meter:
     """What is left of a chore's budget, in nodes."""
 
-    __slots__ = ("left",)
+    __slots__ = ("left", "spent")
 
     def __init__(self) -> None:
         self.left = 0
+        self.spent = 0  # before its last pause
 
     def spend(self, work: int) -> Iterator[None]:
         """Book work that is done, and pause if that was the last of the budget."""
@@ -61,7 +62,9 @@ class Chore(Generic[T]):
             next(self._steps)
         except StopIteration as finished:
             self.done, self.value = True, finished.value
-        return budget - self._meter.left
+        work = budget - self._meter.left
+        self._meter.spent += work
+        return work
 
 
 def run_to_end(

@@ -22,6 +22,7 @@ from pathplugin.kernels.state import (
     NEEDS_ENTRIES,
     NEEDS_PAGES,
     PAGE_BYTES,
+    SURVEY,
     Aim,
     Goal,
     Rules,
@@ -92,11 +93,19 @@ class Workspace:
     def flood(self, meter: Meter, layer: Layer, rules: Rules, seeds: Nodes) -> Steps[None]:
         """Run a search with no goal from some nodes."""
         self.begin(layer, rules, best_first.NO_NODE, best_first.NO_NODE)
-        for first in range(0, len(seeds), _SEEDS_AT_ONCE):
-            batch = seeds[first : first + _SEEDS_AT_ONCE]
-            best_first.seed(self.state, batch)
+        yield from self.sow(meter, best_first.seed, seeds)
+        yield from self.drain(meter)
+
+    def sow(self, meter: Meter, offer: Callable[[State, Nodes], None], nodes: Nodes) -> Steps[None]:
+        """Put into the frontier the successors that a kernel lists for some nodes."""
+        for first in range(0, len(nodes), _SEEDS_AT_ONCE):
+            batch = nodes[first : first + _SEEDS_AT_ONCE]
+            offer(self.state, batch)
             self.run(0)
             yield from meter.spend(CALL_WORK + len(batch))
+
+    def drain(self, meter: Meter) -> Steps[None]:
+        """Search on until the frontier is empty."""
         while self.run(meter.left) != EXHAUSTED:
             yield from meter.spend(self.state.work)
         yield from meter.spend(self.state.work)
@@ -199,6 +208,7 @@ def flood_rules(travel: int, max_cost: float, landmark: int = 0, mends: bool = F
         travel=travel,
         landmark=landmark,
         mends=mends,
+        outlasts_edits=travel == SURVEY,
         cost_limit=math.nextafter(max_cost / IMPROVEMENT, math.inf),  # ten steps of 0.1 are 1
         node_limit=NO_LIMIT,
         improvement=IMPROVEMENT,

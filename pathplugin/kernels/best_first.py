@@ -221,6 +221,8 @@ def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     node = y * layer.width + x
     if rules.travel == SURVEY:
         layer.landmarks[node * layer.landmark_count + rules.landmark] = int(cost)
+    elif rules.outlasts_edits:
+        state.stale[page_of(layer, x, y)] = True
     if state.jumping:
         swept = list_jumps(state, x, y, cost, arrival)
         state.work += (swept + state.pending) * (4 if layer.size > _CACHED_CELLS else 3) >> 2

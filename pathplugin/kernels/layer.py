@@ -205,6 +205,13 @@ def edge_cost(layer: Layer, node: int, target: int) -> float:
 
 
 @routine
+def step_cost(layer: Layer, node: int, target: int) -> float:
+    """The cost of the cheapest single step between two nodes; infinite if there is none."""
+    walking = move_cost(layer, node, target) if layer.shape != GRAPH else math.inf
+    return min(walking, edge_cost(layer, node, target))
+
+
+@routine
 def takes_link(layer: Layer, node: int, target: int) -> bool:
     """Whether a step between two cells is best made by a link."""
     linking = edge_cost(layer, node, target)

@@ -1,30 +1,22 @@
-"""Reading paths and fields out of a search, and pricing a path on the world as it is now.
+"""Reading a path out of a search, and pricing it on the world as it is now.
 
 A path is a span of nodes: x and y in turn on a grid, and one index each on a graph.
 """
 
-import math
-
 from pathplugin.kernels.compiler import entry, kernel
-from pathplugin.kernels.goals import estimate
 from pathplugin.kernels.landmarks import UNREACHED
 from pathplugin.kernels.layer import (
     GRAPH,
     NEVER,
-    PAGE_SIDE,
     Layer,
     cell_of,
-    edge_cost,
     measure,
-    move_cost,
-    page_of,
     position,
+    step_cost,
     takes_link,
 )
-from pathplugin.kernels.state import BY_EDGE, State, arrival_in, label_in, label_of, parent_in
+from pathplugin.kernels.state import BY_EDGE, State, arrival_in, label_of, parent_in
 from pathplugin.kernels.structs import Byte, Int32, Span
-
-NO_PARENT = -1
 
 
 @entry
@@ -93,63 +85,8 @@ def price_steps(layer: Layer, path: Span[Int32], costs: Span[float], by_link: Sp
     """What each step of a path costs now: infinite if it cannot be taken."""
     for index in range(len(costs)):
         node, target = node_at(layer, path, index), node_at(layer, path, index + 1)
-        walking = move_cost(layer, node, target) if layer.shape != GRAPH else math.inf
-        costs[index] = min(walking, edge_cost(layer, node, target))
+        costs[index] = step_cost(layer, node, target)
         by_link[index] = layer.shape != GRAPH and takes_link(layer, node, target)
-
-
-@entry
-def find_window(state: State) -> tuple[int, int, int, int]:
-    """The left, top, width and height of a rectangle that holds every label."""
-    layer = state.layer
-    left, top, right, bottom = layer.width - 1, layer.height - 1, 0, 0
-    for index in range(state.touched_count):
-        page = state.touched[index]
-        x, y = page % layer.pages_wide * PAGE_SIDE, page // layer.pages_wide * PAGE_SIDE
-        left, right = min(left, x), max(right, min(x + PAGE_SIDE, layer.width))
-        top, bottom = min(top, y), max(bottom, min(y + PAGE_SIDE, layer.height))
-    return left, top, max(right - left, 1), max(bottom - top, 1)
-
-
-@entry
-def export_labels(
-    state: State, left: int, top: int, width: int, first: int, last: int,
-    costs: Span[float], parents: Span[Int32], closed: Span[Byte],
-) -> None:  # fmt: skip
-    """Copy a range of a window on the labels into arrays. Parents index the window too."""
-    layer, index = state.layer, first
-    while index < last:  # a row of one page at a time
-        x, y = left + index % width, top + index // width
-        count = min(min(PAGE_SIDE - (x & (PAGE_SIDE - 1)), left + width - x), last - index)
-        page = state.pages[page_of(layer, x, y)]
-        for offset in range(count):
-            label = label_in(page if page else state.first_chunk, x + offset, y)
-            seen = (page != 0) & (label.stamp >= state.stamp)
-            parent_x, parent_y = cell_of(layer, parent_in(label.origin))
-            costs[index] = label.cost if seen else math.inf
-            parents[index] = (parent_y - top) * width + parent_x - left if seen else NO_PARENT
-            closed[index] = label.stamp != state.stamp
-            index += 1
-
-
-@entry
-def export_estimates(state: State, nodes: Span[Int32], estimates: Span[float]) -> None:
-    for index in range(len(nodes)):
-        x, y = cell_of(state.layer, nodes[index])
-        estimates[index] = estimate(state, x, y)
-
-
-@entry
-def follow_parents(parents: Span[Int32], index: int, chain: Span[Int32]) -> int:
-    """Write the chain from an index to its root, as far as it fits, and return its length."""
-    count = 0
-    while True:
-        if count < len(chain):
-            chain[count] = index
-        count += 1
-        if parents[index] == index:
-            return count
-        index = parents[index]
 
 
 @entry

@@ -16,7 +16,7 @@ from pathplugin.kernels.compiler import kernel
 from pathplugin.kernels.frontier import Frontier
 from pathplugin.kernels.layer import GRAPH, PAGE_SHIFT, PAGE_SIDE, Layer, page_of
 from pathplugin.kernels.lowering import viewer
-from pathplugin.kernels.structs import Int32, Span, Struct, prefetch, prefetch_item, struct
+from pathplugin.kernels.structs import Byte, Int32, Span, Struct, prefetch, prefetch_item, struct
 
 IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
 
@@ -96,6 +96,7 @@ class Rules(Struct):
     seed: int  # 0 leaves successors in their order
     node_limit: int
     cost_limit: float
+    outlasts_edits: bool  # a flood prunes no moves, as the ways round might be edited away
     landmark: int  # the one that a survey measures from
     mends: bool  # the survey starts from the distances in its table, and only lowers them
 
@@ -132,6 +133,7 @@ class State(Struct):
     chunk_next: int
     chunk_end: int
     stamp: int
+    stale: Span[Byte]  # see uprooting.py
 
     needs_pricing: bool  # the path may not cost what its last label says, or takes a link
     outcome: int

@@ -10,7 +10,6 @@ from pathplugin.kernels.state import (
     BACKWARD,
     BY_EDGE,
     FORWARD,
-    SURVEY,
     State,
     has_seen,
     label_of,
@@ -28,8 +27,7 @@ def list_moves(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     layer, travel = state.layer, state.rules.travel
     node = y * layer.width + x
     moves, first_step, here = layer.moves[node], steps_from(layer, x, y), cost_of_open(layer, node)
-    # A survey may outlast edits, after which the ways round that pruning counts on may be gone.
-    if arrival < BY_EDGE and layer.shape == SQUARE and travel != SURVEY:
+    if arrival < BY_EDGE and layer.shape == SQUARE and not state.rules.outlasts_edits:
         moves &= ~_outdone(state, node, moves, arrival)
     while moves:
         direction = lowest_bit(moves)

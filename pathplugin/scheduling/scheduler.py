@@ -13,6 +13,7 @@ from pathplugin import checks, workspace
 from pathplugin.kernels import (
     best_first,
     cells,
+    exports,
     goals,
     jump_tables,
     landmarks,
@@ -21,6 +22,7 @@ from pathplugin.kernels import (
     regions,
     smoothing,
     steps,
+    uprooting,
 )
 from pathplugin.kernels.compiler import load_entries
 from pathplugin.scheduling.agent import Agent
@@ -85,7 +87,7 @@ class PathScheduler:
         self._nodes = self._upkeep_owes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
         load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
-        load_entries(placement, smoothing, steps)
+        load_entries(exports, placement, smoothing, steps, uprooting)
 
     @property
     def world(self) -> World:

@@ -8,20 +8,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks, workspace
-from pathplugin.chores import LONGEST_SLICE, Chore, Meter, Steps
-from pathplugin.kernels import paths
+from pathplugin.chores import LONGEST_SLICE, Chore
+from pathplugin.kernels import exports
 from pathplugin.kernels.state import BACKWARD, FORWARD
-from pathplugin.search import labels
+from pathplugin.search import floods
 from pathplugin.search.goals import GoalSet, resolve
 from pathplugin.search.labels import Labels
 from pathplugin.search.query import check_world
-from pathplugin.search.results import NO_LINKS, PartialReason, PathResult, PathStatus, price_steps
+from pathplugin.search.results import (
+    NO_DEARER,
+    PartialReason,
+    PathResult,
+    PathStatus,
+    priced_result,
+)
 from pathplugin.search.search import find_path
 from pathplugin.workspace import Nodes, Workspace
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import Node, World
 
-_RESTARTS = 3
+_NO_NODES = np.empty(0, np.int32)
 
 
 class _Field:
@@ -35,11 +41,11 @@ class _Field:
     @functools.cached_property
     def costs(self) -> NDArray[np.float64]:
         """Read-only and shaped like the world; `inf` where there is no way, or none in range."""
-        seen, layer = self._labels, self._chart.layer
-        costs = seen.costs.reshape(seen.height, seen.width)
+        layer, (left, top, width, height) = self._chart.layer, self._labels.window
+        costs = self._labels.costs.reshape(height, width)
         if costs.size < layer.size:
             costs, window = np.full((layer.height, layer.width), math.inf), costs
-            costs[seen.top : seen.top + seen.height, seen.left : seen.left + seen.width] = window
+            costs[top : top + height, left : left + width] = window
         costs = self._world._shaped(costs)
         costs.flags.writeable = False
         return costs
@@ -63,20 +69,21 @@ class _Field:
         """Whether a node has a finite cost."""
         return self.cost_at(node) < math.inf
 
-    def _chain(self, node: Node) -> Nodes:
-        """The nodes from one that is in the field to the root that it was reached from."""
-        seen, slot = self._labels, self._labels.slots(self._world._index(node))
-        chain = np.empty(paths.follow_parents(seen.parents, slot, np.empty(0, np.int32)), np.int32)
-        paths.follow_parents(seen.parents, slot, chain)
-        return self._world._nodes(seen.nodes(chain))
-
-    def _result(self, nodes: Nodes, cost: float, reason: PartialReason | None = None) -> PathResult:
+    def _path(self, index: int, reason: PartialReason | None = None) -> PathResult | None:
+        """The path between a node in the field and its root; None if an edit has spoilt it."""
+        world, chart, seen = self._world, self._chart, self._labels
+        follow = functools.partial(
+            exports.follow_parents, chart.layer, *seen.window, seen.parents, index
+        )
+        chain = np.empty(follow(_NO_NODES), np.int32)
+        follow(chain)
+        nodes = world._nodes(chain if self.travel == BACKWARD else chain[::-1])
+        cost = float(seen.costs[seen.slots(index)])
         status = PathStatus.PARTIAL if reason else PathStatus.COMPLETE
-        has_links = self._chart.layer.has_edges
-        links = price_steps(self._chart, nodes)[1].nonzero()[0] if has_links else NO_LINKS
-        result = PathResult(self._world, self._chart, reason, status, nodes, cost, 0, links)
-        result._version = self._version
-        return result
+        if not self.outdated and not chart.layer.has_edges:
+            return PathResult(world, chart, reason, status, nodes, cost, 0)
+        path = priced_result(world, chart, reason, status, nodes, 0)
+        return path if len(path.nodes) == len(nodes) and path.cost <= cost * NO_DEARER else None
 
 
 class DistanceField(_Field):
@@ -90,21 +97,24 @@ class DistanceField(_Field):
         From a node with no cost, or one whose way an edit has spoilt, an ordinary search gives the
         path; but beyond `max_cost` the result is that node alone, and partial.
         """
-        cost = self.cost_at(node)
-        if cost < math.inf and (path := self._result(self._chain(node), cost)).is_valid():
+        index, has_cost = self._world._index(node), node in self
+        if has_cost and (path := self._path(index)):
             return path
-        if cost < math.inf or self._limit == math.inf:
+        if has_cost or self._limit == math.inf:
             return find_path(self._world, node, self._source, profile=self._profile)
-        alone = self._world._nodes(np.array([self._world._index(node)]))
-        return self._result(alone, 0.0, PartialReason.UNREACHABLE)
+        alone, reason = self._world._nodes(np.array([index])), PartialReason.UNREACHABLE
+        return PathResult(self._world, self._chart, reason, PathStatus.PARTIAL, alone, 0.0, 0)
 
     def next_steps(self, nodes: ArrayLike) -> Nodes:
-        """For each node of an array, the next on its way. With none to take, the node itself."""
+        """For each node of an array, the next on its way.
+
+        With none to take, or one that an edit has blocked, it is the node itself.
+        """
         indices, seen = self._world._indices(nodes), self._labels
-        slots = seen.slots(indices)
-        parents = np.where(slots < 0, paths.NO_PARENT, seen.parents[slots])
-        following = np.where(parents < 0, indices, seen.nodes(parents))
-        return self._world._nodes(following).reshape(np.shape(nodes))
+        exports.step_to_parents(
+            self._chart.layer, *seen.window, seen.parents, indices, self.outdated
+        )
+        return self._world._nodes(indices).reshape(np.shape(nodes))
 
 
 class Reachable(_Field):
@@ -117,32 +127,27 @@ class Reachable(_Field):
 
         If an edit has spoilt that path, the range is worked out again for it.
         """
-        path = self._path_to(node)
-        if path.is_valid():
+        index = self._world._index(node)
+        if path := self._path(index) if node in self else self._path_towards(index):
             return path
-        return reachable(self._world, self._source, self._limit, profile=self._profile).path_to(
-            node
-        )
+        fresh = reachable(self._world, self._source, self._limit, profile=self._profile)
+        return fresh.path_to(node)
 
-    def _path_to(self, node: Node) -> PathResult:
-        cost = self.cost_at(node)
-        if cost < math.inf:
-            return self._result(self._chain(node)[::-1].copy(), cost)
-        seen, world, target = self._labels, self._world, self._world._index(node)
+    def _path_towards(self, target: int) -> PathResult | None:
+        seen = self._labels
         slots = np.flatnonzero(seen.costs < math.inf)
-        distances = world._distances(seen.nodes(slots), target)
-        closest = slots[np.lexsort((seen.costs[slots], distances))[:1]]
-        nodes = self._chain(world._nodes(seen.nodes(closest))[0])[::-1].copy()
+        nodes = seen.nodes(slots)
+        closest = nodes[np.lexsort((seen.costs[slots], self._world._distances(nodes, target)))[0]]
         blocked = self._chart.layer.costs[target] == math.inf
         reason = PartialReason.GOAL_BLOCKED if blocked else PartialReason.UNREACHABLE
-        return self._result(nodes, float(seen.costs[closest[0]]), reason)
+        return self._path(int(closest), reason)
 
 
 F = TypeVar("F", bound=_Field)
 
 
 class FieldJob(Generic[F]):
-    """Floods a slice at a time. Edits restart it a few times; after that it arrives outdated."""
+    """Floods a slice at a time. The first edit restarts it, with slower rules that follow more."""
 
     wants_tables = False
 
@@ -157,21 +162,21 @@ class FieldJob(Generic[F]):
         self.chart = world._chart_for(profile)
         self.result: F | None = None
         self.space: Workspace | None = None
-        self._restarts = 0
+        self._chore: Chore[tuple[Labels, int]] | None = None
+        self._version, self._outlasts_edits = 0, False
 
     def advance(self, budget: int) -> int:
         chart = self.chart
         if chart.groundwork:
             return chart.lay_groundwork(budget)
-        if self.space is None or (self._version != chart.version and self._restarts < _RESTARTS):
-            self._restarts += self.space is not None
-            self.space = self.space or workspace.acquire()
-            self._version: int = chart.version
-            self._chore: Chore[Labels] | None = Chore(self._flood, self.space)
+        edited = self.space is not None and self._version != chart.version
+        if self.space is None or (edited and not self._outlasts_edits):
+            self._outlasts_edits |= edited
+            self._begin()
         assert self._chore is not None
         work = self._chore.advance(budget)
         if self._chore.done:
-            self.result = self._kind(self, self._chore.value, self._version)
+            self.result = self._kind(self, *self._chore.value)
         return work
 
     def estimate_work(self) -> float:
@@ -192,14 +197,15 @@ class FieldJob(Generic[F]):
         self.release()
         return self.result
 
-    def _flood(self, meter: Meter, space: Workspace) -> Steps[Labels]:
-        seeds, layer = self._seeds, self.chart.layer
+    def _begin(self) -> None:
+        seeds, chart = self._seeds, self.chart
         nodes = (
             seeds.members(self.world) if isinstance(seeds, GoalSet) else np.array([seeds], np.int32)
         )
         rules = workspace.flood_rules(self._kind.travel, self.limit)
-        yield from space.flood(meter, layer, rules, nodes)
-        return (yield from labels.export(meter, space, layer))
+        rules.outlasts_edits = self._outlasts_edits
+        self.space, self._version = self.space or workspace.acquire(), chart.version
+        self._chore = Chore(floods.flood, self.space, chart, rules, nodes)
 
 
 def distance_field(

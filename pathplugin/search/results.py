@@ -29,7 +29,7 @@ class PartialReason(enum.StrEnum):
     NODE_LIMIT = "node_limit"
 
 
-_NO_DEARER = 1 + 1e-9
+NO_DEARER = 1 + 1e-9
 NO_LINKS = np.zeros(0, np.intp)
 NO_LINKS.flags.writeable = False
 
@@ -109,7 +109,7 @@ class PathResult:
         This is immediate if the world has not been edited, and otherwise one pass over the path.
         """
         unedited = self._version == self._chart.version
-        return unedited or self.cost_from(0) <= self._cost * _NO_DEARER
+        return unedited or self.cost_from(0) <= self._cost * NO_DEARER
 
     def cost_from(self, index: int) -> float:
         """What the way from `nodes[index]` on costs now; `inf` if it can no longer be walked."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pathplugin import checks
 from pathplugin.chores import LONGEST_SLICE, run_to_end
-from pathplugin.kernels import paths
+from pathplugin.kernels import exports
 from pathplugin.kernels.state import BY_ESTIMATE
 from pathplugin.search import labels
 from pathplugin.search.job import PathJob
@@ -104,16 +104,16 @@ class Search:
             job.advance(LONGEST_SLICE if job.chart.groundwork else 0)  # opens the start, no more
         seen = run_to_end(labels.export, job.space, job.chart.layer)
         slots = np.flatnonzero(seen.costs < np.inf)
-        nodes, g, h = seen.nodes(slots), seen.costs[slots], np.empty(len(slots))
+        nodes, g = seen.nodes(slots), seen.costs[slots]
+        h, closed = np.empty(len(slots)), np.empty(len(slots), np.bool_)
+        exports.describe(job.space.state, nodes, h, closed)
         if isinstance(job.space.ask, Asker):
             h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
-        else:
-            paths.export_estimates(job.space.state, nodes, h)
         rules = job.space.state.rules
         f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
         order = np.lexsort((h, f.round(9)))
-        cells, parents = job.world._nodes(nodes), job.world._nodes(seen.nodes(seen.parents[slots]))
-        closed = seen.closed[slots][order]
+        cells, parents = job.world._nodes(nodes), job.world._nodes(seen.parents[slots])
+        closed = closed[order]
         return Snapshot(
             *(
                 NodeSet(cells[i], parents[i], g[i], h[i], f[i])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from pathplugin import PathStatus, Search, Within, distance_field, find_path, reachable
-from tests.scenes import SCENES, GridScene, seeds
+from pathplugin import Grid, PathStatus, Search, Within, distance_field, find_path, reachable
+from tests.oracle import GridModel
+from tests.scenes import SCENES, GridScene, scheduler_on, seeds
 
 every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
 
@@ -156,3 +157,53 @@ def test_a_range_holds_every_cost_from_its_start(make_scene, seed):
     assert path.cost == pytest.approx(model.price(path.nodes)) == expected[end]
     assert gaps[end] == pytest.approx(gaps[expected < math.inf].min())
     assert (path.status == PathStatus.COMPLETE) == (expected[model.index(target)] < math.inf)
+
+
+@every_scene
+@given(seed=seeds)
+def test_a_field_that_edits_keep_hitting_arrives_right_or_says_that_it_is_outdated(
+    make_scene, seed
+):
+    scene = make_scene(seed)
+    model, limit, edits = scene.model, scene.pick([None, None, 7.7]), scene.pick([2, 4, math.inf])
+    scheduler = scheduler_on(scene.world, node_budget=scene.pick([20, 150, 500]))
+    agent, is_range = scheduler.register(), scene.pick([True, False])
+    source = scene.node() if is_range else scene.goal()
+    future = (agent.request_reachable if is_range else agent.request_field)(source, max_cost=limit)
+    while not scheduler.tick().finished:
+        assert scheduler.statistics().ticks < 20_000
+        if edits and (edits == math.inf or scene.random.integers(4) == 0):
+            edits -= 1
+            for _ in range(scene.pick([1, 1, 3])):
+                scene.edit()
+    field, nodes = future.result(), [model.node(index) for index in range(model.count)]
+    assert edits == math.inf or not field.outdated
+    if not field.outdated:
+        expected = model.costs_from(source) if is_range else model.costs_to(source)
+        expected[expected > (math.inf if limit is None else limit + 1e-9)] = math.inf
+        np.testing.assert_allclose(field.costs.reshape(-1), expected, rtol=1e-9)
+    for node in (scene.node() for _ in range(5)):
+        path = field.path_to(node) if is_range else field.path_from(node)
+        assert path.cost == pytest.approx(model.price(path.nodes))
+        if node in field and not field.outdated:
+            assert path.cost == pytest.approx(field.cost_at(node))
+    if not is_range:
+        steps = zip(nodes, field.next_steps(nodes).tolist(), strict=True)
+        ways = {(model.index(node), model.index(following)) for node, following in steps}
+        assert all(here == there for here, there in ways - model.steps().keys())
+
+
+@pytest.mark.parametrize("max_cost", [None, 150])
+def test_a_field_of_many_ticks_keeps_up_with_an_edit_in_each(max_cost):
+    random, model = np.random.default_rng(1), GridModel(np.ones((200, 200)))
+    scheduler = scheduler_on(Grid(model.costs), node_budget=3000)
+    future = scheduler.register().request_field((5, 5), max_cost=max_cost)
+    while not scheduler.tick().finished:
+        (x, y), cost = random.integers(200, size=2), random.choice([math.inf, 0.5, 3])
+        model.costs[y, x] = cost
+        scheduler.world.set_cost((x, y), cost)
+    expected = model.costs_to((5, 5))
+    expected[expected > (max_cost or math.inf) + 1e-9] = math.inf
+    assert scheduler.statistics().ticks > 8
+    assert not future.result().outdated
+    np.testing.assert_allclose(future.result().costs.reshape(-1), expected, rtol=1e-9)
