@@ -32,6 +32,7 @@ from pathplugin.kernels.layer import (
     page_of,
     position,
 )
+from pathplugin.kernels.signposts import follow_signpost, signpost_at
 from pathplugin.kernels.state import (
     AS_ROOT,
     AT_LIMIT,
@@ -80,7 +81,7 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     # Breadth-first may walk to a cell that a link reaches for less.
     may_miss_link = rules.order == BY_DEPTH and layer.has_edges
     state.needs_pricing = layer.metric == NUDGED_OCTILE or may_miss_link
-    state.jumping = rules.may_jump and layer.jumps_ready
+    state.jumping, state.signposted = rules.may_jump and layer.jumps_ready, False
     per_step = _EVEN_BUCKETS if layer.min_cost == layer.max_cost else _UNEVEN_BUCKETS
     per_step = _JUMPING_BUCKETS if state.jumping else per_step
     buckets_per_cost = 1.0 if rules.order == BY_DEPTH else per_step / layer.typical_cost
@@ -98,6 +99,7 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
         only.x, only.y, only.z = position(layer, x, y)
         only.node = goal
         state.goal_count = 1
+        state.signposted = rules.may_use_landmarks and reach == 0 and signpost_at(state, start) > 0
     state.reach, state.reach_metric = reach, EUCLIDEAN if reach else rules.closeness
     queue.clear(state.frontier, buckets_per_cost, False)
     state.scale = layer.min_cost * rules.discount
@@ -229,7 +231,9 @@ def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     elif layer.shape != GRAPH:
         list_moves(state, x, y, cost, arrival)
         state.work += state.aim.landmarks > 0
-    if layer.has_edges:
+    if state.signposted:
+        follow_signpost(state, node, cost)
+    elif layer.has_edges:
         list_edges(state, node, cost)
     if state.random:
         shuffle_successors(state)

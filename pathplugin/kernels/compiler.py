@@ -107,7 +107,7 @@ def _signature(function: Callable[..., Any]) -> Any:
 
 def _compile(function: Callable[..., Any]) -> Any:
     # Numba's cache watches one file. With every kernel's source in the name, it watches them all.
-    function.__qualname__ += f"_{_source_digest()}"
+    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
     # A frozen app's file names are relative, which would give each working folder its own cache.
     code = function.__code__
     function.__code__ = code.replace(co_filename=str(Path(sys.executable, code.co_filename)))

@@ -69,7 +69,8 @@ def distance_to_goal(state: State, x: int, y: int, metric: int, limit: float) ->
 def take_aim(state: State) -> int:
     """Aim at the goals, or start looking for what is closest to them. Returns the work."""
     layer, aim = state.layer, state.aim
-    aim.landmarks = layer.landmarks_ready if state.rules.may_use_landmarks else 0
+    needs_bounds = state.rules.may_use_landmarks and not state.signposted
+    aim.landmarks = layer.landmarks_ready if needs_bounds else 0
     aim.edition = layer.landmarks_edition
     find_home(state)
     _clear_aim(state)

@@ -100,6 +100,9 @@ class Layer(Struct):
     landmarks_edition: int
     quantum: float
 
+    signposts: Span[Int16]  # see signposts.py
+    signposts_ready: bool
+
 
 @kernel
 def cell_of(layer: Layer, node: int) -> tuple[int, int]:

@@ -115,6 +115,7 @@ class State(Struct):
     reach_metric: int
     scale: float  # turns a distance into an estimate
     jumping: bool
+    signposted: bool
     random: int
 
     diverted: bool  # the goal is cut off, and the aim is the closest nodes instead

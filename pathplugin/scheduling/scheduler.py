@@ -20,6 +20,7 @@ from pathplugin.kernels import (
     paths,
     placement,
     regions,
+    signposts,
     smoothing,
     steps,
     uprooting,
@@ -87,7 +88,7 @@ class PathScheduler:
         self._nodes = self._upkeep_owes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
         load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
-        load_entries(exports, placement, smoothing, steps, uprooting)
+        load_entries(exports, placement, signposts, smoothing, steps, uprooting)
 
     @property
     def world(self) -> World:

@@ -139,7 +139,7 @@ class PathJob(Query):
 
     def _lacks_ready_tables(self, state: State) -> bool:
         plan, layer = self.plan, self.chart.layer
-        if plan.limited or state.jumping:
+        if plan.limited or state.jumping or state.signposted:
             return False
         if plan.jumps and layer.jumps_ready:
             return True

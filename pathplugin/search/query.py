@@ -65,8 +65,8 @@ class Query:
         if state.outcome == EXHAUSTED:
             if state.jumping or (rules.may_use_regions and state.goal_count == 1):
                 self.chart.refresh_regions()
-            # Jumps may have skipped the closest node, and other orders the cheapest way to it.
-            return None if is_exact and not state.jumping else plan.thorough
+            # Tables may have skipped the closest node, and other orders the cheapest way to it.
+            return None if is_exact and not (state.jumping or state.signposted) else plan.thorough
         return plan.exact if state.outcome == FOUND and state.diverted and not is_exact else None
 
     def reason(self, state: State) -> PartialReason | None:

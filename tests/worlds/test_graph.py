@@ -1,9 +1,10 @@
 import math
 import pickle
 
+import numpy as np
 import pytest
 
-from pathplugin import Graph, find_path
+from pathplugin import Graph, Search, find_path
 
 CORNERS = [(0, 0), (3, 0), (3, 4), (0, 4)]
 RING = [(0, 1), (1, 2), (2, 3), (3, 0)]
@@ -34,6 +35,44 @@ def test_positions_may_be_3d():
     graph = Graph([(0, 0, 0), (0, 0, 5), (1, 0, 5)], [(0, 1), (1, 2)])
     assert graph.nearest((0.2, 0, 4)) == 1
     assert find_path(graph, 0, 2).waypoints.tolist() == graph.positions.tolist()
+
+
+def lattice(side):
+    """Every edge has its own cost, so landmarks give no exact bound."""
+    positions = np.argwhere(np.ones((side, side)))
+    gaps = np.linalg.norm(positions[:, None] - positions, axis=2)
+    edges = np.argwhere(np.triu(gaps == 1))
+    return Graph(positions, edges, costs=np.random.default_rng(0).uniform(1, 3, len(edges)))
+
+
+def wasted_expansions(graph):
+    paths = [find_path(graph, start, len(graph) - 7 * start - 1) for start in range(30)]
+    return sum(path.expanded - len(path.nodes) for path in paths)
+
+
+def test_a_small_prepared_graph_is_searched_along_the_path_alone():
+    graph = lattice(16)
+    graph.prepare()
+    assert wasted_expansions(graph) == 0
+    graph.close_edge(0, 1)
+    waste = [wasted_expansions(graph) for _ in range(150)]
+    assert waste[10] > 0  # so dear a table is rebuilt only once searches have paid for it
+    assert waste[-1] == 0
+
+
+def test_a_search_outlasts_signposts_that_come_and_go():
+    graph = lattice(8)
+    graph.prepare()
+    search, closed = Search(graph, 0, 63), None
+    for _ in range(8):
+        assert search.step(2) == "in_progress"
+        if closed:
+            graph.open_edge(*closed)
+        closed = find_path(graph, search.result.nodes[-1], 63).nodes[:2].tolist()
+        graph.close_edge(*closed)
+        graph.prepare()
+    assert search.step() == "complete"
+    assert search.result.cost == pytest.approx(search.result.cost_from(0))
 
 
 def test_a_hub_with_thousands_of_edges_is_searched():
