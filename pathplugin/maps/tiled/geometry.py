@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pathplugin import checks
 from pathplugin.maps.shapes import Shapes, covered
-from pathplugin.maps.tiled.layers import Box
-from pathplugin.maps.tiled.tmx import Document
+from pathplugin.maps.tiled.boxes import Box
+from pathplugin.maps.tiled.nodes import Node
 from pathplugin.worlds import cells
 
 _HEX_TIP = 1 / 6  # how far a `HexGrid`'s bounds reach beyond its first line, in lines
@@ -17,7 +17,7 @@ _HEX_TIP = 1 / 6  # how far a `HexGrid`'s bounds reach beyond its first line, in
 class Geometry:
     """Each cell is taken as a rectangle of `pitch`; hexagons as bricks around their centres."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Node) -> None:
         orientation = document.get("orientation", "orthogonal")
         if orientation == "staggered":
             raise ValueError(

@@ -1,5 +1,6 @@
 """From a Tiled map's layers to one cost and one terrain for each cell."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 
 from pathplugin import checks
 from pathplugin.maps.shapes import Shapes
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, located, look_up
-from pathplugin.maps.tiled.documents import read_document
+from pathplugin.maps.sheet import Legend, Sheet, checked_legend, look_up
+from pathplugin.maps.tiled.boxes import Box, Extent
+from pathplugin.maps.tiled.documents import open_document
 from pathplugin.maps.tiled.geometry import Geometry
-from pathplugin.maps.tiled.layers import Box, Layer, checked_box, flatten, pieces, read_gids
+from pathplugin.maps.tiled.layers import Layer, flatten, pieces, read_gids
+from pathplugin.maps.tiled.nodes import Node, at
 from pathplugin.maps.tiled.objects import Obstacles
 from pathplugin.maps.tiled.tiles import Meaning, Rules, Tiles
-from pathplugin.maps.tiled.tmx import Document
 
 # A tile replaces one below it unless that has a higher rank. So decoration never opens a wall, and
 # a wall with no class stays shut to a profile that may cross the terrain under or over it.
@@ -37,31 +39,30 @@ def read_tiled(
     rules = Rules(blocked_property, cost_property, checked_legend(legend))
     if blocked_layers is not None:
         blocked_layers = [blocked_layers] if isinstance(blocked_layers, str) else [*blocked_layers]
-    try:
-        document = read_document(path, "map")
-        geometry = Geometry(document)
+    # What is wrong with the options, or with the map as a whole, has no line.
+    with at(None), open_document(path, "map") as document:
+        with at(document):
+            geometry = Geometry(document)
         sheet, box = _read_cells(document, path.parent, geometry, rules, blocked_layers)
-    except KeyError as error:
-        raise ValueError(f"the field {error} is missing: save the map again in Tiled") from None
-    except (TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise ValueError(f"this is not as Tiled saves a map ({error})") from None
     sheet.options = geometry.world_options(box, scaling, cell_size, origin, flip_y)
     return sheet
 
 
 def _read_cells(
-    document: Document, folder: Path, geometry: Geometry, rules: Rules, walls: list[str] | None
+    document: Node, folder: Path, geometry: Geometry, rules: Rules, walls: list[str] | None
 ) -> tuple[Sheet, Box]:
-    declared, layers = Box.of(document), [*flatten(document)]
+    extent, layers = Extent(), [*flatten(document)]
     parts = [pieces(layer, bool(document.get("infinite"))) for layer in layers]
-    box = checked_box([declared, *(Box.of(part) for each in parts for part in each)])
-    tiles = Tiles(document.get("tilesets", []), folder, rules)
+    box = declared = extent.add(document)
+    for part in itertools.chain(*parts):
+        box = extent.add(part)
+    tiles = Tiles(document.children("tilesets"), folder, rules)
     canvas, obstacles = _Canvas(box, tiles), Obstacles(folder, tiles, geometry)
     _check_walls(walls, layers, tiles)
     used = [declared]
     for layer, each in zip(layers, parts, strict=True):
         is_wall = any(name in layer.names for name in walls or ())
-        with located(layer.label):
+        with at(layer.raw, layer.label):
             obstacles.add_layer(layer, is_wall)
             if each:
                 gids = read_gids(layer, each, box)

@@ -3,12 +3,11 @@
 import io
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
-from pathplugin.worlds.cells import check_size
-
-Document = dict[str, Any]
+from pathplugin.maps.tiled.boxes import Extent
+from pathplugin.maps.tiled.nodes import Node, Place, PlacedError
 
 _WHOLE = ("id", "gid", "firstgid", "hexsidelength", "tilewidth", "tileheight", "infinite")
 _REAL = ("x", "y", "width", "height", "rotation", "offsetx", "offsety")
@@ -20,97 +19,128 @@ _LAYER_TYPES = {
 }
 
 
-class _Builder(ElementTree.TreeBuilder):
+class _Element(Element):
+    place: Place
+
+
+class _Reader:
     """Checks a map's size as soon as it is read, and turns `<tile>` elements in tile data into CSV.
 
-    An element for each cell would take some 300 bytes.
+    An element for each cell would take some 300 bytes. ElementTree's own parser tells no lines.
     """
 
-    _ids: io.StringIO | None = None  # while in tile data
+    def __init__(self, file: str) -> None:
+        self._file, self._extent = file, Extent()
+        self._ids: io.StringIO | None = None  # while in tile data
+        self._tree = TreeBuilder(element_factory=_Element)
+        self._parser = expat.ParserCreate()
+        self._parser.buffer_text = True
+        self._parser.StartElementHandler = self._start
+        self._parser.CharacterDataHandler = self._text
+        self._parser.EndElementHandler = self._end
 
-    def start(self, tag: str, attributes: dict[str, str]) -> Any:
+    def read(self, path: Path) -> Element:
+        try:
+            with path.open("rb") as raw:
+                self._parser.ParseFile(raw)
+        except PlacedError:
+            raise
+        except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: an encoding
+            cause = str(error).partition(": line ")[0]
+            raise PlacedError(self._place(), f"this is not well-formed XML: {cause}") from None
+        finally:
+            del self._parser  # its handlers refer to us, which would keep the tree in memory
+        return self._tree.close()
+
+    def _place(self) -> Place:
+        return Place(self._file, self._parser.CurrentLineNumber)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "tile" and self._ids:
-            return self._ids.write("," + attributes.get("gid", "0"))
-        if tag == "map":
-            size = _attributes(Element(tag, attributes))
-            check_size(int(size.get("width", 0)), int(size.get("height", 0)))
+            self._ids.write("," + attributes.get("gid", "0"))
+            return
         self._ids = io.StringIO() if tag in ("data", "chunk") else None
-        return super().start(tag, attributes)
+        element: Any = self._tree.start(tag, attributes)
+        element.place = self._place()
+        if tag in ("map", "chunk"):
+            self._extent.add(Node({"width": 0, "height": 0} | _node(element), element.place))
 
-    def data(self, data: str) -> None:
+    def _text(self, text: str) -> None:
         if not (self._ids and self._ids.tell()):
-            super().data(data)
+            self._tree.data(text)
 
-    def end(self, tag: str) -> Any:
+    def _end(self, tag: str) -> None:
         if self._ids:
             if tag == "tile":
-                return None
-            super().data(self._ids.getvalue()[1:])
+                return
+            self._tree.data(self._ids.getvalue()[1:])
             self._ids = None
-        return super().end(tag)
+        self._tree.end(tag)
 
 
-def read_xml(path: Path) -> Document:
-    try:
-        root = ElementTree.parse(path, ElementTree.XMLParser(target=_Builder())).getroot()
-    except (ElementTree.ParseError, LookupError) as error:  # the latter for an unknown encoding
-        raise ValueError(f"this is not well-formed XML: {error}") from None
-    document = _tileset(root) if root.tag == "tileset" else _attributes(root)
+def read_xml(path: Path, file: str) -> Node:
+    root = _Reader(file).read(path)
+    document = _tileset(root) if root.tag == "tileset" else _node(root)
     if root.tag == "map":
         document.update(tilesets=[*map(_tileset, root.findall("tileset"))], layers=_layers(root))
     elif root.tag == "template":
         document |= {child.tag: _object(child) for child in root}
-    return document | {"type": root.tag}
+    document["type"] = root.tag
+    return document
 
 
-def _attributes(element: Element) -> Document:
-    values: Document = dict(element.attrib)
+def _node(element: Any, **more: Any) -> Node:
+    node = Node(element.attrib | more, element.place)
     for name, text in element.attrib.items():
         try:
             if name in _WHOLE or name in _REAL:
-                values[name] = int(text) if name in _WHOLE else float(text)
+                node[name] = int(text) if name in _WHOLE else float(text)
         except ValueError:
-            raise ValueError(f"<{element.tag}> has {name}={text!r}, which is no number") from None
-    return values
+            cause = f"<{element.tag}> has {name}={text!r}, which is no number"
+            raise PlacedError(node.place, cause) from None
+    return node
 
 
-def _tileset(element: Element) -> Document:
-    tiles = [_attributes(tile) | _properties(tile) for tile in element.findall("tile")]
-    return _attributes(element) | {"tiles": tiles}
+def _tileset(element: Element) -> Node:
+    tiles = [_node(tile, properties=_properties(tile)) for tile in element.findall("tile")]
+    return _node(element, tiles=tiles)
 
 
-def _properties(element: Element) -> Document:
+def _properties(element: Element) -> list[Node]:
     found = element.findall("properties/property")
-    return {"properties": {item.attrib["name"]: item.get("value", item.text) for item in found}}
+    return [_node(item, value=item.get("value", item.text)) for item in found]
 
 
-def _layers(parent: Element) -> list[Document]:
-    layers = []
-    for element in parent:
-        if element.tag in _LAYER_TYPES:
-            layer = _attributes(element) | {
-                "type": _LAYER_TYPES[element.tag],
-                "layers": _layers(element),
-                "objects": [*map(_object, element.findall("object"))],
-            }
-            if (data := element.find("data")) is not None:
-                layer |= data.attrib
-                chunks = [_attributes(chunk) | _data(chunk) for chunk in data.findall("chunk")]
-                layer |= {"chunks": chunks} if chunks else _data(data)
-            layers.append(layer)
-    return layers
+def _layers(parent: Element) -> list[Node]:
+    return [_layer(element) for element in parent if element.tag in _LAYER_TYPES]
 
 
-def _data(element: Element) -> Document:
-    return {"data": element.text or ""}
+def _layer(element: Element) -> Node:
+    objects = [*map(_object, element.findall("object"))]
+    layer = _node(element, type=_LAYER_TYPES[element.tag], layers=_layers(element), objects=objects)
+    if (data := element.find("data")) is not None:
+        layer |= data.attrib
+        chunks = [_node(chunk, data=chunk.text or "") for chunk in data.findall("chunk")]
+        layer |= {"chunks": chunks} if chunks else {"data": _node(data, text=data.text)}
+    return layer
 
 
-def _object(element: Element) -> Document:
-    shape = _attributes(element)
+def _object(element: Element) -> Node:
+    shape = _node(element)
     for child in element:
         if child.tag in ("polygon", "polyline"):
-            pairs = (pair.split(",") for pair in child.attrib["points"].split())
-            shape[child.tag] = [{"x": float(x), "y": float(y)} for x, y in pairs]
+            shape[child.tag] = _points(_node(child))
         elif child.tag in ("ellipse", "point", "text"):
             shape[child.tag] = True
     return shape
+
+
+def _points(line: Node) -> list[Node]:
+    points = []
+    for pair in line["points"].split():
+        try:
+            x, y = map(float, pair.split(","))
+        except ValueError:
+            raise PlacedError(line.place, f"the point {pair!r} is not two numbers") from None
+        points.append(Node({"x": x, "y": y}, line.place))
+    return points
