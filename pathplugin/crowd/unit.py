@@ -72,15 +72,20 @@ class Unit:
         self._removed = self._holds = self._is_exact = False
         self._place(position)
 
-    def go_to(self, point: ArrayLike) -> Order:
-        """Set off for a point. The unit keeps moving while it waits for the path."""
+    def go_to(self, point: ArrayLike, *, within: float = 0.0) -> Order:
+        """Set off for a point. The unit keeps moving while it waits for the path.
+
+        It has arrived as soon as it is `within` a distance of the point, even one in a wall.
+        """
         self._check_present()
+        within = checks.at_least("within", within, 0)
         goal, place, is_exact = self._world._locate(point, self._chart)
         if not self._awaits_path_to(goal, place):
             self._ask(goal, place)
         walker, replaced = self._walker, self._order
         self._goal, self._point, self._is_exact, self._order = goal, place, is_exact, Order(self)
-        walker.goal_x, walker.goal_y = place[:2]
+        walker.goal_x, walker.goal_y, walker.goal_z = (*place, 0.0)[:3]
+        walker.near_enough = within
         walker.ends_order = walker.settled = False
         self._book_berth(self._crowd._berths.setdefault(goal, Berth()))
         walker.events &= ~ARRIVED
@@ -277,7 +282,8 @@ class Unit:
         events, walker.events = walker.events, 0
         if events & ARRIVED and self._path:
             complete = self._path.status is PathStatus.COMPLETE
-            self._end(Outcome.ARRIVED if complete else Outcome.CLOSEST)
+            is_near = math.dist(self.position, self._point) <= walker.near_enough * (1 + 1e-9)
+            self._end(Outcome.ARRIVED if complete or is_near else Outcome.CLOSEST)
         elif events & (LOST | WORSENED):
             self._crowd._replan_soon(self)
 

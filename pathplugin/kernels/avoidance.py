@@ -16,7 +16,15 @@ import math
 from pathplugin.kernels.compiler import kernel, routine
 from pathplugin.kernels.placement import clamped_floor
 from pathplugin.kernels.structs import Int32, Span, Struct, struct
-from pathplugin.kernels.walkers import Walker, cell_side, distance, is_in_berth, slide, walker_at
+from pathplugin.kernels.walkers import (
+    Walker,
+    cell_side,
+    distance,
+    from_goal,
+    is_in_berth,
+    slide,
+    walker_at,
+)
 
 MOST_CONTACTS = 12
 LOOK_AHEAD = 3.0  # radii
@@ -29,6 +37,7 @@ _DEEPEST_LEAN, _DEEPEST_PUSH = 0.92, 0.85  # the least distance left, in two rad
 _HANDED_ON = 1 - 1e-5  # of borrowed clout, so that it never comes back to outrank its lender
 _BORROWED_FOR = 0.15  # seconds
 _RIGHT_OF_WAY_X, _RIGHT_OF_WAY_Y = math.cos(0.5), math.sin(0.5)  # along no row or diagonal
+_RING = 1.3  # in two radii: walkers can lock into a ring this far round their goal
 _PATIENCE = 8.0  # seconds, after which walkers that cannot pass each other start to squeeze by
 
 
@@ -66,6 +75,7 @@ class Surroundings(Struct):
     contacts: Span[Contact]
     contact_count: int
     joins_crowd: bool  # it touches a walker that has settled nearer to the same goal
+    is_beaten_to_it: bool  # at its goal, it has run into another that is bound there too
 
 
 @routine
@@ -109,12 +119,18 @@ def _bucket(around: Surroundings, x: float, y: float, rows_down: int) -> int:
     return (row * _ROW_STRIDE + column) & (len(around.starts) - 2)
 
 
+@kernel
+def clear_surroundings(around: Surroundings) -> None:
+    around.veer, around.contact_count = 0.0, 0
+    around.joins_crowd = around.is_beaten_to_it = False
+
+
 @routine
 def look_around(around: Surroundings, index: int, step: float) -> None:
     """Weigh up a body's neighbours, and push it out of them."""
     body = around.bodies[index]
     walker = walker_at(body.walker)
-    around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
+    clear_surroundings(around)
     push_x = push_y = 0.0
     for listed in range(_list_neighbours(around, index, LOOK_AHEAD * body.radius * (step > 0))):
         other = around.bodies[around.neighbours[listed]]
@@ -192,10 +208,11 @@ def _meet(
 ) -> float:  # fmt: skip
     """Note a contact. Returns how far the walker must give way."""
     other, touch = walker_at(body.walker), walker.radius + body.radius
-    in_my_crowd = other.settled and (
-        distance(other.goal_x - walker.goal_x, other.goal_y - walker.goal_y) < touch
-    )
+    shares_goal = distance(other.goal_x - walker.goal_x, other.goal_y - walker.goal_y) < touch
+    in_my_crowd = other.settled and shares_goal
     around.joins_crowd |= in_my_crowd
+    if shares_goal and walker.way_x * normal_x + walker.way_y * normal_y > 0:
+        around.is_beaten_to_it |= from_goal(walker) < _RING * touch
     opposed = walker.way_x * other.way_x + walker.way_y * other.way_y
     outranks = walker.clout > other.clout
     if not in_my_crowd:

@@ -10,6 +10,7 @@ import math
 
 from pathplugin.kernels.avoidance import (
     Surroundings,
+    clear_surroundings,
     copy_body,
     copy_walker,
     fit_step,
@@ -30,6 +31,7 @@ from pathplugin.kernels.walkers import (
     cell_side,
     cost_at,
     distance,
+    from_goal,
     is_clear,
     is_in_berth,
     nearest_on_leg,
@@ -71,7 +73,7 @@ def move_all(
             copy_walker(body)
             around.body_count += 1
         else:
-            around.veer, around.contact_count, around.joins_crowd = 0.0, 0, False
+            clear_surroundings(around)
             _move(around, walker, seconds)
             eventful[count] = index
             count += walker.events != 0
@@ -121,13 +123,16 @@ def export_all(walkers: Span[int], table: Span[float]) -> None:
 def _move_body(around: Surroundings, index: int, seconds: float) -> None:
     walker = walker_at(around.bodies[index].walker)
     walker.way_x = walker.way_y = step = 0.0
+    ground = _ground_cost(walker)
     if walker.next < walker.length:
         waypoint = walker.route[walker.next]
         away = max(distance(waypoint.x - walker.x, waypoint.y - walker.y), 1e-300)
         walker.way_x, walker.way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
-        step = min(_pace(walker) * seconds, walker.radius)
+        step = min(_pace(walker, ground) * seconds, walker.radius)
     update_clout(walker, seconds)
     look_around(around, index, step)
+    if ground == math.inf:  # a wall has been built on it: others must not keep it there
+        clear_surroundings(around)
     _move(around, walker, seconds)
     copy_walker(around.bodies[index])
 
@@ -139,6 +144,9 @@ def _move(around: Surroundings, walker: Walker, seconds: float) -> None:
         return
     x, y, left = walker.x, walker.y, seconds
     for _ in range(_MOST_PIECES):
+        if _is_near_enough(around, walker):
+            _finish(walker)
+            return
         left -= _glide(walker, left) if walker.layer.shape == GRAPH else _walk(around, walker, left)
         if left <= 0 or walker.next == walker.length:
             break
@@ -154,12 +162,21 @@ def _move(around: Surroundings, walker: Walker, seconds: float) -> None:
 
 
 @kernel
-def _pace(walker: Walker) -> float:
-    """Its speed on the ground that it stands on."""
-    layer = walker.layer
-    column, row = cell_under(layer, walker.x, walker.y)
-    cost = cost_at(layer, column, row)
-    return walker.speed / (cost if cost < math.inf else layer.typical_cost)
+def _is_near_enough(around: Surroundings, walker: Walker) -> bool:
+    if around.is_beaten_to_it and walker.next + 1 == walker.length:
+        return walker.ends_order
+    return walker.near_enough > 0 and walker.ends_order and from_goal(walker) <= walker.near_enough
+
+
+@kernel
+def _ground_cost(walker: Walker) -> float:
+    column, row = cell_under(walker.layer, walker.x, walker.y)
+    return cost_at(walker.layer, column, row)
+
+
+@kernel
+def _pace(walker: Walker, ground_cost: float) -> float:
+    return walker.speed / (ground_cost if ground_cost < math.inf else walker.layer.typical_cost)
 
 
 @kernel
@@ -182,7 +199,11 @@ def _glide(walker: Walker, seconds: float) -> float:
 @kernel
 def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     """Move for one piece over a grid. Returns the time taken."""
-    waypoint, side, pace = walker.route[walker.next], cell_side(walker.layer), _pace(walker)
+    waypoint, side, pace = (
+        walker.route[walker.next],
+        cell_side(walker.layer),
+        _pace(walker, _ground_cost(walker)),
+    )
     dx, dy = waypoint.x - walker.x, waypoint.y - walker.y
     away = distance(dx, dy)
     if away <= 1e-9 * side or _may_move_on(walker, away, pace, around.contact_count > 0):
@@ -302,7 +323,8 @@ def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
     waypoint = walker.route[walker.next]
     away = distance(waypoint.x - walker.x, waypoint.y - walker.y)
     progresses = (
-        walker.was_from_waypoint - away >= _SLOWEST_PROGRESS * _pace(walker) * walker.watched
+        walker.was_from_waypoint - away
+        >= _SLOWEST_PROGRESS * _pace(walker, _ground_cost(walker)) * walker.watched
     )
     walker.stalled = 0.0 if progresses else walker.stalled + walker.watched
     walker.hemmed += walker.watched

@@ -63,6 +63,8 @@ class Walker(Struct):
     waiting: bool  # for a path
     goal_x: float
     goal_y: float
+    goal_z: float
+    near_enough: float  # to the goal, to end its order there
     berth: Berth
     events: int
 
@@ -90,10 +92,15 @@ def distance(dx: float, dy: float) -> float:
 
 
 @kernel
+def from_goal(walker: Walker) -> float:
+    dx, dy, dz = walker.goal_x - walker.x, walker.goal_y - walker.y, walker.goal_z - walker.z
+    return math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@kernel
 def is_in_berth(walker: Walker) -> bool:
     """Whether it is as near to its goal as all who were sent there can be at once."""
-    packed = math.sqrt(walker.berth.squared_radii / _PACKING)
-    return distance(walker.goal_x - walker.x, walker.goal_y - walker.y) <= packed
+    return from_goal(walker) <= math.sqrt(walker.berth.squared_radii / _PACKING)
 
 
 @kernel

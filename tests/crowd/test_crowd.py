@@ -233,6 +233,41 @@ def test_a_hundred_sent_to_one_point_settle_around_it(kind):
     assert pdist(tracks[-1]).min() > 0.75
 
 
+def test_creeps_that_vanish_on_arrival_do_not_lock_into_a_ring():
+    crowd, goal = crowd_on(Grid(np.ones((50, 50)))), (25.3, 25.2)
+    for turn in range(200):
+        start = np.add(goal, (12 + turn / 20) * np.array([math.cos(turn), math.sin(turn)]))
+        unit = crowd.add(start, speed=6, radius=0.4)
+        unit.go_to(goal).add_done_callback(lambda _, unit=unit: unit.remove())
+    for _ in range(12 * 60):
+        play(crowd, frames=1)
+    assert len(crowd) == 0
+
+
+def test_others_do_not_keep_a_unit_in_a_new_wall():
+    grid = Grid(np.ones((21, 40)))
+    crowd, around = crowd_on(grid), np.argwhere(np.ones((9, 9))) * 0.8 + 7.3
+    units = [crowd.add(at, speed=3, radius=0.4) for at in around]
+    grid.set_cost((10, 10), 0)
+    units[40].go_to((39, 10.5))
+    play(crowd, frames=15)
+    assert grid.to_cell(units[40].position) != (10, 10)
+
+
+@pytest.mark.parametrize("dt", [1 / 60, 100])
+@pytest.mark.parametrize(
+    ("target", "within", "outcome", "stops"),
+    [(7.5, 3, "arrived", 4.5), (9.5, 3, "arrived", 6.5), (9.5, 0.5, "closest", 8.5)],
+)
+def test_a_unit_stops_within_a_distance_even_of_a_wall(dt, target, within, outcome, stops):
+    crowd = crowd_on(drawn(".........#"))
+    unit = crowd.add((0.5, 0.5), speed=4)
+    order = unit.go_to((target, 0.5), within=within)
+    play(crowd, order, dt=dt, seconds=500)
+    assert order.result() == outcome
+    assert stops - 1e-9 <= unit.position[0] <= stops + min(4 * dt, 0.5)
+
+
 def test_two_fleets_cross_in_a_strait():
     costs = np.ones((40, 70))
     costs[:17, 30:40] = costs[23:, 30:40] = 0
@@ -272,6 +307,7 @@ def test_bad_input_disturbs_no_other_unit():
         (lambda: crowd.add((0, 0), speed=1, radius=-1), "radius must be"),
         (lambda: crowd.add((0, 0), speed=1, profile=Profile(1, {"~": 2})), "unknown terrain '~'"),
         (lambda: unit.go_to((-0.1, 0)), "outside the world"),
+        (lambda: unit.go_to((1, 0), within=-1), "within must be"),
         (lambda: crowd.update(math.nan), "dt must be"),
         (lambda: gone.go_to((1, 0)), "removed"),
     ]:
