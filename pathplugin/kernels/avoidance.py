@@ -37,6 +37,7 @@ _DEEPEST_LEAN, _DEEPEST_PUSH = 0.92, 0.85  # the least distance left, in two rad
 _HANDED_ON = 1 - 1e-5  # of borrowed clout, so that it never comes back to outrank its lender
 _BORROWED_FOR = 0.15  # seconds
 _RIGHT_OF_WAY_X, _RIGHT_OF_WAY_Y = math.cos(0.5), math.sin(0.5)  # along no row or diagonal
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _RING = 1.3  # in two radii: walkers can lock into a ring this far round their goal
 _PATIENCE = 8.0  # seconds, after which walkers that cannot pass each other start to squeeze by
 
@@ -136,11 +137,10 @@ def look_around(around: Surroundings, index: int, step: float) -> None:
         other = around.bodies[around.neighbours[listed]]
         dx, dy, touch = other.x - body.x, other.y - body.y, body.radius + other.radius
         apart = distance(dx, dy)
-        if apart < 1e-9 * touch:  # on one spot: part them along a line that both agree on
-            angle, apart = 2.4 * (body.index + other.index), 1e-9 * touch
-            sign = apart if body.index < other.index else -apart
-            dx, dy = sign * math.cos(angle), sign * math.sin(angle)
-        normal_x, normal_y = dx / apart, dy / apart
+        if apart < 1e-9 * touch:
+            (normal_x, normal_y), apart = _way_apart(body, other), 1e-9 * touch
+        else:
+            normal_x, normal_y = dx / apart, dy / apart
         if step > 0:
             _veer_from(around, walker, other, normal_x, normal_y, apart)
         if apart < touch + step:
@@ -156,6 +156,14 @@ def look_around(around: Surroundings, index: int, step: float) -> None:
                 near = around.contacts[contact]
                 gained = (walker.x - body.x) * near.normal_x + (walker.y - body.y) * near.normal_y
                 near.room = max(near.room - max(gained, 0.0), 0.0)
+
+
+@routine
+def _way_apart(body: Body, other: Body) -> tuple[float, float]:
+    """Bodies on one spot act as if they stood round a tiny circle, so that each has a way out."""
+    one, another = _GOLDEN_ANGLE * body.index, _GOLDEN_ANGLE * other.index
+    dx, dy = math.cos(another) - math.cos(one), math.sin(another) - math.sin(one)
+    return dx / distance(dx, dy), dy / distance(dx, dy)
 
 
 @kernel

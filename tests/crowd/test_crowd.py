@@ -244,6 +244,15 @@ def test_creeps_that_vanish_on_arrival_do_not_lock_into_a_ring():
     assert len(crowd) == 0
 
 
+@pytest.mark.parametrize("rows", [1, 21])
+@pytest.mark.parametrize("count", [20, 100])
+def test_a_wave_that_spawns_on_one_spot_gets_going(rows, count):
+    crowd = crowd_on(Grid(np.ones((rows, 200))))
+    for _ in range(count):
+        crowd.add((0.5, rows / 2), speed=6, radius=0.4).go_to((199.5, rows / 2))
+    assert play(crowd, frames=15 * 60)[-1, :, 0].min() > 10
+
+
 def test_others_do_not_keep_a_unit_in_a_new_wall():
     grid = Grid(np.ones((21, 40)))
     crowd, around = crowd_on(grid), np.argwhere(np.ones((9, 9))) * 0.8 + 7.3
