@@ -8,9 +8,17 @@ import math
 
 from pathplugin.kernels.compiler import entry, kernel
 from pathplugin.kernels.goals import estimate
-from pathplugin.kernels.layer import PAGE_SHIFT, PAGE_SIDE, Layer, cell_of, page_of, step_cost
+from pathplugin.kernels.layer import (
+    PAGE_SHIFT,
+    PAGE_SIDE,
+    Layer,
+    cell_of,
+    page_of,
+    step_cost,
+    steps_from,
+)
 from pathplugin.kernels.state import State, label_in, label_of, parent_in
-from pathplugin.kernels.structs import Byte, Int32, Span
+from pathplugin.kernels.structs import Byte, Int32, Span, lowest_bit
 
 NO_PARENT = -1
 _COPY_WORK, _SKIPPED_PER_WORK = 6, 32  # for pages
@@ -77,12 +85,10 @@ def describe(state: State, nodes: Span[Int32], estimates: Span[float], closed: S
 
 
 @kernel
-def _parent_of(
-    layer: Layer, left: int, top: int, width: int, height: int, parents: Span[Int32], node: int
-) -> int:
+def _slot_of(layer: Layer, left: int, top: int, width: int, height: int, node: int) -> int:
     x, y = cell_of(layer, node)
     inside = left <= x < left + width and top <= y < top + height
-    return parents[(y - top) * width + x - left] if inside else NO_PARENT
+    return (y - top) * width + x - left if inside else -1
 
 
 @entry
@@ -95,21 +101,44 @@ def follow_parents(
     while True:
         if count < len(chain):
             chain[count] = node
-        count, parent = count + 1, _parent_of(layer, left, top, width, height, parents, node)
+        count, parent = count + 1, parents[_slot_of(layer, left, top, width, height, node)]
         if parent == node:
             return count
         node = parent
 
 
 @entry
-def step_to_parents(
+def step_downhill(
     layer: Layer, left: int, top: int, width: int, height: int,
-    parents: Span[Int32], nodes: Span[Int32], outdated: bool,
+    costs: Span[float], parents: Span[Int32], nodes: Span[Int32], outdated: bool,
 ) -> None:  # fmt: skip
-    """Replace each node by its parent, if it has one that it can still step to."""
+    """Replace each node by the next on its way to a field's goal, if it can step there."""
     for index in range(len(nodes)):
-        parent = _parent_of(layer, left, top, width, height, parents, nodes[index])
-        if parent != NO_PARENT and (
-            not outdated or step_cost(layer, nodes[index], parent) < math.inf
-        ):
+        node = nodes[index]
+        slot = _slot_of(layer, left, top, width, height, node)
+        parent = parents[slot] if slot >= 0 else NO_PARENT
+        if layer.costs[node] == math.inf:
+            nodes[index] = _way_off_wall(layer, left, top, width, height, costs, node)
+        elif parent != NO_PARENT and (not outdated or step_cost(layer, node, parent) < math.inf):
             nodes[index] = parent
+
+
+@kernel
+def _way_off_wall(
+    layer: Layer, left: int, top: int, width: int, height: int, costs: Span[float], node: int
+) -> int:
+    """A field has no costs for walls, but an agent may step off one."""
+    x, y = cell_of(layer, node)
+    moves, edge = layer.moves[node], layer.first_edge[node] if layer.has_edges else 0
+    best, lowest = node, math.inf
+    while moves or edge:
+        if moves:
+            step = layer.steps[steps_from(layer, x, y) + lowest_bit(moves)]
+            target, moves = node + step.dy * layer.width + step.dx, moves & (moves - 1)
+        else:
+            target, edge = layer.edges[edge].target, layer.edges[edge].next
+        slot = _slot_of(layer, left, top, width, height, target)
+        cost = step_cost(layer, node, target) + costs[slot] if slot >= 0 else math.inf
+        if cost < lowest:
+            best, lowest = target, cost
+    return best

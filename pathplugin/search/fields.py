@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -60,14 +61,26 @@ class _Field:
         """Whether the world has been edited since this was worked out."""
         return self._version != self._chart.version
 
-    def cost_at(self, node: Node) -> float:
-        """One entry of `costs`, without making the whole array."""
-        slot = self._labels.slots(self._world._index(node))
-        return math.inf if slot < 0 else float(self._labels.costs[slot])
+    def cost_at(self, node: ArrayLike) -> Any:
+        """The cost of a node, or an array of them, without making all of `costs`."""
+        seen, world = self._labels, self._world
+        if world._is_one(node):
+            slot = seen.slots(world._index(node))
+            return math.inf if slot < 0 else float(seen.costs[slot])
+        slots = seen.slots(world._indices(node))
+        return np.where(slots < 0, math.inf, seen.costs[slots])
 
     def __contains__(self, node: Node) -> bool:
-        """Whether a node has a finite cost."""
-        return self.cost_at(node) < math.inf
+        """Whether a node is in the world, and has a finite cost."""
+        return node in self._world and self.cost_at(node) < math.inf
+
+    def __iter__(self) -> Iterator[Any]:
+        """Each of `nodes`: a tuple `(x, y)`, or a graph's index."""
+        nodes = self.nodes.tolist()
+        return iter(nodes) if self._world.is_graph else map(tuple, nodes)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._labels.costs < math.inf))
 
     def _path(self, index: int, reason: PartialReason | None = None) -> PathResult | None:
         """The path between a node in the field and its root; None if an edit has spoilt it."""
@@ -108,11 +121,12 @@ class DistanceField(_Field):
     def next_steps(self, nodes: ArrayLike) -> Nodes:
         """For each node of an array, the next on its way.
 
-        With none to take, or one that an edit has blocked, it is the node itself.
+        It is the node itself at the goal, where there is no way, and where an edit has blocked the
+        step. From a blocked cell, it is the best step off.
         """
         indices, seen = self._world._indices(nodes), self._labels
-        exports.step_to_parents(
-            self._chart.layer, *seen.window, seen.parents, indices, self.outdated
+        exports.step_downhill(
+            self._chart.layer, *seen.window, seen.costs, seen.parents, indices, self.outdated
         )
         return self._world._nodes(indices).reshape(np.shape(nodes))
 

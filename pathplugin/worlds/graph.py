@@ -190,6 +190,9 @@ class Graph(World):
         self._chart.layer.min_cost = self._cost_per_length = min(self._cost_per_length, ratio)
         self._chart.note(self._edges.set_cost(*way, cost, two_way=False))
 
+    def _is_one(self, nodes: Any) -> bool:
+        return type(nodes) is int or np.ndim(nodes) == 0
+
     def _index(self, node: Node) -> int:
         if (type(node) is int or isinstance(node, np.integer)) and 0 <= node < self._count:
             return int(node)

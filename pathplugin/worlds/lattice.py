@@ -1,10 +1,11 @@
 """What square and hex grids share: cells, costs, terrain, links and profiles."""
 
+import contextlib
 import math
 import weakref
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -97,6 +98,12 @@ class Lattice(World):
         costs.flags.writeable = False
         return costs
 
+    def cost_at(self, cell: ArrayLike) -> Any:
+        """The cost of entering a cell, or an array of them; `inf` where blocked."""
+        if self._is_one(cell):
+            return float(self._ground.costs[self._index(cell)])
+        return self._ground.costs[self._indices(cell)]
+
     def terrain_at(self, cell: Node) -> Any:
         """A cell's terrain id, or None if it was given a cost of its own."""
         return self._ground.terrain.ids[self._ground.codes[self._index(cell)]]
@@ -145,6 +152,20 @@ class Lattice(World):
         rows, columns = np.nonzero(differs)
         indices = (rows + top) * self._width + columns + left
         self._edit(indices.astype(np.int32), patch[differs], 0)
+
+    @contextlib.contextmanager
+    def blocking(self, cells: ArrayLike) -> Iterator[None]:
+        """Block cells for every profile during a `with` block, to ask "what if?".
+
+        They then get back the costs and terrain that they had before it.
+        """
+        indices, ground = self._indices(cells), self._ground
+        costs, codes = ground.costs[indices], ground.codes[indices]
+        self._edit(indices, np.full(len(indices), math.inf), 0)
+        try:
+            yield
+        finally:
+            self._edit(indices, costs, codes)
 
     def add_link(self, a: Node, b: Node, cost: float, *, two_way: bool = True) -> None:
         """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it."""
@@ -209,6 +230,9 @@ class Lattice(World):
                 self._recent_charts.append(chart)
             profile.charts[self] = chart
         return chart
+
+    def _is_one(self, nodes: Any) -> bool:
+        return cell_checks.is_plain_pair(nodes) or np.shape(nodes) == (2,)
 
     def _index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 2:

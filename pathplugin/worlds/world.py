@@ -32,6 +32,20 @@ class World(ABC):
     def to_world(self, node: ArrayLike, /) -> Any:
         """Where a node lies, or an array of them."""
 
+    def __contains__(self, node: Node) -> bool:
+        """Whether this is a node of the world, open or not."""
+        try:
+            self._index(node)
+        except ValueError:
+            if not self._is_one(node):
+                raise
+            return False
+        return True
+
+    @abstractmethod
+    def _is_one(self, nodes: Any) -> bool:
+        """Whether this is shaped like one node, not like several."""
+
     def _chart_for(self, profile: Profile | None) -> Chart:
         if profile is None:
             return self._chart

@@ -130,6 +130,11 @@ def test_a_field_holds_every_cost_to_its_goal(make_scene, seed):
     np.testing.assert_allclose(field.costs.reshape(-1), expected, rtol=1e-9)
 
     nodes = [model.node(index) for index in range(model.count)]
+    assert field.cost_at(nodes).tolist() == field.costs.reshape(-1).tolist()
+    assert list(field) == [node for node in nodes if node in field]
+    for (here, there), price in model.steps().items():
+        if not model.is_open(here):  # an agent may step off a wall
+            expected[here] = min(expected[here], price + expected[there])
     for node, following in zip(nodes, field.next_steps(nodes).tolist(), strict=True):
         here, there = model.index(node), model.index(following)
         if here == there:

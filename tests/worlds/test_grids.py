@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import math
 import pickle
@@ -5,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from pathplugin import Grid, HexGrid, distance_field, find_path
+from pathplugin import Grid, HexGrid, Profile, distance_field, find_path, reachable
 from tests.scenes import LAYOUTS, drawn
 
 OPEN = np.array([[1, 0, 1], [1, 1, 1]])
@@ -84,6 +85,32 @@ def test_a_bad_edit_changes_nothing(edit, message):
         edit(grid)
     assert not field.outdated
     assert grid.costs.tolist() == drawn(".#./...").costs.tolist()
+
+
+def test_a_cell_off_the_board_is_in_neither_the_grid_nor_a_range():
+    grid = drawn(".#2/...")
+    moves = reachable(grid, (0, 0), 2)
+    assert [cell in grid for cell in [(1, 0), (-1, 0), (3, 1), [2, 1]]] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+    assert ((-1, 0) in moves, len(moves), set(moves)) == (False, 3, {(0, 0), (0, 1), (1, 1)})
+    assert (grid.cost_at((2, 0)), grid.cost_at({(1, 0)}).tolist()) == (2, [math.inf])
+    with pytest.raises(ValueError, match="one cell"):
+        assert [(0, 0), (0, 1)] in moves
+
+
+@pytest.mark.parametrize("cells", [[], (1, 0), [(1, 0), (1, 0), (3, 0)]])
+def test_cells_that_are_blocked_for_a_while_get_their_terrain_back(cells):
+    grid, ranger = Grid.from_text(".f.#", {"f": 3}), Profile(terrain_costs={"f": 1})
+    with contextlib.suppress(KeyError), grid.blocking(cells):
+        status = find_path(grid, (0, 0), (2, 0), profile=ranger).status
+        raise KeyError
+    assert status == ("partial" if cells else "complete")
+    assert grid.costs.tolist() == [[1, 3, 1, math.inf]]
+    assert find_path(grid, (0, 0), (2, 0), profile=ranger).cost == 2
 
 
 def test_a_field_knows_when_an_edit_has_outdated_it():
