@@ -35,7 +35,6 @@ Nodes = NDArray[np.int32]
 NO_LIMIT = 1 << 62
 _MOST_IDLE = 80
 _CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES  # beyond this, idle workspaces give their memory back
-_LAST_STAMP = 1 << 30
 _SEEDS_AT_ONCE = 256
 _idle: list["Workspace"] = []
 _mapped: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
@@ -44,7 +43,7 @@ _mapped: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 class Workspace:
     """Holds a `State`. Whoever begins a search keeps its layer and rules alive."""
 
-    __slots__ = ("_chunks", "_frontier", "_page_capacity", "_path", "_smoothing", "ask", "state")
+    __slots__ = ("_cells", "_chunks", "_frontier", "_indices", "_smoothing", "ask", "state")
 
     def __init__(self) -> None:
         self.state = state = State()
@@ -58,19 +57,17 @@ class Workspace:
         state.successors = Successor.zeros(2 * MOST_SUCCESSORS)
         self._chunks: list[tuple[int, mmap.mmap]] = []
         state.first_chunk = self._map_chunk()
-        self._page_capacity = 0
-        self._path = np.empty((1024, 2), np.int32)
+        self._make_path(1024)
         self._smoothing = smoothing.Smoothing()
         self.ask: Callable[[State], int] | None = None
 
     def begin(self, layer: Layer, rules: Rules, start: int, goal: int, reach: float = 0.0) -> int:
         """Start a search (see `best_first.begin`), and return the work."""
-        state = self.state
-        if layer.page_count > self._page_capacity:
-            self._page_capacity = layer.page_count
-            state.pages = np.zeros(layer.page_count, np.int64)
-            state.touched, state.touched_count = np.empty(layer.page_count, np.int32), 0
-        return best_first.begin(state, layer, rules, start, goal, reach)
+        work = best_first.begin(self.state, layer, rules, start, goal, reach)
+        if work != best_first.NEEDS_REFIT:
+            return work
+        self._refit(max(layer.page_count, self.state.pages_length))
+        return self.begin(layer, rules, start, goal, reach)
 
     def run(self, budget: int) -> int:
         """Search on, and return the outcome. `state.work` is the work done."""
@@ -112,11 +109,10 @@ class Workspace:
 
     def trace(self, on_graph: bool) -> Nodes:
         """The way to the closest node: cells, or a graph's nodes."""
-        path = self._path.reshape(-1) if on_graph else self._path
-        count = paths.trace(self.state, path)
+        path, count = self._indices if on_graph else self._cells, paths.trace(self.state)
         if count <= len(path):
             return path[-count:].copy()
-        self._path = np.empty((count, 2), np.int32)
+        self._make_path(count)
         return self.trace(on_graph)
 
     def smooth(
@@ -150,11 +146,23 @@ class Workspace:
     def release(self) -> None:
         """Return to the pool."""
         self.ask = None
-        is_large = len(self._chunks) > 1
-        if len(_idle) < _MOST_IDLE and self.state.stamp < _LAST_STAMP:
+        if len(_idle) < _MOST_IDLE:
             _idle.append(self)
-        if is_large and len(_mapped) > _CHUNKS_KEPT:
+        if len(self._chunks) > 1 and len(_mapped) > _CHUNKS_KEPT:
             _trim_idle()
+
+    def _refit(self, page_count: int) -> None:
+        """Start afresh: for a larger world than any so far, or as the stamps have run out."""
+        state = self.state
+        state.pages, state.touched = np.zeros(page_count, np.int64), np.empty(page_count, np.int32)
+        state.touched_count = 0
+        if state.stamp >= best_first.LAST_STAMP:
+            self._chunks.clear()
+            state.first_chunk, state.stamp = self._map_chunk(), 0
+
+    def _make_path(self, length: int) -> None:
+        self._cells = np.empty((length, 2), np.int32)
+        self.state.path = self._indices = self._cells.reshape(-1)
 
     def _next_chunk(self) -> None:
         state = self.state

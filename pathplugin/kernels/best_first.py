@@ -32,7 +32,7 @@ from pathplugin.kernels.layer import (
     page_of,
     position,
 )
-from pathplugin.kernels.signposts import follow_signpost, signpost_at
+from pathplugin.kernels.signposts import NO_WAY, follow_signposts, signpost_at
 from pathplugin.kernels.state import (
     AS_ROOT,
     AT_LIMIT,
@@ -59,7 +59,8 @@ from pathplugin.kernels.state import (
 from pathplugin.kernels.steps import list_edges, list_moves, shuffle_successors
 from pathplugin.kernels.structs import Int32, Span, prefetch_item
 
-NO_NODE = -1
+NO_NODE = NEEDS_REFIT = -1
+LAST_STAMP = 1 << 30
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 # For each step's cost. The ring should span the usual rise of a key, and no more.
 _EVEN_BUCKETS, _UNEVEN_BUCKETS, _JUMPING_BUCKETS = 512.0, 128.0, 16.0
@@ -67,11 +68,13 @@ _EVEN_BUCKETS, _UNEVEN_BUCKETS, _JUMPING_BUCKETS = 512.0, 128.0, 16.0
 
 @entry
 def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach: float) -> int:
-    """Start a search, and return the work.
+    """Start a search, and return the work, or `NEEDS_REFIT`.
 
     With `NO_NODE` for a goal, it is the one already in `state.goals`; for a start, it is a flood
     that waits for its seeds.
     """
+    if layer.page_count > len(state.pages) or state.stamp >= LAST_STAMP:
+        return NEEDS_REFIT
     forget_labels(state)
     state.layer, state.rules = layer, rules
     state.pending = state.relaxed = state.expanded = state.scan_radius = 0
@@ -99,7 +102,8 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
         only.x, only.y, only.z = position(layer, x, y)
         only.node = goal
         state.goal_count = 1
-        state.signposted = rules.may_use_landmarks and reach == 0 and signpost_at(state, start) > 0
+        if rules.may_use_landmarks and reach == 0:
+            state.signposted = signpost_at(state, start) != NO_WAY
     state.reach, state.reach_metric = reach, EUCLIDEAN if reach else rules.closeness
     queue.clear(state.frontier, buckets_per_cost, False)
     state.scale = layer.min_cost * rules.discount
@@ -231,8 +235,8 @@ def _expand(state: State, x: int, y: int, cost: float, arrival: int) -> None:
     elif layer.shape != GRAPH:
         list_moves(state, x, y, cost, arrival)
         state.work += state.aim.landmarks > 0
-    if state.signposted:
-        follow_signpost(state, node, cost)
+    if state.signposted and node == state.start:
+        state.work += follow_signposts(state)
     elif layer.has_edges:
         list_edges(state, node, cost)
     if state.random:
@@ -266,12 +270,13 @@ def _relax_next(state: State) -> int:
     label.cost, label.origin, label.stamp = cost, successor.origin, state.stamp
     if rules.asks:
         return NEEDS_ESTIMATE
-    ahead = 0.0
     if state.goal_count:
-        ahead = estimate(state, x, y)
-    elif layer.min_cost < layer.max_cost:  # a flood is sure to expand it
-        prefetch_item(layer.costs, node)
-    queue.push(state.frontier, _key(state, cost, ahead), node)
+        key = _key(state, cost, estimate(state, x, y))
+    else:
+        key = cost
+        if layer.min_cost < layer.max_cost:  # a flood is sure to expand it
+            prefetch_item(layer.costs, node)
+    queue.push(state.frontier, key, node)
     return PAUSED
 
 

@@ -52,13 +52,13 @@ class Frontier(Struct):
 
 @kernel
 def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
+    for word in range(RING // BUCKETS_PER_WORD if frontier.in_ring else 0):
+        frontier.occupied[word] = 0
     frontier.count = frontier.tied = frontier.recycled = frontier.entries_used = 0
     frontier.heap_size = frontier.bucket = frontier.in_ring = 0
     frontier.level = 0.0
     frontier.buckets_per_cost = buckets_per_cost
     frontier.loose = loose
-    for word in range(RING // BUCKETS_PER_WORD):
-        frontier.occupied[word] = 0
 
 
 @kernel

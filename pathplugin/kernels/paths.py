@@ -20,12 +20,12 @@ from pathplugin.kernels.structs import Byte, Int32, Span
 
 
 @entry
-def trace(state: State, path: Span[Int32]) -> int:
-    """Write the way to the closest node at the end of `path`, as far back as it fits.
+def trace(state: State) -> int:
+    """Write the way to the closest node at the end of `state.path`, as far back as it fits.
 
     Returns the number of nodes on the way.
     """
-    layer = state.layer
+    layer, path = state.layer, state.path
     x, y = cell_of(layer, state.closest)
     count = _put(layer, path, 0, x, y)
     while y * layer.width + x != state.start:

@@ -136,6 +136,7 @@ class State(Struct):
     stamp: int
     stale: Span[Byte]  # see uprooting.py
 
+    path: Span[Int32]  # see paths.py
     needs_pricing: bool  # the path may not cost what its last label says, or takes a link
     outcome: int
     work: int  # of the last call, in nodes
@@ -191,7 +192,8 @@ def forget_labels(state: State) -> None:
 def offer(state: State, x: int, y: int, cost: float, parent: int, arrival: int) -> None:
     """List a successor."""
     successor = state.successors[state.pending]
-    successor.x, successor.y, successor.cost, successor.origin = x, y, cost, parent << 4 | arrival
+    successor.x, successor.y, successor.cost = x, y, cost
+    successor.origin = origin_of(parent, arrival)
     state.pending += 1
     if state.aim.landmarks:
         first = (y * state.layer.width + x) * state.layer.landmark_count
@@ -200,6 +202,11 @@ def offer(state: State, x: int, y: int, cost: float, parent: int, arrival: int) 
     if state.jumping or state.layer.shape == GRAPH:
         page = state.pages[page_of(state.layer, x, y)]
         prefetch(label_in(page if page else state.chunk_next, x, y))
+
+
+@kernel
+def origin_of(parent: int, arrival: int) -> int:
+    return parent << 4 | arrival
 
 
 @kernel

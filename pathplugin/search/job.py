@@ -71,7 +71,7 @@ class PathJob(Query):
             if rules := self.better_rules(state, self._rules):
                 return work + self._restart(space, rules)
             reason = self.reason(state)
-        nodes = space.trace(self.world.is_graph)
+        nodes = space.trace(chart.is_graph)
         work += len(nodes) // _NODES_TRACED_PER_WORK
         kept = None
         if self.plan.smooth:
@@ -88,7 +88,8 @@ class PathJob(Query):
     ) -> PathResult:
         world, chart, state = self.world, self.chart, space.state
         status, expanded = _PARTIAL if reason else _COMPLETE, self._expanded + state.expanded
-        if state.outcome == FOUND and self._version == chart.version and not state.needs_pricing:
+        is_found = reason is None or state.outcome == FOUND
+        if is_found and self._version == chart.version and not state.needs_pricing:
             cost = state.closest_cost
             return PathResult(world, chart, reason, status, nodes, cost, expanded, NO_LINKS, kept)
         return priced_result(world, chart, reason, status, nodes, expanded, kept)
@@ -111,7 +112,7 @@ class PathJob(Query):
         if self.result:
             return self.result
         if self.space and not self.space.state.scan_radius:
-            nodes = self.space.trace(self.world.is_graph)
+            nodes = self.space.trace(self.chart.is_graph)
         else:
             nodes = self.world._nodes(np.array([self.start]))
         status = PathStatus.IN_PROGRESS

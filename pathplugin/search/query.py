@@ -17,6 +17,7 @@ from pathplugin.worlds.world import Node, World
 
 _HEURISTIC_CALL_WORK = 60  # nodes
 _LARGEST_ESTIMATE = 1e200
+_PLAIN = frozenset([tuple, int])  # as nodes are mostly written
 
 
 class Query:
@@ -33,15 +34,17 @@ class Query:
         except AttributeError:
             check_world(world)
             raise
-        self.goal = world._index(goal) if type(goal) is tuple else resolve(world, goal)
+        self.goal = world._index(goal) if type(goal) in _PLAIN else resolve(world, goal)
         self.heuristic: Heuristic | None = None
+        self.chart = chart = world._chart
         if options:
             own = options.pop("profile", None)
             profile = profile if own is None else own
-            self.plan, self.heuristic = make_plan(world._chart.kind, options)
+            self.plan, self.heuristic = make_plan(chart.kind, options)
         else:
-            self.plan = cached_plan(world._chart.kind)
-        self.chart = world._chart if profile is None else world._chart_for(profile)
+            self.plan = chart.default_plan = chart.default_plan or cached_plan(chart.kind)
+        if profile is not None:
+            self.chart = world._chart_for(profile)
 
     def begin(self, space: Workspace, rules: Rules) -> int:
         """Start searching, and return the work."""

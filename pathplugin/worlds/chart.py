@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Chart:
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
         self.kind = (layer.shape, layer.metric, layer.diagonal_cost)  # what options depend on
+        self.is_graph = layer.shape == GRAPH
+        self.default_plan: Any = None  # searches keep it here, as a look-up would slow them
         # A profile's costs and moves, until they are filled in.
         self.groundwork: Table | None = None
         self.marks = np.zeros(layer.size, np.uint8)  # scratch for kernels, which leave it zero

@@ -194,8 +194,10 @@ class Graph(World):
         return type(nodes) is int or np.ndim(nodes) == 0
 
     def _index(self, node: Node) -> int:
-        if (type(node) is int or isinstance(node, np.integer)) and 0 <= node < self._count:
-            return int(node)
+        if type(node) is int and 0 <= node < self._count:
+            return node
+        if isinstance(node, np.integer):
+            return self._index(int(node))
         if np.ndim(node):
             raise ValueError(
                 f"a graph's node is one index, not {node!r}: use graph.nearest(point) to find "

@@ -9,7 +9,7 @@ from pathplugin.kernels.layer import GRAPH, Layer
 from pathplugin.kernels.state import BACKWARD
 from pathplugin.worlds.tables import Edit, Table
 
-_MOST_NODES, _MOST_EDGES = 2048, np.iinfo(np.int16).max  # 8 MB, and half a second to build
+_MOST_EDGES = 32_768  # about a second to build
 _FLOOD = workspace.flood_rules(BACKWARD, np.inf)
 
 
@@ -18,7 +18,7 @@ class Signposts(Table):
 
     @staticmethod
     def suit(layer: Layer) -> bool:
-        is_small = layer.size <= _MOST_NODES and layer.edges_length <= _MOST_EDGES
+        is_small = layer.size <= signposts.MOST_NODES and layer.edges_length <= _MOST_EDGES
         return layer.shape == GRAPH and is_small
 
     @property

@@ -17,7 +17,9 @@ from pathplugin import (
     distance_field,
     find_path,
     reachable,
+    workspace,
 )
+from pathplugin.kernels import best_first
 from tests.scenes import DIAGONALS, drawn
 
 ROOT_2 = math.sqrt(2)
@@ -212,3 +214,13 @@ def test_threads_can_search_one_grid_while_its_tables_are_built():
     for thread in threads:
         thread.join()
     assert costs == pytest.approx([expected] * 600)
+
+
+def test_a_workspace_outlives_its_stamps():
+    grid = Grid.from_text(".#.\n...")
+    search = Search(grid, (0, 0), (2, 0), accelerate=False)
+    search.step(1)
+    search._job.space.state.stamp = best_first.LAST_STAMP - 6
+    del search
+    assert [find_path(grid, (0, 0), (2, 0)).cost for _ in range(6)] == 6 * [4]
+    assert workspace.acquire().state.stamp < 20

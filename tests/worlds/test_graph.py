@@ -45,30 +45,39 @@ def lattice(side):
     return Graph(positions, edges, costs=np.random.default_rng(0).uniform(1, 3, len(edges)))
 
 
-def wasted_expansions(graph):
-    paths = [find_path(graph, start, len(graph) - 7 * start - 1) for start in range(30)]
-    return sum(path.expanded - len(path.nodes) for path in paths)
+def most_expanded(graph):
+    return max(find_path(graph, start, len(graph) - 7 * start - 1).expanded for start in range(30))
 
 
-def test_a_small_prepared_graph_is_searched_along_the_path_alone():
+def test_a_small_prepared_graph_is_crossed_in_one_jump():
     graph = lattice(16)
     graph.prepare()
-    assert wasted_expansions(graph) == 0
+    assert most_expanded(graph) == 2
     graph.close_edge(0, 1)
-    waste = [wasted_expansions(graph) for _ in range(150)]
-    assert waste[10] > 0  # so dear a table is rebuilt only once searches have paid for it
-    assert waste[-1] == 0
+    expanded = [most_expanded(graph) for _ in range(150)]
+    assert expanded[10] > 2  # so dear a table is rebuilt only once searches have paid for it
+    assert expanded[-1] == 2
 
 
-def test_a_search_outlasts_signposts_that_come_and_go():
+def test_signposts_find_any_edge_of_a_hub():
+    spokes = range(1, 200)
+    graph = Graph(np.zeros((200, 2)), [(0, spoke) for spoke in spokes], costs=list(spokes))
+    graph.prepare()
+    paths = [find_path(graph, 1, spoke) for spoke in spokes[1:]]
+    assert [(path.cost, path.expanded) for path in paths] == [(1 + n, 2) for n in spokes[1:]]
+
+
+@pytest.mark.parametrize("edits", range(1, 9))
+def test_a_search_outlasts_signposts_that_come_and_go(edits):
     graph = lattice(8)
     graph.prepare()
     search, closed = Search(graph, 0, 63), None
-    for _ in range(8):
-        assert search.step(2) == "in_progress"
+    for _ in range(edits):
+        if search.step(1) == "complete":
+            break
         if closed:
             graph.open_edge(*closed)
-        closed = find_path(graph, search.result.nodes[-1], 63).nodes[:2].tolist()
+        closed = find_path(graph, 0, 63).nodes[3:5].tolist()
         graph.close_edge(*closed)
         graph.prepare()
     assert search.step() == "complete"
