@@ -12,13 +12,13 @@ import math
 
 from pathplugin.kernels import frontier as queue
 from pathplugin.kernels.compiler import entry, kernel, routine
+from pathplugin.kernels.contest import needs_another_round, open_contest
+from pathplugin.kernels.diversion import scan_for_closest
 from pathplugin.kernels.goals import (
     SAME_DISTANCE,
     distance_to_goal,
     estimate,
     find_home,
-    finish_aim,
-    scan_for_closest,
     take_aim,
 )
 from pathplugin.kernels.jump_tables import turn_slot
@@ -75,12 +75,8 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
     """
     if layer.page_count > len(state.pages) or state.stamp >= LAST_STAMP:
         return NEEDS_REFIT
-    forget_labels(state)
-    state.layer, state.rules = layer, rules
-    state.pending = state.relaxed = state.expanded = state.scan_radius = 0
-    state.start = state.closest = start
-    state.closest_distance = state.closest_cost = math.inf
-    state.outcome, state.random = PAUSED, rules.seed
+    state.layer, state.rules, state.start, state.random = layer, rules, start, rules.seed
+    state.expanded = state.scan_radius = state.rounds_left = 0
     # Breadth-first may walk to a cell that a link reaches for less.
     may_miss_link = rules.order == BY_DEPTH and layer.has_edges
     state.needs_pricing = layer.metric == NUDGED_OCTILE or may_miss_link
@@ -92,23 +88,36 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
         state.goal_count = state.aim.landmarks = 0
         loose = layer.shape != GRAPH and 64 * layer.min_cost > layer.typical_cost
         unit = layer.quantum if rules.travel == SURVEY else 1.0
-        queue.clear(
-            state.frontier, unit / layer.min_cost if loose else unit * buckets_per_cost, loose
-        )
+        _clear(state, unit / layer.min_cost if loose else unit * buckets_per_cost, loose)
         return 0
     if goal != NO_NODE:
         x, y = cell_of(layer, goal)
         only = state.goals[0]
         only.x, only.y, only.z = position(layer, x, y)
-        only.node = goal
+        only.node, only.benched = goal, False
         state.goal_count = 1
         if rules.may_use_landmarks and reach == 0:
             state.signposted = signpost_at(state, start) != NO_WAY
     state.reach, state.reach_metric = reach, EUCLIDEAN if reach else rules.closeness
-    queue.clear(state.frontier, buckets_per_cost, False)
     state.scale = layer.min_cost * rules.discount
-    x, y = cell_of(layer, start)
-    offer(state, x, y, 0.0, start, AS_ROOT)
+    work = open_contest(state) if state.goal_count > 1 and rules.may_hold_rounds else 0
+    return work + _set_out(state, buckets_per_cost)
+
+
+@kernel
+def _clear(state: State, buckets_per_cost: float, loose: bool) -> None:
+    forget_labels(state)
+    queue.clear(state.frontier, buckets_per_cost, loose)
+    state.pending = state.relaxed = 0
+    state.outcome, state.closest = PAUSED, state.start
+    state.closest_distance = state.closest_cost = math.inf
+
+
+@kernel
+def _set_out(state: State, buckets_per_cost: float) -> int:
+    _clear(state, buckets_per_cost, False)
+    x, y = cell_of(state.layer, state.start)
+    offer(state, x, y, 0.0, state.start, AS_ROOT)
     return take_aim(state)
 
 
@@ -137,11 +146,12 @@ def advance(state: State, budget: int) -> int:
         state.closest_distance = math.inf
         take_aim(state)
     if state.scan_radius:
-        state.work = scan_for_closest(state, budget)
+        scan_for_closest(state, budget)
         if state.scan_radius:
             return PAUSED
-        _divert(state)
     state.outcome = _search(state, budget)
+    if state.outcome == FOUND and state.rounds_left and needs_another_round(state):
+        state.work += _set_out(state, state.frontier.buckets_per_cost)
     return state.outcome
 
 
@@ -152,16 +162,6 @@ def accept_estimate(state: State, value: float) -> None:
     node = successor.y * state.layer.width + successor.x
     _note_if_closest(state, node, value, successor.cost)
     queue.push(state.frontier, _key(state, successor.cost, value), node)
-
-
-@kernel
-def _divert(state: State) -> None:
-    state.diverted = state.closest_distance > state.reach * SAME_DISTANCE
-    state.reach = max(state.reach, state.closest_distance * SAME_DISTANCE * state.diverted)
-    state.closest_distance = math.inf
-    if state.aim.cheapest == math.inf:
-        state.aim.landmarks = 0
-    state.work += finish_aim(state)
 
 
 @kernel

@@ -1,8 +1,7 @@
 """Where a search is heading, and how far it has to go.
 
 The goal is every node within `state.reach` of one of `state.goals`. The `Aim` bounds those nodes,
-and gives the estimate. When the regions show that the goal is cut off, the search is diverted:
-it looks around the goal for the closest nodes of its own region, and widens its reach to them.
+and gives the estimate. Where the regions show that the goal is cut off, diversion.py takes over.
 """
 
 import math
@@ -13,21 +12,19 @@ from pathplugin.kernels.layer import (
     EUCLIDEAN,
     GRAPH,
     GRAPH_LANDMARKS,
-    PAGE_SHIFT,
-    PAGE_SIDE,
     SQUARE,
     cell_of,
     measure,
-    page_of,
     position,
 )
-from pathplugin.kernels.regions import EMPTY, MIXED, UNKNOWN, home_region, region_of
+from pathplugin.kernels.regions import UNKNOWN, home_region, region_of
 from pathplugin.kernels.state import State
 
 SAME_DISTANCE = 1 + 1e-12
 TOUCHING = 1e-150  # how far apart two nodes of a graph are, if they share a position
 _FIRST_SCAN_RADIUS = 2
 _WIDEST_SURVEYED_REACH = 24.0
+_GOALS_PER_WORK = 16
 
 
 @nan_free_kernel
@@ -55,14 +52,25 @@ def distance_to_goal(state: State, x: int, y: int, metric: int, limit: float) ->
     while first < last:
         middle = (first + last) >> 1
         first, last = (middle + 1, last) if goals[middle].x < px - limit else (first, middle)
-    nearest = math.inf
+    nearest, index = math.inf, first
     for index in range(first, state.goal_count):
         goal = goals[index]
         distance = measure(layer, metric, abs(goal.x - px), abs(goal.y - py), abs(goal.z - pz))
         nearest = min(nearest, 0.0 if goal.node == y * layer.width + x else distance + TOUCHING)
         if goal.x > px + limit:
             break
+    state.work += (index - first) // _GOALS_PER_WORK
     return nearest
+
+
+@routine
+def goal_box(state: State) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom cells of the goals."""
+    left, top, right, bottom = state.layer.width, state.layer.height, 0, 0
+    for index in range(state.goal_count):
+        x, y = cell_of(state.layer, state.goals[index].node)
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom
 
 
 @routine
@@ -73,28 +81,28 @@ def take_aim(state: State) -> int:
     aim.landmarks = layer.landmarks_ready if needs_bounds else 0
     aim.edition = layer.landmarks_edition
     find_home(state)
-    _clear_aim(state)
+    clear_aim(state)
     reachable = False
     for index in range(state.goal_count):
         node = state.goals[index].node
-        if state.reach > 0 or _may_reach(state, node):
-            _aim_at(state, node)
-            reachable = reachable or _may_reach(state, node)
+        if not state.goals[index].benched and (state.reach > 0 or may_reach(state, node)):
+            aim_at(state, node)
+            reachable = reachable or may_reach(state, node)
     state.diverted = False
     state.scan_radius = state.scan_cursor = 0
-    can_scan = state.goal_count == 1 and state.reach_metric == state.rules.closeness
-    if not reachable and can_scan and state.home != UNKNOWN:
+    if not reachable and state.reach_metric == state.rules.closeness and state.home != UNKNOWN:
         state.scan_radius = _FIRST_SCAN_RADIUS
-        _clear_aim(state)
-        _consider(state, state.start)
-        return 0
+        aim.left, aim.top, aim.right, aim.bottom = goal_box(state)
+        clear_aim(state)
+        aim_if_closest(state, state.start)
+        return state.goal_count // 2
     if state.reach > 0:
         return _widen_aim(state)
     if not reachable:
         state.jumping = False  # the search is bound to flood all that it can reach
         aim.landmarks = 0
         for index in range(state.goal_count):
-            _aim_at(state, state.goals[index].node)
+            aim_at(state, state.goals[index].node)
     return finish_aim(state) + state.goal_count // 2
 
 
@@ -110,11 +118,11 @@ def find_home(state: State) -> bool:
 def is_cut_off(state: State, node: int) -> bool:
     """Whether a node is now surely out of the search's reach."""
     find_home(state)
-    return not _may_reach(state, node)
+    return not may_reach(state, node)
 
 
 @kernel
-def _may_reach(state: State, node: int) -> bool:
+def may_reach(state: State, node: int) -> bool:
     if node == state.start:
         return True
     if state.layer.costs[node] == math.inf:
@@ -123,7 +131,7 @@ def _may_reach(state: State, node: int) -> bool:
 
 
 @routine
-def _clear_aim(state: State) -> None:
+def clear_aim(state: State) -> None:
     aim = state.aim
     aim.low_x = aim.low_y = aim.low_z = aim.cheapest = math.inf
     aim.high_x = aim.high_y = aim.high_z = -math.inf
@@ -132,7 +140,7 @@ def _clear_aim(state: State) -> None:
 
 
 @routine
-def _aim_at(state: State, node: int) -> None:
+def aim_at(state: State, node: int) -> None:
     layer, aim = state.layer, state.aim
     x, y = cell_of(layer, node)
     px, py, pz = position(layer, x, y)
@@ -145,6 +153,19 @@ def _aim_at(state: State, node: int) -> None:
             distance = layer.landmarks[node * layer.landmark_count + landmark]
             aim.nearest[landmark] = min(aim.nearest[landmark], distance)
             aim.farthest[landmark] = max(aim.farthest[landmark], distance)
+
+
+@kernel
+def aim_if_closest(state: State, node: int) -> None:
+    """Keep the aim on the closest nodes seen, or on all that are within reach."""
+    x, y = cell_of(state.layer, node)
+    limit = state.closest_distance * SAME_DISTANCE
+    distance = max(distance_to_goal(state, x, y, state.reach_metric, limit), state.reach)
+    if distance * SAME_DISTANCE < state.closest_distance:
+        state.closest_distance = distance
+        clear_aim(state)
+    if distance <= state.closest_distance * SAME_DISTANCE:
+        aim_at(state, node)
 
 
 @kernel
@@ -161,11 +182,11 @@ def _widen_aim(state: State) -> int:
         aim.high_z += margin
     else:
         goal_x, goal_y = cell_of(layer, state.goals[0].node)
-        side = _cells_within(state, state.reach)
+        side = cells_within(state, state.reach)
         for y in range(max(goal_y - side, 0), min(goal_y + side + 1, layer.height)):
             for x in range(max(goal_x - side, 0), min(goal_x + side + 1, layer.width)):
                 if distance_to_goal(state, x, y, EUCLIDEAN, state.reach) <= state.reach:
-                    _aim_at(state, y * layer.width + x)
+                    aim_at(state, y * layer.width + x)
         work = side * side
     if aim.cheapest == math.inf:
         aim.landmarks = 0
@@ -173,7 +194,7 @@ def _widen_aim(state: State) -> int:
 
 
 @kernel
-def _cells_within(state: State, distance: float) -> int:
+def cells_within(state: State, distance: float) -> int:
     """No cell within a distance lies more rows or columns away than this."""
     return int(distance) if state.layer.shape == SQUARE else int(distance * 1.16) + 1
 
@@ -195,66 +216,3 @@ def finish_aim(state: State) -> int:
         cheapest = min(cheapest, layer.edges[index].cost_out + estimate(state, x, y))
     aim.via_links, aim.landmarks = cheapest, landmarks
     return len(layer.edges) // 4
-
-
-@routine
-def scan_for_closest(state: State, budget: int) -> int:
-    """Look, a page at a time, through squares that double in size around the goal."""
-    layer = state.layer
-    goal_x, goal_y = cell_of(layer, state.goals[0].node)
-    cells = 0
-    while cells < budget * 8:
-        radius = layer.size if layer.shape == GRAPH else state.scan_radius
-        left, right = max(goal_x - radius, 0), min(goal_x + radius, layer.width - 1)
-        top, bottom = max(goal_y - radius, 0), min(goal_y + radius, layer.height - 1)
-        across = (right >> PAGE_SHIFT) - (left >> PAGE_SHIFT) + 1
-        x = ((left >> PAGE_SHIFT) + state.scan_cursor % across) << PAGE_SHIFT
-        y = ((top >> PAGE_SHIFT) + state.scan_cursor // across) << PAGE_SHIFT
-        state.scan_cursor += 1
-        if y <= bottom:
-            last_x, last_y = min(x + PAGE_SIDE - 1, right), min(y + PAGE_SIDE - 1, bottom)
-            cells += _scan_page(state, max(x, left), max(y, top), last_x, last_y)
-            continue
-        needed = _cells_within(state, state.closest_distance)
-        if layer.shape == GRAPH or needed <= radius:
-            state.scan_radius = 0
-            break
-        state.scan_radius, state.scan_cursor = min(2 * radius, needed), 0
-    return cells // 8 + 1
-
-
-@kernel
-def _scan_page(state: State, left: int, top: int, right: int, bottom: int) -> int:
-    layer = state.layer
-    summary = layer.page_regions[page_of(layer, left, top)]
-    if summary == EMPTY or (summary != MIXED and region_of(layer, summary) != state.home):
-        return 1
-    goal_x, goal_y = cell_of(layer, state.goals[0].node)
-    dx, dy = max(max(left - goal_x, goal_x - right), 0), max(max(top - goal_y, goal_y - bottom), 0)
-    beyond = _cells_within(state, state.closest_distance) + 1
-    if layer.shape != GRAPH and dx * dx + dy * dy > beyond * beyond * _slack(state):
-        return 1
-    for y in range(top, bottom + 1):
-        for node in range(y * layer.width + left, y * layer.width + right + 1):
-            if layer.costs[node] < math.inf and region_of(layer, node) == state.home:
-                _consider(state, node)
-    return (right - left + 1) * (bottom - top + 1)
-
-
-@kernel
-def _slack(state: State) -> int:
-    """Other metrics can call a diagonal as short as its side."""
-    return 1 if state.rules.closeness == EUCLIDEAN else 2
-
-
-@kernel
-def _consider(state: State, node: int) -> None:
-    """Keep the aim on the closest nodes seen, or on all that are within reach."""
-    x, y = cell_of(state.layer, node)
-    distance = distance_to_goal(state, x, y, state.reach_metric, math.inf)
-    distance = max(distance, state.reach)
-    if distance * SAME_DISTANCE < state.closest_distance:
-        state.closest_distance = distance
-        _clear_aim(state)
-    if distance <= state.closest_distance * SAME_DISTANCE:
-        _aim_at(state, node)

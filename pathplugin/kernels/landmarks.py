@@ -37,13 +37,25 @@ def survey_cost(layer: Layer, length: float, here: float, there: float) -> float
 @kernel
 def landmark_bound(layer: Layer, aim: Aim, node: int) -> float:
     """No path from this open node to the aim costs less."""
+    halves = end_halves(layer, cost_of_open(layer, node), aim.cheapest)
+    return landmark_gap(layer, aim, node) + halves
+
+
+@kernel
+def landmark_gap(layer: Layer, aim: Aim, node: int) -> float:
+    """A bound on the survey's cost between a node and the aim, either way."""
     gap = np.int32(0)  # in 32 bits, this loop compiles to vector code
     for landmark in range(aim.landmarks):
         distance = layer.landmarks[node * layer.landmark_count + landmark]
         short, beyond = aim.nearest[landmark] - distance, distance - aim.farthest[landmark]
         gap = max(gap, max(np.int32(short), np.int32(beyond)))
-    halves = 0.0 if layer.has_edges else 0.5 * (aim.cheapest - cost_of_open(layer, node))
-    return int(gap) * layer.quantum + halves
+    return int(gap) * layer.quantum
+
+
+@kernel
+def end_halves(layer: Layer, first: float, last: float) -> float:
+    """What a path's true cost adds to the survey's, given the costs of its ends."""
+    return 0.0 if layer.has_edges else 0.5 * (last - first)
 
 
 @entry

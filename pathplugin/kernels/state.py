@@ -53,6 +53,8 @@ class Goal(Struct):
     y: float
     z: float
     node: int
+    bound: float  # see contest.py
+    benched: bool
 
 
 @struct
@@ -93,6 +95,7 @@ class Rules(Struct):
     may_jump: bool
     may_use_landmarks: bool
     may_use_regions: bool
+    may_hold_rounds: bool
     seed: int  # 0 leaves successors in their order
     node_limit: int
     cost_limit: float
@@ -117,6 +120,8 @@ class State(Struct):
     jumping: bool
     signposted: bool
     random: int
+    rounds_left: int  # see contest.py
+    cheapest_found: float
 
     diverted: bool  # the goal is cut off, and the aim is the closest nodes instead
     home: int  # the start's region

@@ -111,6 +111,8 @@ class Plan:
         rules.improvement = {BY_DEPTH: 0, BY_RECENCY: math.inf}.get(order, IMPROVEMENT)
         rules.may_jump &= order == BY_TOTAL and rules.metric != layers.ZERO and not overestimates
         rules.may_use_landmarks = rules.may_jump and not named
+        # At a limit, a later round would have forgotten the goal that an earlier one found.
+        rules.may_hold_rounds = rules.may_use_landmarks and not self.limited
         if seed is not None:
             rules.seed = _scramble(checks.whole("seed", seed, -(2**64)))
         if shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural != layers.MANHATTAN:

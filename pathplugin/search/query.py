@@ -66,7 +66,7 @@ class Query:
         plan = self.plan
         is_exact = plan.optimal or rules is not plan.rules
         if state.outcome == EXHAUSTED:
-            if state.jumping or (rules.may_use_regions and state.goal_count == 1):
+            if rules.may_use_regions:
                 self.chart.refresh_regions()
             # Tables may have skipped the closest node, and other orders the cheapest way to it.
             return None if is_exact and not (state.jumping or state.signposted) else plan.thorough

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from pathplugin import Grid, HexGrid, Profile, Search, Within, find_path, reachable
+from pathplugin import AnyOf, Grid, HexGrid, Profile, Search, Within, find_path, reachable
 from tests.scenes import scheduler_on
 
 START, GOAL = (1, 1), (158, 150)
@@ -51,10 +51,20 @@ def test_a_goal_that_is_blocked_or_walled_in_needs_no_flood():
     costs = archipelago()
     costs[140:159, 140:159], costs[145:150, 145:150] = 0, 1
     grid = prepared(Grid(costs))
-    for goal in [(142, 142), (147, 147), Within((147, 147), 3)]:
+    for goal in [
+        (142, 142),
+        (147, 147),
+        Within((147, 147), 3),
+        AnyOf([(142, 142), (147, 147), (150, 155)]),
+    ]:
         result = find_path(grid, START, goal)
         assert result.status == "partial"
         assert result.expanded < 200
+
+
+def test_goals_all_round_the_start_need_no_flood():
+    corners = AnyOf([(1, 1), (158, 1), (1, 158), (158, 158)])
+    assert find_path(prepared(Grid(archipelago())), (80, 80), corners).expanded < 50
 
 
 def test_a_wall_that_splits_the_map_costs_one_flood():
