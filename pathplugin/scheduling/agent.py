@@ -72,29 +72,13 @@ class Agent:
         self, goal: Any, *, max_cost: float | None = None, profile: Profile | None = None
     ) -> PathFuture[DistanceField]:
         """Queue a `distance_field`."""
-        scheduler = self._open_scheduler()
-        job = FieldJob(
-            DistanceField,
-            scheduler.world,
-            goal,
-            max_cost,
-            self._profile if profile is None else profile,
-        )
-        return scheduler._submit(self._account, job)
+        return self._request_flood(DistanceField, goal, max_cost, profile)
 
     def request_reachable(
         self, start: Node, max_cost: float, *, profile: Profile | None = None
     ) -> PathFuture[Reachable]:
         """Queue a `reachable`."""
-        scheduler = self._open_scheduler()
-        job = FieldJob(
-            Reachable,
-            scheduler.world,
-            start,
-            max_cost,
-            self._profile if profile is None else profile,
-        )
-        return scheduler._submit(self._account, job)
+        return self._request_flood(Reachable, start, max_cost, profile)
 
     def close(self) -> None:
         """Cancel its requests, and refuse new ones."""
@@ -109,6 +93,17 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<Agent {self.name!r}>" if self.name else "<Agent>"
+
+    def _request_flood(
+        self,
+        kind: type[DistanceField | Reachable],
+        source: Any,
+        max_cost: float | None,
+        profile: Profile | None,
+    ) -> PathFuture[Any]:
+        scheduler, profile = self._open_scheduler(), self._profile if profile is None else profile
+        job = FieldJob(kind, scheduler.world, source, max_cost, profile)
+        return scheduler._submit(self._account, job)
 
     def _open_scheduler(self) -> "PathScheduler":
         if self._closed or self._scheduler._closed:
