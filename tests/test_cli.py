@@ -70,6 +70,7 @@ def test_the_picture_shows_walls_and_the_path_with_row_0_on_top(run, options):
         ("route gone.txt 0,0 1,1", "gone.txt: No such file"),
         ("route a\x1b[2J\n.txt 0,0 1,1", r"a\x1b[2J\n.txt"),
         ("route a.txt 0,0 9,9", "outside the 4 × 2 grid"),
+        ("route a.txt -1,0 0,0", "outside the 4 × 2 grid"),
         ("route a.txt 0,0 1.5,1", "two whole numbers"),
         ("route a.txt 0,0 1,1 --legend w", "KEY=COST"),
         ("route a.txt 0,0 1,1 --blocked-layer Walls", "does not apply"),

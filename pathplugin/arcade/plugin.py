@@ -30,6 +30,7 @@ class ArcadePlugin(FrameLoop):
         if not isinstance(window, arcade.Window):
             raise TypeError(f"window must be an arcade.Window, not {window!r}; a View has .window")
         self.crowd = Crowd(scheduler, **options)
+        self.crowd._show = self._show
         super().__init__(scheduler)
         self.window = window
         self.paused = False
@@ -110,9 +111,12 @@ class ArcadePlugin(FrameLoop):
         self._units, self._poses = units, poses
         for index, x, y, heading in zip(moved.tolist(), *poses[moved].T.tolist(), strict=True):
             if rider := self._riders.get(units[index]):
-                rider.sprite.position = x, y
-                if rider.facing is not None:
-                    rider.sprite.angle = rider.facing - heading  # Arcade's angles run clockwise
+                rider.pose(x, y, heading)
+
+    def _show(self, unit: Unit) -> None:
+        if (rider := self._riders.get(unit)) and not unit.removed:
+            x, y = unit.position[:2]
+            rider.pose(x, y, math.degrees(unit.heading))
 
 
 @dataclass(slots=True)
@@ -122,6 +126,11 @@ class _Rider:
     sprite: arcade.Sprite
     unit: Unit
     facing: float | None
+
+    def pose(self, x: float, y: float, heading: float) -> None:
+        self.sprite.position = x, y
+        if self.facing is not None:
+            self.sprite.angle = self.facing - heading  # Arcade's angles run clockwise
 
     def remove_sprite(self, sprite: arcade.Sprite) -> None:
         self.unit.remove()

@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -24,7 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
     try:
-        options = _parser().parse_args(arguments)
+        words = sys.argv[1:] if arguments is None else arguments
+        # With a space before it, a negative cell is not taken for a flag.
+        options = _parser().parse_args([re.sub(r"^-\d+,", r" \g<0>", word) for word in words])
         outcome = options.run(options)
         print(json.dumps(outcome.data) if options.json else outcome.text, flush=True)
     except BrokenPipeError:  # as after `| head`; without this, Python complains as it exits

@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any, Self, Unpack
 from weakref import WeakValueDictionary
 
@@ -52,6 +53,7 @@ class Crowd:
         self._berths: WeakValueDictionary[Any, Berth] = WeakValueDictionary()
         # Side by side in memory, a large crowd's walkers take fewer cache misses.
         self._new_walkers = (walker for _ in itertools.count() for walker in (Walker * 128)())
+        self._show: Callable[[Unit], None] = lambda unit: None  # before callbacks hear of it
         self._updating = False
         load_entries(motion, routes)
 
@@ -101,6 +103,7 @@ class Crowd:
             roster = self._current_roster()
             count = motion.move_all(roster.around, roster.addresses, dt, roster.eventful)
             for index in sorted(roster.eventful[:count].tolist()):
+                self._show(roster.units[index])
                 roster.units[index]._handle_events()
             self._ask_again()
         finally:

@@ -15,6 +15,7 @@ from pathplugin.kernels.walkers import ARRIVED, LOST, TOOK_LINK, WORSENED, Berth
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.futures import Future, log
 from pathplugin.scheduling.requests import PathFuture
+from pathplugin.search.goals import InRange
 from pathplugin.search.results import PathResult, PathStatus
 
 if TYPE_CHECKING:
@@ -69,25 +70,28 @@ class Unit:
         self._point: tuple[float, ...] = ()
         self._asked_point: tuple[float, ...] = ()
         self._asked_at = self._links_told = 0
-        self._removed = self._holds = self._is_exact = False
+        self._cell_of_point: Any = None  # if a unit can stand on that very point
+        self._removed = self._holds = False
         self._place(position)
 
     def go_to(self, point: ArrayLike, *, within: float = 0.0) -> Order:
         """Set off for a point. The unit keeps moving while it waits for the path.
 
-        It has arrived as soon as it is `within` a distance of the point, even one in a wall.
+        With `within`, it only has to get that near to the point, which may be in a wall.
         """
         self._check_present()
         within = checks.at_least("within", within, 0)
-        goal, place, is_exact = self._world._locate(point, self._chart)
+        node, place, is_exact = self._world._locate(point, self._chart)
+        goal = InRange(node, place, within, self._chart) if within else node
         if not self._awaits_path_to(goal, place):
             self._ask(goal, place)
         walker, replaced = self._walker, self._order
-        self._goal, self._point, self._is_exact, self._order = goal, place, is_exact, Order(self)
+        self._goal, self._point, self._order = goal, place, Order(self)
+        self._cell_of_point = node if is_exact else None
         walker.goal_x, walker.goal_y, walker.goal_z = (*place, 0.0)[:3]
         walker.near_enough = within
         walker.ends_order = walker.settled = False
-        self._book_berth(self._crowd._berths.setdefault(goal, Berth()))
+        self._book_berth(self._crowd._berths.setdefault(node, Berth()))
         walker.events &= ~ARRIVED
         order = self._order
         if replaced:
@@ -107,7 +111,9 @@ class Unit:
             self._end(Outcome.STOPPED)
             self._book_berth(Berth())
             self._agent.close()
-            self._walker.layer = self._chart = None  # type: ignore[assignment]  # frees its tables
+            # Frees its tables.
+            self._goal = self._asked_for = None
+            self._walker.layer = self._chart = None  # type: ignore[assignment]
 
     @property
     def removed(self) -> bool:
@@ -137,6 +143,7 @@ class Unit:
 
     @heading.setter
     def heading(self, angle: float) -> None:
+        self._check_present()
         angle = checks.finite("heading", angle)
         self._walker.facing_x, self._walker.facing_y = math.cos(angle), math.sin(angle)
 
@@ -151,6 +158,7 @@ class Unit:
 
     @speed.setter
     def speed(self, speed: float) -> None:
+        self._check_present()
         self._walker.speed = checks.positive("speed", speed)
 
     @property
@@ -265,14 +273,15 @@ class Unit:
         if self._world.is_graph:
             (passed,) = np.nonzero(path.nodes == self._start_node())
             if len(passed) == 0:
-                walker.length = min(walker.next + 1, walker.length)
+                walker.length, walker.ends_order = min(walker.next + 1, walker.length), False
                 return False
             kept = kept[passed[0] :]
         walker.route = np.empty(len(kept) + 1, Waypoint.dtype)
         walker.ends_order, walker.version = ends_order, path._version
         walker.events &= ~(LOST | WORSENED)
         self._path, self._links_told = path, 0
-        to_goal = ends_order and self._is_exact and path.status is PathStatus.COMPLETE
+        cell = self._cell_of_point
+        to_goal = ends_order and cell is not None and cell == tuple(path.nodes[-1].tolist())
         return routes.lay_route(walker, path.nodes, kept, to_goal)
 
     def _handle_events(self) -> None:
@@ -280,12 +289,19 @@ class Unit:
         if walker.events & TOOK_LINK:
             self._tell_of_links()
         events, walker.events = walker.events, 0
-        if events & ARRIVED and self._path:
-            complete = self._path.status is PathStatus.COMPLETE
-            is_near = math.dist(self.position, self._point) <= walker.near_enough * (1 + 1e-9)
-            self._end(Outcome.ARRIVED if complete or is_near else Outcome.CLOSEST)
-        elif events & (LOST | WORSENED):
+        if events & ARRIVED and (outcome := self._outcome()):
+            self._end(outcome)
+        elif events & (ARRIVED | LOST | WORSENED):
             self._crowd._replan_soon(self)
+
+    def _outcome(self) -> Outcome | None:
+        """How its order ends where it stands; None if an edit has left that in doubt."""
+        if math.dist(self.position, self._point) <= self._walker.near_enough * (1 + 1e-9):
+            return Outcome.ARRIVED
+        path = self._path
+        if path is None or (not path.is_valid() and path.cost_from(0) == math.inf):
+            return None
+        return Outcome.ARRIVED if path.status is PathStatus.COMPLETE else Outcome.CLOSEST
 
     def _tell_of_links(self) -> None:
         route, passed = self._walker.array("route"), min(self._walker.next + 1, self._walker.length)

@@ -130,9 +130,12 @@ def _move_body(around: Surroundings, index: int, seconds: float) -> None:
         walker.way_x, walker.way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
         step = min(_pace(walker, ground) * seconds, walker.radius)
     update_clout(walker, seconds)
-    look_around(around, index, step)
-    if ground == math.inf:  # a wall has been built on it: others must not keep it there
+    if (
+        ground == math.inf and step > 0
+    ):  # a wall has been built on it: others must not keep it there
         clear_surroundings(around)
+    else:
+        look_around(around, index, step)
     _move(around, walker, seconds)
     copy_walker(around.bodies[index])
 
@@ -158,7 +161,7 @@ def _move(around: Surroundings, walker: Walker, seconds: float) -> None:
                 (walker.x - x) / seconds,
                 (walker.y - y) / seconds,
             )
-        _watch_progress(walker, seconds, around.joins_crowd)
+        _watch_progress(around, walker, seconds)
 
 
 @kernel
@@ -214,7 +217,9 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER) * (
         int(walker.hemmed / _TRY) & 1 == 0
     )
-    if away > side and walker.layer.min_cost < walker.layer.max_cost:
+    # Crossing its leg flips this veer, which would undo a turn about, or on the spot, for ever.
+    is_under_way = walker.facing_x * dx + walker.facing_y * dy > 0 and not walker.careful
+    if walker.layer.min_cost < walker.layer.max_cost and away > side and is_under_way:
         veer += _veer_back_to_leg(walker, walker.speed / pace)
     scale = 1 / (away * math.sqrt(1 + veer * veer))
     way_x, way_y = (dx - veer * dy) * scale, (dy + veer * dx) * scale
@@ -311,11 +316,11 @@ def _finish(walker: Walker) -> None:
     walker.velocity_x = walker.velocity_y = 0.0
     if walker.ends_order:
         walker.events |= ARRIVED
-        walker.settled = True
+        walker.settled, walker.mishaps = True, 0
 
 
 @kernel
-def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
+def _watch_progress(around: Surroundings, walker: Walker, seconds: float) -> None:
     """Notice a walker that gets nowhere: it has lost its way, or is as near as others let it be."""
     walker.watched += seconds
     if walker.watched < _WATCH or walker.layer.shape == GRAPH:
@@ -332,13 +337,15 @@ def _watch_progress(walker: Walker, seconds: float, joins_crowd: bool) -> None:
     if roams > 2 * max(cell_side(walker.layer), 2 * walker.radius):
         walker.hemmed, walker.spot_x, walker.spot_y = 0.0, walker.x, walker.y
     is_near = walker.next + 1 == walker.length and away < 3 * walker.radius
-    gives_up = (is_near or joins_crowd) and max(
-        walker.stalled, walker.hemmed / 4
-    ) > _CLOSE_ENOUGH_AFTER
+    joins_crowd, waited = around.joins_crowd, max(walker.stalled, walker.hemmed / 4)
+    is_kept_off = joins_crowd or (is_near and around.contact_count > 0)
+    gives_up = is_kept_off and waited > _CLOSE_ENOUGH_AFTER
     if walker.ends_order and not progresses and (gives_up or (joins_crowd and is_in_berth(walker))):
         _finish(walker)
     elif walker.met_wall and walker.stalled > _LOST_AFTER:
-        sees_waypoint = is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)
-        if not sees_waypoint:
-            walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS
+        # A line that looks clear may still graze a corner: if no other walker is to blame, it does.
+        is_held_up = around.contact_count > 0 or walker.stalled < _CLOSE_ENOUGH_AFTER
+        if not (is_held_up and is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)):
+            walker.mishaps += walker.careful < CAREFUL_CORNERS
+            walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS * walker.mishaps
     walker.watched, walker.was_from_waypoint, walker.met_wall = 0.0, away, False

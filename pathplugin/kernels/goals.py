@@ -175,7 +175,7 @@ def _widen_aim(state: State) -> int:
     work = 0
     if layer.shape == GRAPH or state.reach > _WIDEST_SURVEYED_REACH:
         aim.landmarks = 0
-        margin = state.reach / measure(layer, EUCLIDEAN, 0.0, 1.0, 0.0)
+        margin = (state.reach + _off_centre(state)) / measure(layer, EUCLIDEAN, 0.0, 1.0, 0.0)
         margin = int(min(margin, 1e9)) + 0.0 if layer.shape == SQUARE else margin
         aim.low_x, aim.low_y, aim.low_z = aim.low_x - margin, aim.low_y - margin, aim.low_z - margin
         aim.high_x, aim.high_y = aim.high_x + margin, aim.high_y + margin
@@ -195,8 +195,18 @@ def _widen_aim(state: State) -> int:
 
 @kernel
 def cells_within(state: State, distance: float) -> int:
-    """No cell within a distance lies more rows or columns away than this."""
+    """No cell within a distance of a goal lies more rows or columns from its node than this."""
+    distance += _off_centre(state)
     return int(distance) if state.layer.shape == SQUARE else int(distance * 1.16) + 1
+
+
+@routine
+def _off_centre(state: State) -> float:
+    """A lone goal may be a point beside its node."""
+    goal = state.goals[0]
+    x, y = cell_of(state.layer, goal.node)
+    px, py, pz = position(state.layer, x, y)
+    return measure(state.layer, EUCLIDEAN, abs(goal.x - px), abs(goal.y - py), abs(goal.z - pz))
 
 
 @routine

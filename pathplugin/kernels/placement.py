@@ -91,6 +91,17 @@ def find_cell(layer: Layer, x: float, y: float) -> tuple[int, int]:
 
 
 @entry
+def find_position(layer: Layer, x: float, y: float) -> tuple[float, float]:
+    """The `position` that a cell would have if its `centre_of` were a point."""
+    column, row = (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
+    row = _extent(layer) - row if layer.flip_y else row
+    if layer.shape == SQUARE:
+        return column - layer.footprint / 2, row - layer.footprint / 2
+    along, across = (row, column) if layer.shape == HEX_COLUMNS else (column, row)
+    return along - 0.5, across - _FIRST_HEX_LINE
+
+
+@entry
 def find_centre(layer: Layer, node: int) -> tuple[float, float, float]:
     x, y = cell_of(layer, node)
     return centre_of(layer, x, y)

@@ -2,7 +2,7 @@
 
 import math
 
-from pathplugin.kernels.compiler import entry, kernel
+from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.layer import GRAPH, Layer, cell_of, contains, takes_link
 from pathplugin.kernels.paths import node_at
 from pathplugin.kernels.placement import cell_under, centre_of
@@ -19,6 +19,8 @@ from pathplugin.kernels.walkers import (
     nearest_on_leg,
     walker_at,
 )
+
+_INSIDE = 1 - 1e-6  # of a range, whatever the rounding
 
 
 @entry
@@ -41,16 +43,32 @@ def lay_route(walker: Walker, path: Span[Int32], kept: Span[Int32], to_goal: boo
             and kept[index] == kept[index - 1] + 1
         ):
             waypoint.by_link = takes_link(layer, route[index - 1].node, node)
+    last = route[length - 1]
+    away = distance(walker.goal_x - last.x, walker.goal_y - last.y)
     if to_goal:
-        before, last = route[max(length - 2, 0)], route[length - 1]
-        if last.by_link or not is_clear(layer, before.x, before.y, walker.goal_x, walker.goal_y):
-            length += 1
-        end = route[length - 1]
-        end.x, end.y, end.z, end.node, end.by_link = walker.goal_x, walker.goal_y, 0.0, last.node, 0
+        length = _end_at(walker, length, walker.goal_x, walker.goal_y)
+    elif walker.ends_order and layer.shape != GRAPH and 0 < walker.near_enough < away:
+        # No cell's centre is in range, but the edge of the last cell may be.
+        part = 1 - _INSIDE * walker.near_enough / away
+        edge_x = last.x + (walker.goal_x - last.x) * part
+        edge_y = last.y + (walker.goal_y - last.y) * part
+        if away * part < 2 * cell_side(layer) and is_clear(layer, last.x, last.y, edge_x, edge_y):
+            length = _end_at(walker, length, edge_x, edge_y)
     walker.length, walker.was_from_waypoint = length, math.inf
     walker.next = 0 if layer.shape == GRAPH else _join(walker)
     walker.careful = max(walker.careful - 1, 0)
     return walker.next < walker.length
+
+
+@routine
+def _end_at(walker: Walker, length: int, x: float, y: float) -> int:
+    """Move the last waypoint to a point that it sees, or add one there. Returns the new length."""
+    before, last = walker.route[max(length - 2, 0)], walker.route[length - 1]
+    if last.by_link or not is_clear(walker.layer, before.x, before.y, x, y):
+        length += 1
+    end = walker.route[length - 1]
+    end.x, end.y, end.z, end.node, end.by_link = x, y, 0.0, last.node, 0
+    return length
 
 
 @kernel

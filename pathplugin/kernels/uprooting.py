@@ -82,6 +82,8 @@ def _still_holds(state: State, x: int, y: int) -> bool:
     if parent == node:
         return True
     parent_x, parent_y = cell_of(layer, parent)
+    if not has_seen(state, parent_x, parent_y):  # forgotten while a link between them was away
+        return False
     price = step_cost(layer, node, parent) if backward else step_cost(layer, parent, node)
     return label_of(state, parent_x, parent_y).cost + price <= label.cost
 

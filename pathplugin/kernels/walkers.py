@@ -72,7 +72,8 @@ class Walker(Struct):
     was_from_waypoint: float  # its distance then
     stalled: float  # seconds without progress
     met_wall: bool
-    careful: int  # having lost its way, it cuts none of this many corners
+    careful: Int32  # having lost its way, it cuts none of this many corners
+    mishaps: Int32  # since it last arrived: each makes it careful for longer
     hemmed: float  # seconds that it has stayed near this spot, though under way
     spot_x: float
     spot_y: float

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,6 +15,7 @@ from pathplugin.kernels.goals import SAME_DISTANCE, TOUCHING
 from pathplugin.kernels.state import Goal
 from pathplugin.workspace import Nodes
 from pathplugin.worlds.cells import MAX_SIDE
+from pathplugin.worlds.chart import Chart
 from pathplugin.worlds.world import Node, World
 
 
@@ -54,6 +55,15 @@ class Within:
         checks.at_least("distance", self.distance, 0)
 
 
+class InRange(NamedTuple):
+    """A unit's goal: `node`, or any node within a `distance` of a `point`, in world units."""
+
+    node: Node
+    point: tuple[float, ...]
+    distance: float
+    chart: Chart
+
+
 class GoalSet:
     """An `AnyOf` or a `Within`, checked against a world: every node within `reach` of `indices`."""
 
@@ -61,7 +71,7 @@ class GoalSet:
 
     def __init__(self, indices: Nodes, reach: float, table: NDArray[Any] | None = None) -> None:
         self.indices, self.first, self.reach = indices, int(indices[0]), reach
-        self.table = table  # of several goals, laid out for the kernels
+        self.table = table  # of several goals or a point, laid out for the kernels
 
     def members(self, world: World) -> Nodes:
         """Every node that counts as the goal, open or not."""
@@ -73,9 +83,12 @@ class GoalSet:
 
 def resolve(world: World, goal: Any) -> int | GoalSet:
     if isinstance(goal, Within):
-        farthest = HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
-        reach = min(goal.distance, farthest) * SAME_DISTANCE + TOUCHING
-        return GoalSet(np.array([world._index(goal.node)], np.int32), reach)
+        return _around(world, goal.node, goal.distance)
+    if isinstance(goal, InRange):
+        place, distance = world._unscaled(goal.point, goal.distance, goal.chart)
+        around = _around(world, goal.node, distance)
+        around.table = np.array([(*place, around.first, 0, False)], Goal.dtype)
+        return around
     if not isinstance(goal, AnyOf):
         return world._index(goal)
     if world not in goal._resolved:
@@ -86,3 +99,9 @@ def resolve(world: World, goal: Any) -> int | GoalSet:
         table["node"] = indices[order]
         goal._resolved[world] = GoalSet(indices, 0.0, table)
     return goal._resolved[world]
+
+
+def _around(world: World, node: Node, distance: float) -> GoalSet:
+    farthest = HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
+    reach = min(distance, farthest) * SAME_DISTANCE + TOUCHING
+    return GoalSet(np.array([world._index(node)], np.int32), reach)

@@ -59,7 +59,7 @@ class Query:
         # A copy, as the next search to use this state writes its own goal there.
         space.state.goals = goal.table.view(np.uint8).copy().view(goal.table.dtype)
         space.state.goal_count = len(goal.table)
-        return space.begin(self.chart.layer, rules, self.start, best_first.NO_NODE)
+        return space.begin(self.chart.layer, rules, self.start, best_first.NO_NODE, goal.reach)
 
     def better_rules(self, state: State, rules: Rules) -> Rules | None:
         """The rules to search again with, if a finished search has not given what is owed."""

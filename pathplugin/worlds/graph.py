@@ -224,6 +224,11 @@ class Graph(World):
     def _locate(self, point: Any, chart: Chart) -> tuple[Node, tuple[float, ...], bool]:
         return self.nearest(point), tuple(map(float, point)), False
 
+    def _unscaled(
+        self, point: tuple[float, ...], distance: float, chart: Chart
+    ) -> tuple[tuple[float, ...], float]:
+        return (*point, 0.0)[:3], distance
+
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         return self._points.take(indices, axis=0)
 

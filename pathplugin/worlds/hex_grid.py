@@ -47,8 +47,8 @@ class HexGrid(Lattice):
         self._shifted_parity = int(layout.startswith("odd"))
         # A line is a row or a column: whichever is shifted. These are the axes along and across it.
         self._along, self._across = (0, 1) if layout.endswith("r") else (1, 0)
-        aspect = (1, _LINE_SPACING) if self._along == 0 else (_LINE_SPACING, 1)
-        super().__init__(costs, pitch(cell_size, aspect), origin, flip_y)
+        self._aspect = (1, _LINE_SPACING) if self._along == 0 else (_LINE_SPACING, 1)
+        super().__init__(costs, pitch(cell_size, self._aspect), origin, flip_y)
 
     @property
     def layout(self) -> str:

@@ -30,6 +30,7 @@ class Lattice(World):
     """The base of `Grid` and `HexGrid`."""
 
     is_graph = False
+    _aspect = (1.0, 1.0)  # the pitch of unstretched cells whose centres are 1 apart
     _chart: CellChart
     _width: int
     _height: int
@@ -272,6 +273,13 @@ class Lattice(World):
             max(min(row, self._height - 1 - spare), 0),
         )
         return fits, (x, y), fits == node
+
+    def _unscaled(
+        self, point: tuple[float, ...], distance: float, chart: Chart
+    ) -> tuple[tuple[float, ...], float]:
+        # Where cells are stretched, by their longer side: what is in range here is so in the world.
+        side = max(self._pitch[0] / self._aspect[0], self._pitch[1] / self._aspect[1])
+        return (*placement.find_position(chart.layer, *point), 0.0), distance / side
 
     def _placed_layer(self) -> Layer:
         layer = self._new_layer()

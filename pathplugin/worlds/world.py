@@ -82,6 +82,12 @@ class World(ABC):
         """Check a point. Returns its node, the point, and whether to stand there is to be at it."""
 
     @abstractmethod
+    def _unscaled(
+        self, point: tuple[float, ...], distance: float, chart: Chart
+    ) -> tuple[tuple[float, ...], float]:
+        """A point and a distance from it, in the units of `_places`."""
+
+    @abstractmethod
     def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         """The `position` that the kernels give each node: an array (n, 3)."""
 

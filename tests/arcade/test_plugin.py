@@ -79,3 +79,11 @@ def test_a_real_loop_runs_it_and_ends_without_a_warning(plugin, run, stop):
     command = [sys.executable, "-W", "error::RuntimeWarning", "-c", GAME.format(run=run, stop=stop)]
     game = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (game.returncode, game.stdout, game.stderr) == (0, "arrived\n", "")
+
+
+def test_a_sprite_is_in_place_when_its_order_calls_back(plugin):
+    sprite = arcade.Sprite(center_x=4, center_y=4)
+    unit = plugin.add(sprite, speed=500)
+    unit.go_to((60, 4)).add_done_callback(lambda order: unit.remove())
+    frames(plugin.window, 20)
+    assert (unit.removed, sprite.position) == (True, (60, 4))

@@ -6,27 +6,8 @@ from hypothesis import given, settings
 from scipy.spatial.distance import pdist
 
 from pathplugin import Crowd, Graph, Grid, HexGrid, Profile, find_path
+from tests.crowd.playing import crowd_on, play, stays_afloat
 from tests.scenes import GridScene, drawn, scheduler_on, seeds
-
-
-def crowd_on(world, **config):
-    return Crowd(scheduler_on(world, **config))
-
-
-def play(crowd, *orders, dt=1 / 60, seconds=120, frames=None):
-    """Run until the orders are done, or for some frames. Returns the tracks."""
-    tracks = []
-    while len(tracks) < frames if frames else not all(order.done() for order in orders):
-        assert len(tracks) * dt < seconds or frames, "they did not arrive in time"
-        crowd.scheduler.tick()
-        crowd.update(dt)
-        tracks.append(crowd.positions)
-    return np.array(tracks)
-
-
-def stays_afloat(grid, tracks):
-    x, y = grid.to_cell(tracks.reshape(-1, 2)).T
-    return np.isfinite(grid.costs[y, x]).all()
 
 
 def test_a_fast_unit_does_not_overshoot():
@@ -54,7 +35,7 @@ def test_any_unit_gets_there_at_any_frame_rate_and_never_touches_land(hexes, see
     grid.paste(np.where(np.isinf(grid.costs), 0, grid.costs.clip(0.5, 3)))
     grid.set_cost(start, 1)
     crowd, jitter = crowd_on(grid), scene.random.uniform(-0.3, 0.3, (2, 2))
-    traits = {"radius": scene.pick([0, 0.4]), "turn_rate": scene.pick([None, 4])}
+    traits = {"radius": scene.pick([0, 0.4]), "turn_rate": scene.pick([None, 1, 4])}
     unit = crowd.add(grid.to_world(start) + jitter[0], speed=8, **traits)
     point, path = grid.to_world(goal) + jitter[1], find_path(grid, start, goal)
     order, dt = unit.go_to(point), scene.pick([1 / 60, 0.1, 3, 1e6])
@@ -263,20 +244,6 @@ def test_others_do_not_keep_a_unit_in_a_new_wall():
     assert grid.to_cell(units[40].position) != (10, 10)
 
 
-@pytest.mark.parametrize("dt", [1 / 60, 100])
-@pytest.mark.parametrize(
-    ("target", "within", "outcome", "stops"),
-    [(7.5, 3, "arrived", 4.5), (9.5, 3, "arrived", 6.5), (9.5, 0.5, "closest", 8.5)],
-)
-def test_a_unit_stops_within_a_distance_even_of_a_wall(dt, target, within, outcome, stops):
-    crowd = crowd_on(drawn(".........#"))
-    unit = crowd.add((0.5, 0.5), speed=4)
-    order = unit.go_to((target, 0.5), within=within)
-    play(crowd, order, dt=dt, seconds=500)
-    assert order.result() == outcome
-    assert stops - 1e-9 <= unit.position[0] <= stops + min(4 * dt, 0.5)
-
-
 def test_two_fleets_cross_in_a_strait():
     costs = np.ones((40, 70))
     costs[:17, 30:40] = costs[23:, 30:40] = 0
@@ -319,6 +286,8 @@ def test_bad_input_disturbs_no_other_unit():
         (lambda: unit.go_to((1, 0), within=-1), "within must be"),
         (lambda: crowd.update(math.nan), "dt must be"),
         (lambda: gone.go_to((1, 0)), "removed"),
+        (lambda: setattr(gone, "speed", 2), "removed"),
+        (lambda: setattr(gone, "heading", 2), "removed"),
     ]:
         with pytest.raises((ValueError, RuntimeError), match=message):
             call()

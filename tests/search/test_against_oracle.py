@@ -212,3 +212,21 @@ def test_a_field_of_many_ticks_keeps_up_with_an_edit_in_each(max_cost):
     assert scheduler.statistics().ticks > 8
     assert not future.result().outdated
     np.testing.assert_allclose(future.result().costs.reshape(-1), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("away", range(4, 16))
+def test_a_link_that_comes_back_does_not_keep_a_cut_off_field_alive(away):
+    grid, link = Grid.from_text("." * 30 + "#" + "." * 5), ((29, 0), (31, 0))
+    grid.add_link(*link, 1)
+    scheduler = scheduler_on(grid, node_budget=10)
+    future = scheduler.register().request_field((0, 0))
+    edits = {
+        1: lambda: grid.set_cost((35, 0), 2),
+        3: lambda: grid.set_cost((1, 0), 0),
+        away: lambda: grid.remove_link(*link),
+        away + 1: lambda: grid.add_link(*link, 1),
+    }
+    while not future.done():
+        edits.get(scheduler.statistics().ticks, lambda: None)()
+        scheduler.tick()
+    assert (future.result().outdated, list(future.result())) == (False, [(0, 0)])
