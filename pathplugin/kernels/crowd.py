@@ -213,14 +213,7 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
         _pass_waypoint(walker)
         return 0.0
     piece = min(seconds, min(0.5 * side, away) / pace)
-    # Hemmed in, it alternates between going round and going straight: either may be the way out.
-    veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER) * (
-        int(walker.hemmed / _TRY) & 1 == 0
-    )
-    # Crossing its leg flips this veer, which would undo a turn about, or on the spot, for ever.
-    is_under_way = walker.facing_x * dx + walker.facing_y * dy > 0 and not walker.careful
-    if walker.layer.min_cost < walker.layer.max_cost and away > side and is_under_way:
-        veer += _veer_back_to_leg(walker, walker.speed / pace)
+    veer = 0.0 if walker.careful else _veer(around, walker, dx, dy, pace)
     scale = 1 / (away * math.sqrt(1 + veer * veer))
     way_x, way_y = (dx - veer * dy) * scale, (dy + veer * dx) * scale
     _turn(walker, way_x, way_y, piece)
@@ -249,6 +242,21 @@ def _walk(around: Surroundings, walker: Walker, seconds: float) -> float:
     elif lands:
         return seconds
     return piece
+
+
+@kernel
+def _veer(around: Surroundings, walker: Walker, dx: float, dy: float, pace: float) -> float:
+    """How far to the left of its waypoint a walker steers, as the tangent of an angle."""
+    # Hemmed in, it alternates between going round and going straight: either may be the way out.
+    goes_round = int(walker.hemmed / _TRY) & 1 == 0
+    veer = max(min(around.veer, _SHARPEST_VEER), -_SHARPEST_VEER) * goes_round
+    if walker.layer.min_cost == walker.layer.max_cost:
+        return veer
+    # Crossing its leg flips the veer back to it, which would undo a turn about, again and again.
+    faces_it = walker.facing_x * dx + walker.facing_y * dy > 0
+    if faces_it and distance(dx, dy) > cell_side(walker.layer):
+        veer += _veer_back_to_leg(walker, walker.speed / pace)
+    return veer
 
 
 @routine
