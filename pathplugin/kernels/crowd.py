@@ -46,7 +46,7 @@ _MOST_SUBSTEPS = 16
 _MOST_PIECES = 200_000
 _WATCH = 0.2  # seconds between judgements of progress
 _SLOWEST_PROGRESS = 0.15  # of its pace
-_LOST_AFTER, _CLOSE_ENOUGH_AFTER = 0.5, 2.0  # seconds stalled
+_LOST_AFTER, _CLOSE_ENOUGH_AFTER, _JAMS_CLEAR_AFTER = 0.5, 2.0, 16.0  # seconds stalled
 _WIDEST_CUT = 2.5  # cells
 _SURVEYED = 12.0  # cells of the next leg that must be clear before a corner is cut
 _SHARPEST_VEER = 2.0
@@ -351,9 +351,10 @@ def _watch_progress(around: Surroundings, walker: Walker, seconds: float) -> Non
     if walker.ends_order and not progresses and (gives_up or (joins_crowd and is_in_berth(walker))):
         _finish(walker)
     elif walker.met_wall and walker.stalled > _LOST_AFTER:
-        # A line that looks clear may still graze a corner: if no other walker is to blame, it does.
-        is_held_up = around.contact_count > 0 or walker.stalled < _CLOSE_ENOUGH_AFTER
-        if not (is_held_up and is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)):
+        # A line that looks clear may still graze a corner, so it is only trusted for a while.
+        trusted_for = _JAMS_CLEAR_AFTER if around.contact_count else _CLOSE_ENOUGH_AFTER
+        trusts = walker.stalled < trusted_for or (walker.careful > 0 and around.contact_count > 0)
+        if not (trusts and is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)):
             walker.mishaps += walker.careful < CAREFUL_CORNERS
             walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS * walker.mishaps
     walker.watched, walker.was_from_waypoint, walker.met_wall = 0.0, away, False
