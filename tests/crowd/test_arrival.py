@@ -111,3 +111,18 @@ def test_a_unit_that_has_outrun_its_new_path_has_not_arrived():
     graph.close_edge(8, 9)
     play(crowd, order)
     assert (order.result(), unit.position) == ("arrived", (90, 0))
+
+
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+def test_thousands_of_lone_units_all_end_their_orders_on_rough_ground(kind):
+    random = np.random.default_rng(0)
+    grid = kind(random.choice([0, 0.2, 1, 1, 3], (20, 20)))
+    crowd = crowd_on(grid, node_budget=10**7, max_results=10**6)
+    orders = [
+        crowd.add(start, speed=6, turn_rate=random.choice([None, 1, 3])).go_to(goal)
+        for start, goal in random.uniform(1, 16, (4000, 2, 2))
+    ]
+    play(crowd, frames=10)
+    grid.set_cost(random.integers(20, size=(30, 2)), 0)
+    play(crowd, *orders, seconds=200)
+    assert {order.result() for order in orders} == {"arrived", "closest"}
