@@ -47,7 +47,7 @@ class Scene:
         if kind == 0:
             return AnyOf([self.node() for _ in range(self.random.integers(1, 6))])
         if kind == 1:
-            return Within(self.node(), self.pick([0, 1, 1.5, 2, 3.3, 26]))
+            return Within(self.node(), self.pick([0, 1, 1.5, 2, 3.3, 9, 26, 201]))
         return self.node()
 
     def build_some_tables(self):

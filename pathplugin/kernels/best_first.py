@@ -77,8 +77,8 @@ def begin(state: State, layer: Layer, rules: Rules, start: int, goal: int, reach
         return NEEDS_REFIT
     state.layer, state.rules, state.start, state.random = layer, rules, start, rules.seed
     state.expanded = state.scan_radius = state.rounds_left = 0
-    # Breadth-first may walk to a cell that a link reaches for less.
-    may_miss_link = rules.order == BY_DEPTH and layer.has_edges
+    # An order that ignores cost may walk to a cell that a link reaches for less.
+    may_miss_link = rules.order != BY_TOTAL and layer.has_edges
     state.needs_pricing = layer.metric == NUDGED_OCTILE or may_miss_link
     state.jumping, state.signposted = rules.may_jump and layer.jumps_ready, False
     per_step = _EVEN_BUCKETS if layer.min_cost == layer.max_cost else _UNEVEN_BUCKETS

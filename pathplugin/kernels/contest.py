@@ -25,9 +25,9 @@ _GOALS_PER_WORK = 8
 def open_contest(state: State) -> int:
     """Bound every goal and pick the first round's, if the tables allow. Returns the work."""
     layer, aim = state.layer, state.aim
-    if layer.landmarks_ready == 0 or layer.costs[state.start] == math.inf or _fill_their_box(state):
+    if layer.landmarks_ready == 0 or _fill_their_box(state):
         return 0
-    aim.landmarks = layer.landmarks_ready
+    aim.landmarks = layer.landmarks_ready if layer.costs[state.start] < math.inf else 0
     clear_aim(state)
     aim_at(state, state.start)
     scale = state.scale if layer.shape == GRAPH or not layer.has_edges else 0.0

@@ -7,7 +7,7 @@ and gives the estimate. Where the regions show that the goal is cut off, diversi
 import math
 
 from pathplugin.kernels.compiler import entry, kernel, nan_free_kernel, routine
-from pathplugin.kernels.landmarks import UNREACHED, landmark_bound
+from pathplugin.kernels.landmarks import UNREACHED, landmark_bound, landmark_gap
 from pathplugin.kernels.layer import (
     EUCLIDEAN,
     GRAPH,
@@ -23,8 +23,10 @@ from pathplugin.kernels.state import State
 SAME_DISTANCE = 1 + 1e-12
 TOUCHING = 1e-150  # how far apart two nodes of a graph are, if they share a position
 _FIRST_SCAN_RADIUS = 2
-_WIDEST_SURVEYED_REACH = 24.0
-_GOALS_PER_WORK = 16
+# Aiming at each node in reach lets landmarks guide the search, but cannot be cut into slices.
+_WIDEST_DISC, _WIDEST_RIM, _MOST_LISTED = 24.0, 200.0, 1 << 18
+_RIM = 0.75  # half of its width, in cells
+_GOALS_PER_WORK, _NODES_PER_WORK = 16, 32
 
 
 @nan_free_kernel
@@ -172,25 +174,58 @@ def aim_if_closest(state: State, node: int) -> None:
 def _widen_aim(state: State) -> int:
     """Take in every node within reach of the one goal. Returns the work."""
     layer, aim = state.layer, state.aim
-    work = 0
-    if layer.shape == GRAPH or state.reach > _WIDEST_SURVEYED_REACH:
+    is_quick_anyway = state.jumping and layer.min_cost == layer.max_cost
+    work, widest = 0, _WIDEST_DISC if layer.has_edges or is_quick_anyway else _WIDEST_RIM
+    if layer.shape == GRAPH and _pays_to_list_nodes(state):
+        work = _aim_at_nodes_in_reach(state)
+    elif layer.shape != GRAPH and state.reach <= widest:
+        work = _aim_at_cells_in_reach(state)
+    else:
         aim.landmarks = 0
         margin = (state.reach + _off_centre(state)) / measure(layer, EUCLIDEAN, 0.0, 1.0, 0.0)
         margin = int(min(margin, 1e9)) + 0.0 if layer.shape == SQUARE else margin
         aim.low_x, aim.low_y, aim.low_z = aim.low_x - margin, aim.low_y - margin, aim.low_z - margin
         aim.high_x, aim.high_y = aim.high_x + margin, aim.high_y + margin
         aim.high_z += margin
-    else:
-        goal_x, goal_y = cell_of(layer, state.goals[0].node)
-        side = cells_within(state, state.reach)
-        for y in range(max(goal_y - side, 0), min(goal_y + side + 1, layer.height)):
-            for x in range(max(goal_x - side, 0), min(goal_x + side + 1, layer.width)):
-                if distance_to_goal(state, x, y, EUCLIDEAN, state.reach) <= state.reach:
-                    aim_at(state, y * layer.width + x)
-        work = side * side
     if aim.cheapest == math.inf:
         aim.landmarks = 0
     return work + finish_aim(state)
+
+
+@kernel
+def _pays_to_list_nodes(state: State) -> bool:
+    """Whether a look at every node is quicker than a search without landmarks."""
+    layer, gap = state.layer, landmark_gap(state.layer, state.aim, state.start)
+    steps = (gap - state.reach * layer.min_cost) / layer.typical_cost
+    return steps > 0 and layer.size < min(_NODES_PER_WORK * steps * steps, _MOST_LISTED)
+
+
+@routine
+def _aim_at_nodes_in_reach(state: State) -> int:
+    layer, goal = state.layer, state.goals[0]
+    points, reach = layer.positions, state.reach * SAME_DISTANCE
+    for node in range(layer.size):
+        dx, dy = points[3 * node] - goal.x, points[3 * node + 1] - goal.y
+        dz = points[3 * node + 2] - goal.z
+        if dx * dx + dy * dy + dz * dz <= reach * reach and layer.costs[node] < math.inf:
+            aim_at(state, node)
+    return layer.size // _NODES_PER_WORK
+
+
+@routine
+def _aim_at_cells_in_reach(state: State) -> int:
+    """Only a link gets into a disc without crossing its rim, so its middle can mostly be skipped."""
+    layer, side, looked = state.layer, cells_within(state, state.reach), 0
+    goal_x, goal_y = cell_of(layer, state.goals[0].node)
+    for y in range(max(goal_y - side, 0), min(goal_y + side + 1, layer.height)):
+        x = max(goal_x - side, 0)
+        while x < min(goal_x + side + 1, layer.width):
+            depth = state.reach - distance_to_goal(state, x, y, EUCLIDEAN, state.reach)
+            if depth >= 0:
+                aim_at(state, y * layer.width + x)
+            to_rim = -depth if layer.has_edges else abs(depth - _RIM) - _RIM
+            x, looked = x + max(int(to_rim), 1), looked + 1
+    return looked // 4
 
 
 @kernel

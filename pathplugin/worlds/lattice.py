@@ -249,8 +249,9 @@ class Lattice(World):
         return cells[:, 1] * np.int32(self._width) + cells[:, 0]
 
     def _nodes(self, indices: NDArray[Any]) -> Nodes:
-        rows, columns = np.divmod(indices, self._width)
-        return np.stack([columns, rows], axis=-1).astype(np.int32, copy=False)
+        cells = np.empty((*indices.shape, 2), np.int32)
+        np.divmod(indices, self._width, cells[..., 1], cells[..., 0])
+        return cells
 
     def _waypoints(self, nodes: Nodes, chart: Chart) -> NDArray[np.float64]:
         points = np.empty(nodes.shape)

@@ -67,6 +67,14 @@ def test_goals_all_round_the_start_need_no_flood():
     assert find_path(prepared(Grid(archipelago())), (80, 80), corners).expanded < 50
 
 
+@pytest.mark.parametrize("distance", [3, 40])
+def test_landmarks_guide_a_search_into_range(distance):
+    world, goal = prepared(HexGrid(archipelago())), Within(GOAL, distance)
+    guided, plain = (find_path(world, START, goal, accelerate=fast) for fast in (True, False))
+    assert guided.cost == plain.cost
+    assert guided.expanded < plain.expanded / 2
+
+
 def test_a_wall_that_splits_the_map_costs_one_flood():
     grid = prepared(Grid(archipelago()))
     grid.set_cost([(x, 145) for x in range(160)], 0)

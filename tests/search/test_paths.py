@@ -224,3 +224,11 @@ def test_a_workspace_outlives_its_stamps():
     del search
     assert [find_path(grid, (0, 0), (2, 0)).cost for _ in range(6)] == 6 * [4]
     assert workspace.acquire().state.stamp < 20
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "dfs"])
+def test_a_step_beside_a_cheaper_link_costs_what_the_link_does(algorithm):
+    grid = Grid.from_text("...")
+    grid.add_link((1, 0), (2, 0), 0.25)
+    paths = [find_path(grid, (0, 0), (2, 0), algorithm=algorithm, seed=seed) for seed in range(9)]
+    assert {(path.cost, *path.links) for path in paths} == {(1.25, 1)}
