@@ -45,21 +45,23 @@ def hexes(maps):
     for plain in (generate.islands(48, scale=2), generate.islands(512)):
         for kind, case in (("", plain), (", weighted", plain.with_patches())):
             theirs = envs.HexGrid(weights=peers.w9_weights(case.costs), layout=envs.HexLayout.odd_r)
-            rows.append([case.name + kind, *_beside_w9(HexGrid(case.costs), theirs, case.queries)])
+            world = HexGrid(case.costs)
+            world.prepare()
+            rows.append([case.name + kind, *_beside_w9(world, theirs, case.queries)])
     show("Hex grids, × w9-pathfinding", ["map", "µs", "find_path", "awaited"], rows)
 
 
 def graphs(maps):
     """Prepared graphs beside w9-pathfinding."""
     rows = [
-        [f"{kind}, {count:,} nodes", *_on_graph(count, kind)]
+        [f"{kind}, {count:,} nodes{edited * ', edited since'}", *_on_graph(count, kind, edited)]
         for kind in ("open mesh", "roads")
-        for count in (1000, 200_000)
+        for count, edited in ((1000, False), (1000, True), (200_000, False))
     ]
     show("Graphs, × w9-pathfinding", ["graph", "µs", "find_path", "awaited"], rows)
 
 
-def _on_graph(count, kind):
+def _on_graph(count, kind, edited):
     """A triangulation of random points. Roads are 2/3 of its edges, at 1 to 3 times the cost."""
     random = np.random.default_rng(8)
     points = random.uniform(0, count**0.5, (count, 2))
@@ -73,12 +75,16 @@ def _on_graph(count, kind):
     trips = random.choice(np.flatnonzero(parts == np.bincount(parts).argmax()), (200, 2)).tolist()
     listed = [(a, b, cost) for (a, b), cost in zip(edges.tolist(), costs, strict=True)]
     theirs = envs.Graph(count, directed=False, edges=listed, coordinates=points.tolist())
-    return _beside_w9(Graph(points, edges, costs=costs), theirs, trips)
+    world = Graph(points, edges, costs=costs)
+    world.prepare()
+    if edited:
+        world.close_edge(*edges[0])
+        world.open_edge(*edges[0])
+    return _beside_w9(world, theirs, trips)
 
 
 def _beside_w9(world, theirs, queries):
     queries = queries[:200]
-    world.prepare()
     w9, paths = timed(peers.w9_on(theirs, queries))
     direct, results = timed(lambda: by_find_path(world, queries), 5)
     check_costs(results, [*map(theirs.calculate_cost, paths)])
@@ -103,6 +109,7 @@ def _time_options(case):
         return timed(lambda: by_find_path(world, trips, **options), 5)[0]
 
     boat, ports = Profile(size=2), AnyOf([goal for _, goal in queries])
+    few_ports = AnyOf(ports.nodes[::50])
     grid.prepare(boat)
     linked = Grid(case.costs)
     for ends in queries[:36]:
@@ -113,6 +120,7 @@ def _time_options(case):
         "smooth=True": time_of(smooth=True),
         "heuristic_weight=1.5": time_of(heuristic_weight=1.5),
         "Within(goal, 5)": time_of(goal=lambda goal: Within(goal, 5)),
+        "AnyOf(4 ports)": time_of(goal=lambda goal: few_ports),
         "AnyOf(200 ports)": time_of(goal=lambda goal: ports),
         "Profile(size=2)": time_of(profile=boat),
         "36 links": time_of(linked),
