@@ -214,7 +214,7 @@ def _aim_at_nodes_in_reach(state: State) -> int:
 
 @routine
 def _aim_at_cells_in_reach(state: State) -> int:
-    """Only a link gets into a disc without crossing its rim, so its middle can mostly be skipped."""
+    """Only a link gets into a disc without crossing its rim, so its middle is mostly skipped."""
     layer, side, looked = state.layer, cells_within(state, state.reach), 0
     goal_x, goal_y = cell_of(layer, state.goals[0].node)
     for y in range(max(goal_y - side, 0), min(goal_y + side + 1, layer.height)):
