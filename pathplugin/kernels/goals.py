@@ -24,7 +24,7 @@ SAME_DISTANCE = 1 + 1e-12
 TOUCHING = 1e-150  # how far apart two nodes of a graph are, if they share a position
 _FIRST_SCAN_RADIUS = 2
 # Aiming at each node in reach lets landmarks guide the search, but cannot be cut into slices.
-_WIDEST_DISC, _WIDEST_RIM, _MOST_LISTED = 24.0, 200.0, 1 << 18
+_WIDEST_DISC, _WIDEST_RIM, _MOST_LISTED = 24.0, 200.0, 1 << 17
 _RIM = 0.75  # half of its width, in cells
 _GOALS_PER_WORK, _NODES_PER_WORK = 16, 32
 
@@ -203,13 +203,14 @@ def _pays_to_list_nodes(state: State) -> bool:
 @routine
 def _aim_at_nodes_in_reach(state: State) -> int:
     layer, goal = state.layer, state.goals[0]
-    points, reach = layer.positions, state.reach * SAME_DISTANCE
+    points, reach, aimed = layer.positions, state.reach * SAME_DISTANCE, 0
     for node in range(layer.size):
         dx, dy = points[3 * node] - goal.x, points[3 * node + 1] - goal.y
         dz = points[3 * node + 2] - goal.z
         if dx * dx + dy * dy + dz * dz <= reach * reach and layer.costs[node] < math.inf:
             aim_at(state, node)
-    return layer.size // _NODES_PER_WORK
+            aimed += 1
+    return layer.size // _NODES_PER_WORK + aimed // 2
 
 
 @routine
@@ -225,7 +226,7 @@ def _aim_at_cells_in_reach(state: State) -> int:
                 aim_at(state, y * layer.width + x)
             to_rim = -depth if layer.has_edges else abs(depth - _RIM) - _RIM
             x, looked = x + max(int(to_rim), 1), looked + 1
-    return looked // 4
+    return looked // 2
 
 
 @kernel
