@@ -111,8 +111,7 @@ class Unit:
             self._end(Outcome.STOPPED)
             self._book_berth(Berth())
             self._agent.close()
-            # Frees its tables.
-            self._goal = self._asked_for = None
+            self._goal = self._asked_for = None  # these, and the next two, hold its tables
             self._walker.layer = self._chart = None  # type: ignore[assignment]
 
     @property
@@ -292,6 +291,7 @@ class Unit:
         if events & ARRIVED and (outcome := self._outcome()):
             self._end(outcome)
         elif events & (ARRIVED | LOST | WORSENED):
+            walker.settled = False
             self._crowd._replan_soon(self)
 
     def _outcome(self) -> Outcome | None:

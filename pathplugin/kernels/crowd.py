@@ -130,9 +130,8 @@ def _move_body(around: Surroundings, index: int, seconds: float) -> None:
         walker.way_x, walker.way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
         step = min(_pace(walker, ground) * seconds, walker.radius)
     update_clout(walker, seconds)
-    if (
-        ground == math.inf and step > 0
-    ):  # a wall has been built on it: others must not keep it there
+    is_leaving_wall = ground == math.inf and step > 0  # others must not keep it there
+    if is_leaving_wall:
         clear_surroundings(around)
     else:
         look_around(around, index, step)
@@ -350,11 +349,21 @@ def _watch_progress(around: Surroundings, walker: Walker, seconds: float) -> Non
     gives_up = is_kept_off and waited > _CLOSE_ENOUGH_AFTER
     if walker.ends_order and not progresses and (gives_up or (joins_crowd and is_in_berth(walker))):
         _finish(walker)
-    elif walker.met_wall and walker.stalled > _LOST_AFTER:
-        # A line that looks clear may still graze a corner, so it is only trusted for a while.
-        trusted_for = _JAMS_CLEAR_AFTER if around.contact_count else _CLOSE_ENOUGH_AFTER
-        trusts = walker.stalled < trusted_for or (walker.careful > 0 and around.contact_count > 0)
-        if not (trusts and is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y)):
-            walker.mishaps += walker.careful < CAREFUL_CORNERS
-            walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS * walker.mishaps
+    elif walker.met_wall and _has_lost_its_way(walker, around.contact_count > 0):
+        walker.mishaps += walker.careful < CAREFUL_CORNERS
+        walker.events, walker.careful = walker.events | LOST, CAREFUL_CORNERS * walker.mishaps
     walker.watched, walker.was_from_waypoint, walker.met_wall = 0.0, away, False
+
+
+@kernel
+def _has_lost_its_way(walker: Walker, is_crowded: bool) -> bool:
+    """For a walker that has met a wall."""
+    waypoint = walker.route[walker.next]
+    if walker.stalled <= _LOST_AFTER:
+        return False
+    if not is_clear(walker.layer, walker.x, walker.y, waypoint.x, waypoint.y):
+        return True
+    # A line that looks clear may still graze a corner, so it is only trusted for a while.
+    if is_crowded:
+        return walker.stalled >= _JAMS_CLEAR_AFTER and not walker.careful
+    return walker.stalled >= _CLOSE_ENOUGH_AFTER

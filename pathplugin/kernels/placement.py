@@ -26,25 +26,40 @@ def centre_of(layer: Layer, x: int, y: int) -> tuple[float, float, float]:
         column, row = across + _FIRST_HEX_LINE, along + 0.5
     else:
         column, row = along + 0.5, across + _FIRST_HEX_LINE
-    row = _extent(layer) - row if layer.flip_y else row
+    row = _flipped(layer, row)
     return layer.origin_x + column * layer.pitch_x, layer.origin_y + row * layer.pitch_y, 0.0
 
 
 @kernel
 def cell_under(layer: Layer, x: float, y: float) -> tuple[int, int]:
     """The cell, perhaps outside the grid, whose `centre_of` is nearest to a point."""
-    column, row = (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
+    column, row = _lines_at(layer, x, y)
     if layer.shape == SQUARE:
         overhang = (layer.footprint - 1) / 2
-        rows = clamped_floor(row - overhang)
-        return clamped_floor(
-            column - overhang
-        ), layer.height - layer.footprint - rows if layer.flip_y else rows
-    row = _extent(layer) - row if layer.flip_y else row
-    if layer.shape == HEX_COLUMNS:
-        place, line = _hex_under(layer, row, column - _FIRST_HEX_LINE)
-        return line, place
-    return _hex_under(layer, column, row - _FIRST_HEX_LINE)
+        columns, rows = clamped_floor(column - overhang), clamped_floor(row - overhang)
+        return columns, layer.height - layer.footprint - rows if layer.flip_y else rows
+    along, across = _hex_lines(layer, column, row)
+    place, line = _hex_under(layer, along, across)
+    return (line, place) if layer.shape == HEX_COLUMNS else (place, line)
+
+
+@kernel
+def _lines_at(layer: Layer, x: float, y: float) -> tuple[float, float]:
+    """Not yet flipped."""
+    return (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
+
+
+@kernel
+def _flipped(layer: Layer, row: float) -> float:
+    return _extent(layer) - row if layer.flip_y else row
+
+
+@kernel
+def _hex_lines(layer: Layer, column: float, row: float) -> tuple[float, float]:
+    """How far a point lies along the lines of hexagons, and across them from the first."""
+    row = _flipped(layer, row)
+    along, across = (row, column) if layer.shape == HEX_COLUMNS else (column, row)
+    return along, across - _FIRST_HEX_LINE
 
 
 @kernel
@@ -93,12 +108,11 @@ def find_cell(layer: Layer, x: float, y: float) -> tuple[int, int]:
 @entry
 def find_position(layer: Layer, x: float, y: float) -> tuple[float, float]:
     """The `position` that a cell would have if its `centre_of` were a point."""
-    column, row = (x - layer.origin_x) / layer.pitch_x, (y - layer.origin_y) / layer.pitch_y
-    row = _extent(layer) - row if layer.flip_y else row
+    column, row = _lines_at(layer, x, y)
     if layer.shape == SQUARE:
-        return column - layer.footprint / 2, row - layer.footprint / 2
-    along, across = (row, column) if layer.shape == HEX_COLUMNS else (column, row)
-    return along - 0.5, across - _FIRST_HEX_LINE
+        return column - layer.footprint / 2, _flipped(layer, row) - layer.footprint / 2
+    along, across = _hex_lines(layer, column, row)
+    return along - 0.5, across
 
 
 @entry

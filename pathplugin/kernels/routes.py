@@ -43,21 +43,27 @@ def lay_route(walker: Walker, path: Span[Int32], kept: Span[Int32], to_goal: boo
             and kept[index] == kept[index - 1] + 1
         ):
             waypoint.by_link = takes_link(layer, route[index - 1].node, node)
-    last = route[length - 1]
-    away = distance(walker.goal_x - last.x, walker.goal_y - last.y)
     if to_goal:
         length = _end_at(walker, length, walker.goal_x, walker.goal_y)
-    elif walker.ends_order and layer.shape != GRAPH and 0 < walker.near_enough < away:
-        # No cell's centre is in range, but the edge of the last cell may be.
-        part = 1 - _INSIDE * walker.near_enough / away
-        edge_x = last.x + (walker.goal_x - last.x) * part
-        edge_y = last.y + (walker.goal_y - last.y) * part
-        if away * part < 2 * cell_side(layer) and is_clear(layer, last.x, last.y, edge_x, edge_y):
-            length = _end_at(walker, length, edge_x, edge_y)
+    elif walker.ends_order and walker.near_enough > 0 and layer.shape != GRAPH:
+        length = _edge_into_range(walker, length)
     walker.length, walker.was_from_waypoint = length, math.inf
     walker.next = 0 if layer.shape == GRAPH else _join(walker)
     walker.careful = max(walker.careful - 1, 0)
     return walker.next < walker.length
+
+
+@kernel
+def _edge_into_range(walker: Walker, length: int) -> int:
+    """Where the last cell's centre is out of range, its edge may not be. Returns the new length."""
+    last = walker.route[length - 1]
+    dx, dy = walker.goal_x - last.x, walker.goal_y - last.y
+    away = distance(dx, dy)
+    short = away - _INSIDE * walker.near_enough
+    if away <= walker.near_enough or short >= 2 * cell_side(walker.layer):
+        return length
+    x, y = last.x + dx * short / away, last.y + dy * short / away
+    return _end_at(walker, length, x, y) if is_clear(walker.layer, last.x, last.y, x, y) else length
 
 
 @routine
