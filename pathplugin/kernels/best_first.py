@@ -11,6 +11,7 @@ when its budget is spent, or when it needs something from Python; `state.relaxed
 import math
 
 from pathplugin.kernels import frontier as queue
+from pathplugin.kernels.aiming import take_aim
 from pathplugin.kernels.compiler import entry, kernel, routine
 from pathplugin.kernels.contest import needs_another_round, open_contest
 from pathplugin.kernels.diversion import scan_for_closest
@@ -19,7 +20,6 @@ from pathplugin.kernels.goals import (
     distance_to_goal,
     estimate,
     find_home,
-    take_aim,
 )
 from pathplugin.kernels.jump_tables import turn_slot
 from pathplugin.kernels.jumps import MOST_SUCCESSORS, list_jumps
@@ -59,7 +59,8 @@ from pathplugin.kernels.state import (
 from pathplugin.kernels.steps import list_edges, list_moves, shuffle_successors
 from pathplugin.kernels.structs import Int32, Span, prefetch_item
 
-NO_NODE = NEEDS_REFIT = -1
+NO_NODE = -1
+NEEDS_REFIT = -1  # the state has too few pages for the world, or no stamps left
 LAST_STAMP = 1 << 30
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 # For each step's cost. The ring should span the usual rise of a key, and no more.

@@ -9,10 +9,17 @@ are too loose to settle it soon, a last round aims at every goal that could stil
 import math
 
 from pathplugin.kernels.compiler import kernel, routine
-from pathplugin.kernels.goals import aim_at, clear_aim, find_home, goal_box, may_reach
+from pathplugin.kernels.goals import (
+    aim_at,
+    clear_aim,
+    distance_between,
+    find_home,
+    goal_box,
+    may_reach,
+)
 from pathplugin.kernels.landmarks import end_halves, landmark_gap
-from pathplugin.kernels.layer import GRAPH, cell_of, measure, position
-from pathplugin.kernels.state import Goal, State
+from pathplugin.kernels.layer import GRAPH
+from pathplugin.kernels.state import State
 
 _MOST_ROUNDS = 8
 _CLOSE = 1 / 16  # of the way there
@@ -36,7 +43,7 @@ def open_contest(state: State) -> int:
         goal.bound = math.inf
         if layer.costs[goal.node] < math.inf:
             halves = end_halves(layer, layer.costs[state.start], layer.costs[goal.node])
-            straight = scale * _distance(state, state.start, goal)
+            straight = scale * distance_between(state, state.start, goal, state.rules.metric)
             goal.bound = max(straight, landmark_gap(layer, aim, goal.node) + halves)
     state.rounds_left, state.cheapest_found = _MOST_ROUNDS, math.inf
     return _pick(state, _favourite(state)) + state.goal_count // 2
@@ -84,18 +91,11 @@ def _favourite(state: State) -> int:
 def _pick(state: State, favourite: int) -> int:
     """Bench the goals that the next round ignores. Returns the work."""
     state.rounds_left = state.rounds_left - 1 if favourite >= 0 else 0
-    centre = state.goals[max(favourite, 0)]
-    radius = _CLOSE * _distance(state, state.start, centre) if state.rounds_left else math.inf
+    centre, metric = state.goals[max(favourite, 0)], state.rules.metric
+    way_there = distance_between(state, state.start, centre, metric)
+    radius = _CLOSE * way_there if state.rounds_left else math.inf
     for index in range(state.goal_count):
         goal = state.goals[index]
         is_beaten = goal.bound > state.cheapest_found * _ROUNDING and index != favourite
-        goal.benched = is_beaten or _distance(state, centre.node, goal) > radius
+        goal.benched = is_beaten or distance_between(state, centre.node, goal, metric) > radius
     return state.goal_count // _GOALS_PER_WORK
-
-
-@kernel
-def _distance(state: State, node: int, goal: Goal) -> float:
-    x, y = cell_of(state.layer, node)
-    px, py, pz = position(state.layer, x, y)
-    dx, dy, dz = abs(goal.x - px), abs(goal.y - py), abs(goal.z - pz)
-    return measure(state.layer, state.rules.metric, dx, dy, dz)

@@ -19,6 +19,7 @@ from pathplugin.kernels.regions import EMPTY, MIXED, region_of
 from pathplugin.kernels.state import State
 
 _CELLS_PER_WORK = 8
+_GOALS_COMPARED = 4  # with a cell, typically, where there are many
 
 
 @routine
@@ -58,7 +59,7 @@ def _scan_page(state: State, left: int, top: int, right: int, bottom: int) -> in
         for node in range(y * layer.width + left, y * layer.width + right + 1):
             if layer.costs[node] < math.inf and region_of(layer, node) == state.home:
                 aim_if_closest(state, node)
-    return (right - left + 1) * (bottom - top + 1) * min(state.goal_count, 4)
+    return (right - left + 1) * (bottom - top + 1) * min(state.goal_count, _GOALS_COMPARED)
 
 
 @kernel

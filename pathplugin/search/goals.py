@@ -65,7 +65,7 @@ class InRange(NamedTuple):
 
 
 class GoalSet:
-    """An `AnyOf` or a `Within`, checked against a world: every node within `reach` of `indices`."""
+    """Any of those goals, checked against a world: every node within `reach` of `indices`."""
 
     __slots__ = ("first", "indices", "reach", "table")
 

@@ -71,7 +71,7 @@ class PathJob(Query):
             if rules := self.better_rules(state, self._rules):
                 return work + self._restart(space, rules)
             reason = self.reason(state)
-        nodes = space.trace(chart.is_graph)
+        nodes = space.trace(self.world.is_graph)
         work += len(nodes) // _NODES_TRACED_PER_WORK
         kept = None
         if self.plan.smooth:
@@ -112,7 +112,7 @@ class PathJob(Query):
         if self.result:
             return self.result
         if self.space and not self.space.state.scan_radius:
-            nodes = self.space.trace(self.chart.is_graph)
+            nodes = self.space.trace(self.world.is_graph)
         else:
             nodes = self.world._nodes(np.array([self.start]))
         status = PathStatus.IN_PROGRESS

@@ -25,9 +25,8 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
     `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
     """
     job = PathJob(world, start, goal, options)
-    chart = job.chart
-    if chart.searched >= chart.due_from and job.plan.accelerate:
-        chart.invest()
+    if job.chart.due and job.plan.accelerate:
+        job.chart.invest()
     while job.result is None:
         job.advance(LONGEST_SLICE)
     job.release()

@@ -52,7 +52,6 @@ class Chart:
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
         self.kind = (layer.shape, layer.metric, layer.diagonal_cost)  # what options depend on
-        self.is_graph = layer.shape == GRAPH
         self.default_plan: Any = None  # searches keep it here, as a look-up would slow them
         # A profile's costs and moves, until they are filled in.
         self.groundwork: Table | None = None
