@@ -26,7 +26,7 @@ from pathplugin.kernels.state import State
 
 _FIRST_SCAN_RADIUS = 2
 # Aiming at each node in reach lets landmarks guide the search, but cannot be cut into slices.
-_WIDEST_DISC, _WIDEST_RIM, _MOST_LISTED = 24.0, 200.0, 1 << 17
+_WIDEST_DISC, _WIDEST_RIM, _MOST_LISTED = 24.0, 200.0, 1 << 18
 _RIM = 1.5  # its width in cells: no step is longer
 _NODES_PER_WORK = 32
 
