@@ -47,6 +47,7 @@ _MOST_PIECES = 200_000
 _WATCH = 0.2  # seconds between judgements of progress
 _SLOWEST_PROGRESS = 0.15  # of its pace
 _LOST_AFTER, _CLOSE_ENOUGH_AFTER, _JAMS_CLEAR_AFTER = 0.5, 2.0, 16.0  # seconds stalled
+_TRAPPED_AFTER = 100.0  # seconds hemmed in
 _WIDEST_CUT = 2.5  # cells
 _SURVEYED = 12.0  # cells of the next leg that must be clear before a corner is cut
 _SHARPEST_VEER = 2.0
@@ -130,8 +131,8 @@ def _move_body(around: Surroundings, index: int, seconds: float) -> None:
         walker.way_x, walker.way_y = (waypoint.x - walker.x) / away, (waypoint.y - walker.y) / away
         step = min(_pace(walker, ground) * seconds, walker.radius)
     update_clout(walker, seconds)
-    is_leaving_wall = ground == math.inf and step > 0  # others must not keep it there
-    if is_leaving_wall:
+    is_trapped = ground == math.inf or walker.hemmed > _TRAPPED_AFTER
+    if is_trapped and step > 0:  # others must not keep it there
         clear_surroundings(around)
     else:
         look_around(around, index, step)

@@ -293,3 +293,13 @@ def test_bad_input_disturbs_no_other_unit():
             call()
     play(crowd, order)
     assert (order.result(), crowd.positions.tolist()) == ("arrived", [[4.5, 0.5]])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_crowds_that_meet_in_a_diagonal_passage_get_through_in_the_end(seed):
+    rows = [*3 * ["...#####"], "###.####", "####.###", *3 * ["#####..."]]
+    grid = drawn("/".join(rows), diagonal="always")
+    ends = np.random.default_rng(seed).uniform(0, 3, (30, 2, 2)) + np.array([[0], [5]])
+    crowd, trips = crowd_on(grid), (*ends[:15], *ends[15:, ::-1])
+    orders = [crowd.add(start, speed=2, radius=0.3).go_to(goal) for start, goal in trips]
+    assert stays_afloat(grid, play(crowd, *orders, dt=1 / 30, seconds=600))
