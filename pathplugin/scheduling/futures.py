@@ -8,7 +8,7 @@ import asyncio
 import logging
 from asyncio import _get_running_loop
 from collections.abc import Callable, Generator
-from contextvars import Context
+from contextvars import Context, copy_context
 from typing import Any, Generic, Self, TypeVar
 
 T = TypeVar("T")
@@ -57,16 +57,25 @@ class Future(Generic[T]):
         if self._state is not _PENDING:
             return False
         self._cancel_message = msg
-        self._withdraw()
-        self._settle(None, _CANCELLED)
+        try:
+            self._withdraw()
+            self._settle(None, _CANCELLED)
+        except BaseException:  # it may be withdrawn already, and then nothing else would settle it
+            self._settle(None, _CANCELLED)
+            raise
         return True
 
     def add_done_callback(
         self, callback: Callable[[Self], object], *, context: Context | None = None
     ) -> None:
-        """Have `callback(future)` called once this is done. What it raises is logged."""
+        """Have `callback(future)` called once this is done. What it raises is logged.
+
+        It runs in `context`, or else in a copy of the context variables as they are now.
+        """
         if not callable(callback):
             raise TypeError(f"the callback must be callable, not {callback!r}")
+        if context is None:
+            context = copy_context()
         self._callbacks += ((callback, _get_running_loop(), context),)
         if self._state is not _PENDING:
             self._settle(self._value, self._state)
@@ -77,6 +86,13 @@ class Future(Generic[T]):
         return before - len(self._callbacks)
 
     get_loop = staticmethod(asyncio.get_event_loop)  # it belongs to whichever loop asks
+
+    # From Python 3.14, `asyncio.shield` expects these two of every future.
+    _source_traceback = None
+
+    @property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        return self.get_loop()
 
     def __await__(self) -> Generator[Any, None, T]:
         if self._state is _PENDING:
@@ -100,20 +116,48 @@ class Future(Generic[T]):
         return asyncio.CancelledError() if message is None else asyncio.CancelledError(message)
 
     def _fail(self, error: BaseException) -> None:
-        if not any(loop for _, loop, _ in self._callbacks):
+        if self._state is _PENDING and not any(loop for _, loop, _ in self._callbacks):
             log.error("a request that nothing awaits has failed", exc_info=error)
         self._settle(error, _FAILED)
 
     def _settle(self, value: Any, state: str = _FINISHED) -> None:
-        self._value, self._state = value, state
-        callbacks, self._callbacks = self._callbacks, ()
-        for callback, loop, context in callbacks:
-            if loop is None or loop.is_closed():
+        """Take an outcome, unless there is one already, and call the callbacks that have not run.
+
+        An interruption is raised once they all have. The one that it cut short is tried again.
+        """
+        if self._state is _PENDING:
+            self._value, self._state = value, state
+        waiting, self._callbacks = iter(self._callbacks), ()
+        try:
+            for callback, loop, context in waiting:
+                ticket = [callback]  # shared by the two tries
                 try:
-                    context.run(callback, self) if context else callback(self)
-                except (Exception, asyncio.CancelledError):
-                    log.exception("the callback %r raised", callback)
-            elif not loop.is_running() or _get_running_loop() is loop:
-                loop.call_soon(callback, self, context=context)
-            else:
-                loop.call_soon_threadsafe(callback, self, context=context)
+                    self._deliver(callback, loop, context, ticket)
+                except (KeyboardInterrupt, MemoryError):
+                    self._deliver(callback, loop, context, ticket)
+                    raise
+        except BaseException:
+            self._callbacks += tuple(waiting)
+            self._settle(value)
+            raise
+
+    def _deliver(
+        self,
+        callback: Callable[[Self], object],
+        loop: asyncio.AbstractEventLoop | None,
+        context: Context | None,
+        ticket: list[Callable[[Self], object]],
+    ) -> None:
+        if loop is None or loop.is_closed():
+            try:
+                callback(self) if context is None else context.run(callback, self)
+            except (Exception, asyncio.CancelledError) as error:
+                if isinstance(error, MemoryError) and ticket:
+                    ticket.clear()  # a second one is the callback's own fault
+                    raise
+                log.exception("the callback %r raised", callback)
+        elif not loop.is_running() or _get_running_loop() is loop:
+            loop.call_soon(callback, self, context=context)
+        else:
+            # This can be interrupted after it has queued the call, and no task may wake twice.
+            loop.call_soon_threadsafe(lambda: ticket and ticket.pop()(self), context=context)

@@ -1,7 +1,12 @@
 import asyncio
+import contextvars
+import itertools
+from functools import partial
 
 import pytest
 
+from pathplugin.scheduling.futures import Future
+from tests.interrupting import interrupt
 from tests.scenes import drawn, scheduler_on
 
 
@@ -89,3 +94,112 @@ async def test_a_tick_in_another_thread_wakes_the_loop(scheduler, ask):
     await asyncio.sleep(0)
     await asyncio.to_thread(scheduler.tick)
     assert (await task).cost == 1
+
+
+PLAYER = contextvars.ContextVar("player", default="nobody")
+
+
+def add_as(name, future, seen, **options):
+    token = PLAYER.set(name)
+    future.add_done_callback(lambda _: seen.append(PLAYER.get()), **options)
+    PLAYER.reset(token)
+
+
+def test_a_callback_sees_the_context_in_which_it_was_added_or_the_one_given(scheduler, ask):
+    future, seen = ask(1), []
+    add_as("alice", future, seen)
+    add_as("bob", future, seen, context=contextvars.Context())
+    token = PLAYER.set("the ticker")
+    scheduler.tick()
+    PLAYER.reset(token)
+    assert seen == ["alice", "nobody"]
+
+
+async def test_a_callback_on_a_loop_sees_the_context_in_which_it_was_added(scheduler, ask):
+    future, seen = ask(), []
+    add_as("alice", future, seen)
+    async with scheduler.ticking(fps=2000):
+        await future
+    assert seen == ["alice"]
+
+
+async def test_a_failure_behind_a_cancelled_shield_is_reported_as_for_asyncios_own(scheduler, ask):
+    loop, reported, error = asyncio.get_running_loop(), [], KeyError()
+    loop.set_exception_handler(lambda _, report: reported.append(report["exception"]))
+
+    async def reports(future, fail):
+        reported.clear()
+        asyncio.shield(future).cancel()
+        await asyncio.sleep(0)
+        fail()
+        await asyncio.sleep(0)
+        return list(reported)
+
+    def heuristic(here, goal):
+        raise error
+
+    theirs = loop.create_future()
+    expected = await reports(theirs, lambda: theirs.set_exception(error))
+    assert await reports(ask(heuristic=heuristic), scheduler.tick) == expected
+
+
+def test_settling_again_keeps_the_outcome_and_calls_nothing_twice():
+    future, told = Future(), []
+    future.add_done_callback(told.append)
+    future._settle(1)
+    future._settle(2)
+    future._fail(KeyError())
+    assert (future.result(), told) == (1, [future])
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("cancelling", [False, True])
+@pytest.mark.parametrize("in_a_thread", [False, True])
+async def test_an_interruption_at_any_call_loses_no_callback(error, cancelling, in_a_thread):
+    def end(future, call):
+        act = future.cancel if cancelling else partial(future._settle, 7)
+        interrupted = interrupt(act, call, error)
+        if not future.done():  # it never began
+            act()
+        return interrupted
+
+    for call in itertools.count(1):
+        future, told = Future(), []
+        for name in "ab":
+            future._call_when_done(lambda done, n=name, told=told: told.append((n, done.done())))
+        future.add_done_callback(lambda done, told=told: told.append(("c", done.done())))
+        task = asyncio.create_task(wait_for_it(future))
+        await asyncio.sleep(0)
+        ending = partial(end, future, call)
+        interrupted = await asyncio.to_thread(ending) if in_a_thread else ending()
+        await asyncio.sleep(0)
+        assert told == [("a", True), ("b", True), ("c", True)]
+        assert task.cancelled() if cancelling else task.result() == 7
+        if not interrupted:
+            break
+    assert call > 10
+
+
+def test_a_cancellation_that_is_interrupted_at_any_call_can_be_finished(scheduler, ask):
+    for call in itertools.count(1):
+        future, told = ask(), []
+        future.add_done_callback(told.append)
+        if not interrupt(future.cancel, call, KeyboardInterrupt):
+            break
+        future.cancel()
+        assert (future.cancelled(), told) == (True, [future])
+    assert call > 3
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError, SystemExit])
+def test_a_callback_that_always_interrupts_holds_up_no_other(error):
+    def stop(_):
+        raise error
+
+    future, told = Future(), []
+    future.add_done_callback(stop)
+    future.add_done_callback(told.append)
+    with pytest.raises(error):
+        future._settle(1)
+    future._settle(1)
+    assert told == [future]
