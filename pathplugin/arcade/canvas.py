@@ -4,6 +4,7 @@ Each shape is one instance of a quad: two points, a radius, a stroke, a kind and
 fragment shader measures the distance to its outline, so edges are smooth with no multisampling.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -12,6 +13,7 @@ import numpy as np
 from arcade.gl import BufferDescription
 from arcade.types import Rect
 from numpy.typing import ArrayLike, NDArray
+from pyglet import gl
 
 from pathplugin.arcade.glyphs import Glyphs
 
@@ -167,16 +169,28 @@ class Canvas:
             return
         context = self.window.ctx
         target = context.active_framebuffer
+        ratio = self.window.get_pixel_ratio()
+        scale = ratio if target.is_default else 1
+        width, height = (math.ceil(side * scale) for side in self.window.size)
+        edges = (clip.left, clip.bottom, clip.right, clip.top) if clip else None
+        left, bottom, right, top = (
+            (round(edge * scale) for edge in edges) if edges else (0, 0, width, height)
+        )
         self._buffer.orphan(len(shapes))
         self._buffer.write(shapes)
-        self._program["window"], self._program["ratio"] = self.window.size, self._glyphs.ratio
+        self._program["window"] = width / scale, height / scale
+        self._program["ratio"] = self._glyphs.ratio
         self._glyphs.texture.use(0)
-        before = target.viewport, target.scissor
-        target.viewport = 0, 0, self.window.width, self.window.height
-        target.scissor = clip.lbwh_int if clip else None
-        with context.enabled_only(context.BLEND):
-            self._quads.render(self._program, instances=len(shapes) // _SHAPE.itemsize)
-        target.viewport, target.scissor = before
+        try:
+            # Arcade's own viewport and scissor round down each time that they are read or set.
+            gl.glViewport(0, 0, width, height)
+            gl.glScissor(left, bottom, max(right - left, 0), max(top - bottom, 0))
+            with context.enabled_only(context.BLEND):
+                self._quads.render(self._program, instances=len(shapes) // _SHAPE.itemsize)
+        finally:
+            target.use(force=True)
+        if ratio != self._glyphs.ratio:  # the window has moved to another display
+            self._glyphs = Glyphs(context, ratio)
 
     def _add(
         self,

@@ -3,6 +3,7 @@ import gc
 import arcade
 import numpy as np
 import pytest
+from pyglet import gl
 
 from pathplugin import Graph, Grid, HexGrid, PathScheduler, SchedulerConfig, Search, find_path
 from pathplugin.arcade import CLOSED, OPEN, PATH, WAITING, ArcadePlugin, Canvas, DebugOverlay
@@ -111,3 +112,47 @@ def test_a_canvas_clips_aligns_text_and_takes_empty_arrays(screen):
 def test_the_overlay_refuses_anything_but_a_plugin(screen):
     with pytest.raises(TypeError, match="must be an ArcadePlugin"):
         DebugOverlay(screen)
+
+
+def device_boxes():
+    boxes = (gl.GLint * 4)(), (gl.GLint * 4)()
+    for name, box in zip((gl.GL_VIEWPORT, gl.GL_SCISSOR_BOX), boxes, strict=True):
+        gl.glGetIntegerv(name, box)
+    return [list(box) for box in boxes]
+
+
+@pytest.mark.parametrize("ratio", [1.25, 110 / 96, 1.33])
+@pytest.mark.parametrize("scissor", [None, (7, 9, 203, 101)])
+def test_a_canvas_leaves_the_viewport_and_scissor_at_any_display_scale(screen, ratio, scissor):
+    screen.get_pixel_ratio = lambda: ratio
+    target, canvas = screen.ctx.screen, Canvas(screen)
+    target.viewport, target.scissor = (3, 5, 333, 257), scissor
+    before = target.viewport, target.scissor, device_boxes()
+    for clip in (None, arcade.LBWH(1, 2, 30, 40)):
+        canvas.discs((5, 5), 2, PATH)
+        canvas.draw(clip)
+    assert (target.viewport, target.scissor, device_boxes()) == before
+
+
+def test_clips_that_touch_leave_no_seam_at_a_fractional_scale(screen):
+    screen.get_pixel_ratio = lambda: 1.25
+    canvas = Canvas(screen)
+    screen.clear()
+    for left in range(0, 120, 3):
+        canvas.boxes((-9, -9), (200, 200), (255, 0, 0))
+        canvas.draw(arcade.LBWH(left, 0, 3, 8))
+    row = screen.ctx.screen.read(viewport=(0, 0, 160, 1), components=4)[::4]
+    assert list(row) == [255] * 150 + [0] * 10
+
+
+def test_text_follows_the_window_to_a_display_of_another_scale(screen):
+    def picture(canvas):
+        screen.clear()
+        canvas.text("sharp", (20, 20), PATH)
+        canvas.draw()
+        return screen.ctx.screen.read(viewport=(0, 0, 100, 60), components=4)
+
+    moved = Canvas(screen)
+    screen.get_pixel_ratio = lambda: 1.5
+    picture(moved)
+    assert picture(moved) == picture(Canvas(screen))
