@@ -58,7 +58,7 @@ class ArcadePlugin(FrameLoop):
         `facing` is where the sprite's picture points, in degrees anticlockwise from the right:
         90 if it points up. With None, the sprite's angle is left alone.
         """
-        self._check_open()
+        self.check_open()
         if not isinstance(sprite, arcade.Sprite):
             raise TypeError(f"sprite must be an arcade.Sprite, not {sprite!r}")
         if any(
@@ -82,7 +82,7 @@ class ArcadePlugin(FrameLoop):
     def update(self, dt: float) -> TickReport:
         """One frame. The window calls this."""
         self._hooks.updated = True
-        return self._step(lambda: self._move(dt))
+        return self.step(lambda: self._move(dt))
 
     def close(self) -> None:
         """Cancel every task and request, drop every unit, and let go of the window."""
@@ -91,12 +91,9 @@ class ArcadePlugin(FrameLoop):
             atexit.unregister(self.close)
         super().close()
 
-    def _shut_down(self) -> None:
-        try:
-            super()._shut_down()
-        finally:
-            self.crowd.close()
-            self._riders.clear()
+    def on_closed(self) -> None:
+        self.crowd.close()
+        self._riders.clear()
 
     def _move(self, dt: float) -> None:
         crowd = self.crowd

@@ -5,6 +5,7 @@ An event handler would not do: a view's `on_update` can swallow the event, a hea
 of the window, once, and leaves them wrapped.
 """
 
+import contextlib
 import time
 from typing import Any, Protocol
 
@@ -54,8 +55,9 @@ class WindowHooks:
                 listener.update(dt)
 
     def _close_listeners(self) -> None:
-        for listener in list(self.listeners):
-            listener.close()
+        with contextlib.ExitStack() as stack:  # one that raises does not keep the rest open
+            for listener in reversed(self.listeners):
+                stack.callback(listener.close)
 
 
 def hooks_of(window: Any) -> WindowHooks:

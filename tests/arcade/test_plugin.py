@@ -1,3 +1,4 @@
+import asyncio
 import subprocess
 import sys
 
@@ -87,3 +88,34 @@ def test_a_sprite_is_in_place_when_its_order_calls_back(plugin):
     unit.go_to((60, 4)).add_done_callback(lambda order: unit.remove())
     frames(plugin.window, 20)
     assert (unit.removed, sprite.position) == (True, (60, 4))
+
+
+@pytest.mark.parametrize("whole_window", [False, True])
+def test_a_coroutine_closes_another_plugin_or_the_window(plugin, whole_window):
+    cave = ArcadePlugin(plugin.window, PathScheduler(Grid([[1, 1]])))
+    sleeper = cave.spawn(asyncio.sleep(3600))
+
+    async def leave():
+        await plugin.next_frame()
+        (plugin.window if whole_window else cave).close()
+        return sleeper.cancelled()
+
+    task = plugin.spawn(leave())
+    for _ in range(2):
+        plugin.window.dispatch_event("on_update", 1 / 60)
+    assert (task.result(), cave.closed, plugin.closed) == (True, True, whole_window)
+
+
+def test_a_plugin_that_raises_as_it_closes_keeps_no_other_open(plugin):
+    async def untidy():
+        try:
+            await asyncio.sleep(3600)
+        finally:
+            raise KeyError("lost")
+
+    cave = ArcadePlugin(plugin.window, PathScheduler(Grid([[1, 1]])))
+    plugin.spawn(untidy())
+    frames(plugin.window, 1)
+    with pytest.raises(KeyError, match="lost"):
+        plugin.window.close()
+    assert cave.closed
