@@ -87,4 +87,4 @@ class Glyphs:
 def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
     name = f"Liberation_Sans_{'Bold' if bold else 'Regular'}.ttf"
     file = arcade.resources.resolve(f":system:fonts/ttf/Liberation/{name}")
-    return ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(str(file), size, layout_engine=ImageFont.Layout.BASIC)
