@@ -86,7 +86,7 @@ class ArcadePlugin(FrameLoop):
 
     def close(self) -> None:
         """Cancel every task and request, drop every unit, and let go of the window."""
-        if not self.closed:
+        if self in self._hooks.listeners:
             self._hooks.listeners.remove(self)
             atexit.unregister(self.close)
         super().close()
