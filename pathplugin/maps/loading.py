@@ -68,10 +68,9 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
             raise TypeError(
                 f"{path}: {name} does not apply to a {world_type.__name__} from a {kind} file"
             )
-        world = world_type(sheet.costs, **world_options)
-    if sheet.terrain is not None and sheet.codes is not None:
-        world._ground.terrain, world._ground.codes = sheet.terrain, sheet.codes.reshape(-1)
-    return world
+        if sheet.terrain is None or sheet.codes is None:
+            return world_type(sheet.costs, **world_options)
+        return world_type.from_codes(sheet.terrain, sheet.codes, sheet.costs, **world_options)
 
 
 def _format_of(path: Path) -> str:

@@ -51,7 +51,7 @@ class Lattice(World):
     def from_terrain(cls, terrain: ArrayLike, costs: Mapping[Any, float], **options: Any) -> Self:
         """A grid from an array of terrain ids, indexed `[y, x]`, and the cost of each id."""
         kinds = Terrain(costs)
-        return cls._with_terrain(kinds, kinds.codes(cell_checks.plane("terrain", terrain)), options)
+        return cls.from_codes(kinds, kinds.codes(cell_checks.plane("terrain", terrain)), **options)
 
     @classmethod
     def from_text(
@@ -61,13 +61,14 @@ class Lattice(World):
 
         `legend` adds to the default one: `.` costs 1, `#` is blocked, and a digit is its cost.
         """
-        return cls._with_terrain(*read_text(text, legend), options)
+        return cls.from_codes(*read_text(text, legend), **options)
 
     @classmethod
-    def _with_terrain(
-        cls, terrain: Terrain, codes: NDArray[np.int16], options: dict[str, Any]
+    def from_codes(
+        cls, terrain: Terrain, codes: NDArray[np.int16], costs: Any = None, **options: Any
     ) -> Self:
-        grid = cls(terrain.costs[codes], **options)
+        """For loaders: a grid that keeps `codes`. `costs` stand in for those of the terrains."""
+        grid = cls(terrain.costs[codes] if costs is None else costs, **options)
         grid._ground.terrain, grid._ground.codes = terrain, codes.reshape(-1)
         return grid
 
