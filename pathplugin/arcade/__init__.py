@@ -1,4 +1,4 @@
-"""pathplugin in an Arcade game. Nothing else in the library imports arcade."""
+"""pathplugin in an Arcade game. The rest of the library works without Arcade."""
 
 from pathplugin.arcade.canvas import Canvas
 from pathplugin.arcade.drawing import (

@@ -2,18 +2,20 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from pathplugin import checks
-from pathplugin.maps import npy, table, text
-from pathplugin.maps.sheet import Sheet, located
+from pathplugin.maps import ldtk, npy, table, text
+from pathplugin.maps.sheet import Sheet, checked_cost, located
 from pathplugin.worlds.grid import Diagonal, Grid
 from pathplugin.worlds.hex_grid import HexGrid, Layout
 
 EXTENSIONS = {
     "tiled": (".tmx", ".tmj", ".json", ".xml"),
+    "ldtk": (".ldtk", ".ldtkl"),
     "movingai": (".map",),
     "text": (".txt",),
     "csv": (".csv", ".tsv"),
@@ -26,18 +28,30 @@ _TILED_PARTS = (".tsx", ".tsj", ".tx", ".tj")  # not maps, as the Tiled reader e
 class MapOptions(TypedDict, total=False):
     """What `load_map` accepts. Those from `diagonal` on are the world's own."""
 
-    format: Literal["tiled", "movingai", "text", "csv", "npy", "png"]
+    format: Literal["tiled", "ldtk", "movingai", "text", "csv", "npy", "png"]
     """Default: what the file's extension says."""
     legend: Mapping[Any, float] | None
-    """The cost of each character, value, colour or tile class. The keys are the terrain ids."""
+    """The cost of each character, value, colour or class. The keys are the terrain ids."""
+    default_cost: float | None
+    """The cost of whatever the legend leaves out. 0 makes it all walls."""
+    as_costs: bool
+    """CSV: the numbers are costs, even if the file looks like a layer from Tiled or LDtk."""
+    level: str | int | None
+    """LDtk: the level's name, iid or index."""
     blocked_layers: Iterable[str] | None
-    """Tiled: the tile layers, object layers or groups that are walls. `[]`: none is."""
+    """Tiled and LDtk: the layers or groups that are walls. `[]`: none is."""
+    blocked_objects: Iterable[str] | None
+    """Tiled: the names or classes of objects that are walls. LDtk: entities' names or tags."""
     blocked_property: str
-    """Tiled: the tile property that is true for a wall. Default: `"blocked"`."""
+    """Tiled: the property that is true on a wall. Default: `"blocked"`."""
+    passable_property: str | None
+    """Tiled: a property that is false on a wall."""
     cost_property: str
-    """Tiled: the tile property that holds a cost. Default: `"cost"`."""
+    """Tiled: the property that holds a cost. Default: `"cost"`."""
+    tile_shapes: bool
+    """Tiled: a tile that has collision shapes is a wall, in any layer."""
     scaling: float
-    """Tiled: world units to a pixel, as in `arcade.load_tilemap`."""
+    """Tiled and LDtk: world units to a pixel, as in `arcade.load_tilemap`."""
     diagonal: Diagonal
     diagonal_cost: float
     layout: Layout
@@ -48,19 +62,24 @@ class MapOptions(TypedDict, total=False):
 
 
 def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Grid | HexGrid:
-    """A world from a Tiled, Moving AI, text, CSV, `.npy` or PNG file. Row 0 is the file's first.
+    """A world from a Tiled, LDtk, Moving AI, text, CSV, `.npy` or PNG file.
 
-    Raises `ValueError`, naming the file, if its contents are wrong.
+    Row 0 is the file's first. `file` may start with a resource handle of Arcade's, such as
+    `:resources:`. Raises `ValueError`, naming the file, if its contents are wrong.
     """
-    path, given = Path(file), dict[str, Any](options)
+    path, given = _found(os.fspath(file)), dict[str, Any](options)
     for name in given.keys() - MapOptions.__annotations__.keys():
         raise TypeError(checks.unknown("option", name, MapOptions.__annotations__))
     with located(str(path)):
         kind = checks.one_of("format", given.pop("format", None) or _format_of(path), EXTENSIONS)
+        if given.get("default_cost") is not None:
+            given["default_cost"] = checked_cost("default_cost", given["default_cost"])
+            if kind in ("csv", "npy") and given.get("legend") is None:
+                raise ValueError("with no legend, default_cost would cover every cell: give both")
         read = _reader(kind)
         sheet = read(path, **_take(given, read))
-        if "layout" in given and kind == "tiled":
-            raise TypeError(f"{path}: a Tiled map gives its own layout: drop that option")
+        if "layout" in given and kind in ("tiled", "ldtk"):
+            raise TypeError(f"{path}: this map gives its own layout: drop that option")
         given |= sheet.options
         world_type = HexGrid if "layout" in given else Grid
         world_options = _take(given, world_type)
@@ -71,6 +90,19 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
         if sheet.terrain is None or sheet.codes is None:
             return world_type(sheet.costs, **world_options)
         return world_type.from_codes(sheet.terrain, sheet.codes, sheet.costs, **world_options)
+
+
+def _found(file: str) -> Path:
+    if not re.match(r":[^:/\\]+:", file):
+        return Path(file)
+    try:
+        from arcade.resources import resolve
+    except ImportError as error:
+        raise ValueError(f"{file}: a resource handle needs Arcade ({error})") from None
+    try:
+        return resolve(file)
+    except KeyError as error:
+        raise FileNotFoundError(f"{file}: {error.args[0]}") from None
 
 
 def _format_of(path: Path) -> str:
@@ -98,12 +130,14 @@ def _reader(kind: str) -> Callable[..., Sheet]:
         from pathplugin.maps.png import read_png
 
         return read_png
-    return {
+    readers: dict[str, Callable[..., Sheet]] = {
+        "ldtk": ldtk.read_ldtk,
         "movingai": text.read_movingai,
         "text": text.read_characters,
         "csv": table.read_csv,
         "npy": npy.read_npy,
-    }[kind]
+    }
+    return readers[kind]
 
 
 def _take(options: dict[str, Any], function: Callable[..., object]) -> dict[str, Any]:

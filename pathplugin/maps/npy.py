@@ -6,24 +6,33 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy_format
 
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, first_gap, look_up, not_in_legend
+from pathplugin.maps.sheet import (
+    Legend,
+    Sheet,
+    checked_legend,
+    completed,
+    first_gap,
+    look_up,
+    not_in_legend,
+)
 from pathplugin.worlds.cells import check_size
 from pathplugin.worlds.terrain import Terrain
 
 
-def read_npy(path: Path, legend: Legend | None = None) -> Sheet:
+def read_npy(path: Path, legend: Legend | None = None, default_cost: float | None = None) -> Sheet:
     _check_header(path, "biuf" if legend is None else "biufU")
     values = np.load(path, allow_pickle=False)
     if legend is None:
         return Sheet(values)
     legend = checked_legend(legend)
-    terrain = Terrain(legend)
-    kind = values.dtype.kind
-    keys = np.array([*legend], {"U": str, "f": values.dtype}.get(kind, float))
-    codes = look_up(values, keys)
+    key_type = {"U": str, "f": values.dtype}.get(values.dtype.kind, float)
+    codes = look_up(values, np.array([*legend], key_type))
+    if default_cost is not None:
+        legend = completed(legend, np.unique(values[codes == 0]).tolist(), default_cost)
+        codes = look_up(values, np.array([*legend], key_type))
     if gap := first_gap(codes):
         raise ValueError(f"cell {gap}: {not_in_legend('value', values[gap[::-1]].item(), legend)}")
-    return Sheet.of_terrain(terrain, codes.astype(np.int16))
+    return Sheet.of_terrain(Terrain(legend), codes.astype(np.int16))
 
 
 def _check_header(path: Path, kinds: str) -> None:

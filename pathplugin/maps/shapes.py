@@ -4,19 +4,23 @@ Coordinates are in cells: cell (x, y) is the square from (x, y) to (x + 1, y + 1
 covers a cell if its outline passes through the cell, or the cell's centre is inside it; one that
 only touches a cell's border does not. Both tests give spans of cells in a row, and run over the
 edges of all shapes at once.
+
+A cell with a `tip` is a hexagon: the middles of its top and bottom lie that far outside the
+square, and its corners that far inside.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
-Outline = Sequence[Sequence[float]] | Floats
 
 TOUCH = 1e-6  # an overlap thinner than this is rounding error
+_OFF_BORDERS = (1e-4, 1e-5)  # a nudge that runs along no side of a hexagon
+SQUARE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 class _Edges(NamedTuple):
@@ -49,25 +53,26 @@ class Shapes(NamedTuple):
     counts: Indices
 
     @classmethod
-    def of(cls, outlines: Sequence[Outline]) -> "Shapes":
-        points = np.array([point for outline in outlines for point in outline], np.float64)
+    def of(cls, outlines: Sequence[Any]) -> "Shapes":
+        points = np.concatenate([np.empty((0, 2)), *filter(len, outlines)])
         if not np.isfinite(points).all():
             raise ValueError("a shape has a coordinate that is not finite")
         counts = np.array([*map(len, outlines)], np.int64)
-        return cls(points.reshape(-1, 2), counts[counts > 0])
+        return cls(points, counts[counts > 0])
 
-    def in_cells(self, corner: Sequence[float], pitch: Sequence[float]) -> "Shapes":
-        return self._replace(points=(self.points - corner) / pitch)
+    def in_cells(self, corner: ArrayLike, pitch: ArrayLike) -> "Shapes":
+        return self._replace(points=np.divide(np.subtract(self.points, corner), pitch))
 
 
 def covered(
-    width: int, height: int, polygons: Shapes, lines: Shapes | None = None
+    width: int, height: int, polygons: Shapes, lines: Shapes | None = None, tip: float = 0
 ) -> NDArray[np.bool_]:
     """A mask `[y, x]`. A line along a border between cells covers those on its higher side."""
     edges = _edges(polygons, closed=True)
-    spans = [_crossed(edges, height, 0), _enclosed(edges, height)]
+    spans = [_crossed(edges, height, tip, 0), _enclosed(edges, height)]
     if lines is not None:
-        spans.append(_crossed(_edges(lines, closed=False), height, 1))
+        nudged = lines._replace(points=lines.points + _OFF_BORDERS) if tip else lines
+        spans.append(_crossed(_edges(nudged, closed=False), height, tip, 0 if tip else 1))
     changes = np.zeros((height, width + 1), np.int32)
     for row, start, stop in spans:
         start, stop = start.clip(0, width), stop.clip(0, width)
@@ -104,10 +109,16 @@ def _entered(low: Floats, high: Floats, at_least: int) -> tuple[Floats, Floats]:
     return start, np.maximum(np.ceil(high - TOUCH), start + at_least)
 
 
-def _crossed(edges: _Edges, height: int, at_least: int) -> _Spans:
-    edge, row = _each_row(*_entered(edges.y0, edges.y1, at_least), height)
-    enters, leaves = edges.x_at(edge, row, edges.x0), edges.x_at(edge, row + 1, edges.x1)
-    return _Spans(row, *_entered(np.minimum(enters, leaves), np.maximum(enters, leaves), at_least))
+def _crossed(edges: _Edges, height: int, tip: float, at_least: int) -> _Spans:
+    edge, row = _each_row(*_entered(edges.y0 - tip, edges.y1 + tip, at_least), height)
+    low, high = np.full(len(row), np.inf), np.full(len(row), -np.inf)
+    # An edge reaches farthest along a row at the height of one of the cells' corners.
+    for corner in (-tip, tip, 1 - tip, 1 + tip) if tip else (0, 1):
+        y = (row + corner).clip(edges.y0[edge], edges.y1[edge])
+        x = edges.x_at(edge, y, edges.x0 if corner <= 0 else edges.x1)
+        inset = (abs(y - row - 0.5) - 0.5 + tip).clip(min=0) / (4 * tip) if tip else 0
+        low, high = np.minimum(low, x + inset), np.maximum(high, x - inset)
+    return _Spans(row, *_entered(low, high, at_least))
 
 
 def _enclosed(edges: _Edges, height: int) -> _Spans:

@@ -1,7 +1,7 @@
 """What every reader returns, and the helpers that they share."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin import checks
+from pathplugin.worlds import cells
 from pathplugin.worlds.terrain import Terrain
 
 Legend = Mapping[Any, float]
@@ -45,8 +46,40 @@ def checked_legend(legend: Legend | None) -> dict[Any, float]:
     return dict(legend or {})
 
 
+def completed(legend: Legend, ids: Iterable[Any], default_cost: float) -> dict[Any, float]:
+    """A legend in which the ids that it left out follow its own."""
+    return {**legend} | {each: default_cost for each in ids if each not in legend}
+
+
 def not_in_legend(kind: str, value: object, legend: Legend) -> str:
-    return f"{checks.unknown(kind, value, legend)} Add it to the legend."
+    return f"{checks.unknown(kind, value, legend)} Add it to the legend, or give a default_cost."
+
+
+def checked_cost(name: str, value: Any) -> float:
+    """A number, or its text, as a cost: infinite if it blocks."""
+    try:
+        number = np.float64(float(value))
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a number, not {value!r}") from None
+    return float(checks.cell_costs(name, number))
+
+
+def checked_names(kind: str, names: Iterable[str] | None, known: Iterable[str]) -> set[str]:
+    """The names that an option gives, each of which the map must have."""
+    wanted, choices = [names] if isinstance(names, str) else [*(names or ())], dict.fromkeys(known)
+    for name in wanted:
+        checks.one_of(kind, name, choices)
+    return {*wanted}
+
+
+def pixel_size(pitch: Any, scaling: float | None, cell_size: Any) -> NDArray[np.float64]:
+    """A pixel's width and height in world units, on a map whose cells lie `pitch` pixels apart."""
+    if cell_size is None:
+        return np.full(2, 1.0 if scaling is None else checks.positive("scaling", scaling))
+    if scaling is not None:
+        raise ValueError("give scaling or cell_size, not both")
+    aspect = pitch[0] / max(pitch), pitch[1] / max(pitch)
+    return np.array(np.divide(cells.pitch(cell_size, aspect), pitch))
 
 
 def look_up(values: NDArray[Any], keys: NDArray[Any]) -> NDArray[np.int32]:

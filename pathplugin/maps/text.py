@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, located
+from pathplugin.maps.sheet import Legend, Sheet, checked_legend, completed, located
 from pathplugin.worlds.cells import check_size
-from pathplugin.worlds.terrain import read_text
+from pathplugin.worlds.terrain import DEFAULT_LEGEND, read_text
 
 _MOVINGAI_LEGEND = dict.fromkeys(".GS", 1.0) | dict.fromkeys("@OTW", math.inf)
 
@@ -20,15 +20,23 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def read_characters(path: Path, legend: Legend | None = None) -> Sheet:
-    return _read_rows(numbered_lines(path), 0, checked_legend(legend))
+def read_characters(
+    path: Path, legend: Legend | None = None, default_cost: float | None = None
+) -> Sheet:
+    legend = DEFAULT_LEGEND | checked_legend(legend)
+    if default_cost is not None:
+        legend.setdefault(" ", default_cost)  # which fills short lines
+    return _read_rows(numbered_lines(path), 0, legend, default_cost)
 
 
-def read_movingai(path: Path, legend: Legend | None = None) -> Sheet:
+def read_movingai(
+    path: Path, legend: Legend | None = None, default_cost: float | None = None
+) -> Sheet:
     lines = numbered_lines(path)
     width, height, header_lines = _read_header(lines)
     check_size(width, height)
-    sheet = _read_rows(lines, header_lines, _MOVINGAI_LEGEND | checked_legend(legend))
+    legend = DEFAULT_LEGEND | _MOVINGAI_LEGEND | checked_legend(legend)
+    sheet = _read_rows(lines, header_lines, legend, default_cost)
     rows, columns = sheet.costs.shape
     if (columns, rows) != (width, height):
         raise ValueError(
@@ -58,7 +66,9 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[int, int, int]:
     raise ValueError("the file ends before the line 'map' of a Moving AI header")
 
 
-def _read_rows(lines: Iterator[tuple[int, str]], skipped: int, legend: Legend) -> Sheet:
+def _read_rows(
+    lines: Iterator[tuple[int, str]], skipped: int, legend: Legend, default_cost: float | None
+) -> Sheet:
     kept, height = ["\n" * skipped], 0  # blank lines keep the numbers in messages right
     for number, line in lines:
         kept.append(line)
@@ -66,4 +76,7 @@ def _read_rows(lines: Iterator[tuple[int, str]], skipped: int, legend: Legend) -
             height += 1
             with located(f"line {number}"):
                 check_size(width, height)
-    return Sheet.of_terrain(*read_text("".join(kept), legend))
+    text = "".join(kept)
+    if default_cost is not None:  # but not for tabs, which have no one width
+        legend = completed(legend, sorted(set(text) - set(" \t\n")), default_cost)
+    return Sheet.of_terrain(*read_text(text, legend))

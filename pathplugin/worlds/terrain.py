@@ -60,19 +60,24 @@ def read_text(text: str, legend: Mapping[str, float] | None) -> tuple[Terrain, N
     for key in legend:
         if not isinstance(key, str) or len(key) != 1:
             raise ValueError(f"the keys of a legend are single characters, not {key!r}")
-    padding = "".join(blank for blank in " \t\ufeff" if blank not in legend)
-    lines = [line.strip(padding) for line in text.splitlines()]
+    padding = "".join(blank for blank in " \t" if blank not in legend)
+    lines = [line.rstrip(padding) for line in text.removeprefix("\ufeff").splitlines()]
     filled = [number for number, line in enumerate(lines) if line]
     if not filled:
         raise ValueError("the text is empty: give at least one cell")
     first, rows = filled[0] + 1, lines[filled[0] : filled[-1] + 1]
-    width = len(rows[0])
+    indent = min(len(row) - len(row.lstrip(padding)) for row in rows if row)  # so no row shifts
+    rows = [row[indent:] for row in rows]
+    width = max(map(len, rows))
     check_size(width, len(rows))
+    if " " in legend:  # editors trim the spaces from the ends of lines
+        rows = [row.ljust(width) for row in rows]
     for number, row in enumerate(rows, first):
-        if len(row) != width:
+        if len(row) != len(rows[0]):
             raise ValueError(
-                f"the text is ragged: line {number} has {len(row)} cells, "
-                f"but line {first} has {width}"
+                f"the text is ragged: line {number} has {len(row)} cells, but line {first} has "
+                f"{len(rows[0])}. Even them out, or give ' ' a cost in the legend to fill short "
+                "lines with spaces"
             )
 
     terrain = Terrain(legend)
@@ -83,7 +88,7 @@ def read_text(text: str, legend: Mapping[str, float] | None) -> tuple[Terrain, N
     if not codes.all():
         y, x = divmod(int(codes.argmin()), width)
         raise ValueError(
-            f"line {y + first}, column {x + 1}: {checks.unknown('character', rows[y][x], legend)} "
-            "Add it to the legend."
+            f"line {y + first}, column {x + indent + 1}: "
+            f"{checks.unknown('character', rows[y][x], legend)} Add it to the legend."
         )
     return terrain, codes

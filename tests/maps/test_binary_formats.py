@@ -84,6 +84,41 @@ def test_transparent_pixels_need_their_own_legend_entry(tmp_path):
     assert drawn(load_map(file, legend={"#00000000": 1})) == ["#.."]
 
 
+@pytest.mark.parametrize(
+    ("depth", "colour_type", "row", "clear"),
+    [
+        (1, 0, "40", "0000"),
+        (2, 0, "70", "0001"),
+        (4, 0, "5f", "0005"),
+        (8, 0, "55ff", "0055"),
+        (16, 0, "fffeffff", "fffe"),
+        (8, 2, "102030ffffff", "001000200030"),
+        (16, 2, "101020203030ffffffffffff", "101020203030"),
+    ],
+)
+def test_a_colour_marked_as_transparent_is_so_at_any_depth(write, depth, colour_type, row, clear):
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    chunks = [
+        chunk(b"IHDR", struct.pack(">IIBB3x", 2, 1, depth, colour_type)),
+        chunk(b"tRNS", bytes.fromhex(clear)),
+        chunk(b"IDAT", zlib.compress(bytes.fromhex("00" + row))),
+        chunk(b"IEND", b""),
+    ]
+    file = write("a.png", b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+    assert drawn(load_map(file, legend={"#00000000": 7})) == ["7."]
+
+
+def test_the_default_cost_is_for_colours_and_values_outside_the_legend(tmp_path):
+    picture, array = png(tmp_path, [[255, 0, 9, 77]]), npy(tmp_path, np.array([[5, 0, 9, 77]]))
+    assert drawn(load_map(picture, legend={"#090909": 2}, default_cost=4)) == [".#24"]
+    grid = load_map(array, legend={5: 1, 0: 0, 9: 2}, default_cost=4)
+    assert (drawn(grid), grid.terrain_at((3, 0))) == ([".#24"], 77)
+
+
 @pytest.mark.parametrize("legend", [{"blurple": 1}, {3: 1}, {"red": 1, (255, 0, 0): 2}])
 def test_a_legend_of_unclear_colours_is_refused(tmp_path, legend):
     with pytest.raises(ValueError, match="in the legend"):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,24 +12,31 @@ triangles = st.tuples(*[st.tuples(halves, halves)] * 3).filter(
 )
 
 
-def overlaps(triangle, x, y):
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+TIP = 0.25
+HEXAGON = np.array([(0, TIP), (0.5, -TIP), (1, TIP), (1, 1 - TIP), (0.5, 1 + TIP), (0, 1 - TIP)])
+
+
+def overlaps(one, other):
     """By the separating axis theorem."""
-    square = np.array([(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)])
-    normals = [(dy, -dx) for dx, dy in triangle - np.roll(triangle, 1, axis=0)]
+    normals = [(dy, -dx) for each in (one, other) for dx, dy in each - np.roll(each, 1, axis=0)]
     return all(
-        (square @ axis).max() > (triangle @ axis).min()
-        and (square @ axis).min() < (triangle @ axis).max()
-        for axis in [(1, 0), (0, 1), *normals]
+        (one @ axis).max() > (other @ axis).min() and (one @ axis).min() < (other @ axis).max()
+        for axis in normals
     )
 
 
+@pytest.mark.parametrize(("cell", "tip"), [(SQUARE, 0), (HEXAGON, TIP)], ids=["square", "hexagon"])
 @given(st.lists(triangles, max_size=3))
-def test_polygons_cover_exactly_the_cells_that_they_overlap(shapes):
+def test_polygons_cover_exactly_the_cells_that_they_overlap(cell, tip, shapes):
     expected = [
-        [any(overlaps(np.array(shape), x, y) for shape in shapes) for x in range(SIDE)]
+        [
+            any(overlaps(np.array(shape), np.add(cell, (x, y))) for shape in shapes)
+            for x in range(SIDE)
+        ]
         for y in range(SIDE)
     ]
-    assert covered(SIDE, SIDE, Shapes.of(shapes)).tolist() == expected
+    assert covered(SIDE, SIDE, Shapes.of(shapes), tip=tip).tolist() == expected
 
 
 def test_a_concave_polygon_leaves_its_hollow_open():

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -108,6 +109,92 @@ def test_a_csv_value_outside_the_legend_is_named(write):
         load_map(write("a.csv", "1\n9\n"), legend={1: 1})
 
 
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        ("4,4,4\n4,-1,4\n", "line 2 holds -1"),
+        ("4;4;4\r\n4; -1 ;4\r\n", "line 2 holds -1"),
+        ("4,4,4,\n4,0,4", "every row but the last ends in a comma"),
+        ("\ufeff4,4,4, \r\n4,0,4\r\n\r\n", "every row but the last ends in a comma"),
+    ],
+)
+def test_a_csv_that_may_be_an_editors_layer_needs_a_word_from_the_user(write, text, sign):
+    file = write("a.csv", text)
+    with pytest.raises(ValueError, match=f"a.csv: .*{sign}.*legend.*default_cost.*as_costs"):
+        load_map(file)
+    assert drawn(load_map(file, as_costs=True)) == ["444", "4#4"]
+    assert drawn(load_map(file, legend={-1: 1, 0: 1}, default_cost=0)) == ["###", "#.#"]
+
+
+@pytest.mark.parametrize("text", ["2,0,\n2,2,\n", "2,-10\n2,2\n", "2.0,-1\n2,2\n", "2,0,\n2,2.0"])
+def test_a_csv_that_no_editor_would_export_is_costs(write, text):
+    assert drawn(load_map(write("a.csv", text))) == ["2#", "22"]
+
+
+def test_a_flipped_tile_in_an_exported_layer_is_the_same_tile(write):
+    file = write("a.csv", f"-1,7,{7 - 2**31},{7 + 2**30},{7 - 2**28},-7\n")
+    assert drawn(load_map(file, legend={-1: 1, "7": 3}, default_cost=0)) == [".3333#"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "legend", "other"),
+    [
+        ("a.txt", ".m#é\n", {"m": 3}, "é"),
+        ("a.csv", "1,2,0,99\n", {1: 1, 2: 3, 0: 0}, 99),
+        ("a.csv", "a,b,c,lava\n", {"a": 1, "b": 3, "c": 0}, "lava"),
+        ("a.map", "height 1\nwidth 4\nmap\n.m@? \n", {"m": 3}, "?"),
+    ],
+)
+def test_the_default_cost_is_for_the_rest_which_keep_their_ids(write, name, text, legend, other):
+    grid = load_map(write(name, text), legend=legend, default_cost=7)
+    assert (drawn(grid), grid.terrain_at((3, 0))) == ([".3#7"], other)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("1", {"legend": {1: 1}, "as_costs": True}, "not both"),
+        ("1", {"default_cost": 0}, "with no legend"),
+        ("1", {"legend": {}, "default_cost": "high"}, "default_cost must be a number"),
+        ("x,y\n1,2", {"legend": {1: 1}, "default_cost": 0}, "line 1: column 1: 'x' is no number"),
+        ("1,,1", {"legend": {}, "default_cost": 1}, "column 2: the cell is empty"),
+    ],
+)
+def test_options_that_leave_a_csv_in_doubt_are_refused(write, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        load_map(write("a.csv", text), **options)
+
+
+@pytest.mark.parametrize("options", [{"legend": {" ": 2}}, {"default_cost": 2}])
+@pytest.mark.parametrize("text", [" # \n   \n###\n#  \n", " #\n\n###\n#\n\n"])
+def test_spaces_with_a_cost_are_cells_and_fill_short_lines(write, text, options):
+    assert drawn(load_map(write("a.txt", text), **options)) == ["2#2", "222", "###", "#22"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" ##\n## \n", "line 2 has 2 cells.*give ' ' a cost in the legend"),
+        ("  ###\n   ##\n", "line 2, column 3: unknown character ' '"),
+    ],
+)
+def test_spaces_with_no_cost_never_shift_a_row(write, text, message):
+    with pytest.raises(ValueError, match=message):
+        load_map(write("a.txt", text))
+
+
+def test_a_path_may_start_with_one_of_arcades_resource_handles(write, monkeypatch):
+    arcade = pytest.importorskip("arcade")
+    monkeypatch.setitem(arcade.resources.handles, "game", [write("a.txt", ".#").parent])
+    assert drawn(load_map(":game:a.txt")) == drawn(load_map(Path(":game:/a.txt"))) == [".#"]
+    for missing in ":game:b.txt", ":gmae:a.txt":
+        with pytest.raises(FileNotFoundError):
+            load_map(missing)
+    monkeypatch.setitem(sys.modules, "arcade.resources", None)
+    with pytest.raises(ValueError, match="needs Arcade"):
+        load_map(":game:a.txt")
+
+
 def test_world_options_reach_the_world(write):
     file = write("a.lvl", "..\n..\n")
     grid = load_map(file, format="text", diagonal="never", cell_size=10, flip_y=True)
@@ -130,7 +217,7 @@ def test_a_missing_file_is_not_found(tmp_path):
 
 
 def test_importing_the_loader_imports_no_file_library():
-    heavy = "{'PIL', 'arcade', 'pytiled_parser', 'zstandard'}"
+    heavy = "{'PIL', 'arcade', 'zstandard'}"
     code = f"import sys, pathplugin.maps; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

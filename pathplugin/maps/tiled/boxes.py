@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pathplugin import checks
+from pathplugin.maps.shapes import Indices
 from pathplugin.maps.tiled.nodes import at
 from pathplugin.worlds.cells import check_size
 
@@ -31,6 +32,14 @@ class Box(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.bottom - self.top, self.right - self.left
 
+    def moved(self, x: int, y: int) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def numbers(self, x: Indices, y: Indices) -> Indices:
+        """Those of some cells, counted row by row; less the cells that lie outside."""
+        inside = (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
+        return (y[inside] - self.top) * (self.right - self.left) + x[inside] - self.left
+
     def within(self, outer: "Box") -> tuple[slice, slice]:
         """Where this lies in an array that covers `outer`."""
         return (
@@ -44,9 +53,9 @@ class Extent:
 
     box: Box | None = None
 
-    def add(self, raw: Mapping[str, Any]) -> Box:
+    def add(self, raw: Mapping[str, Any], shift: tuple[int, int] = (0, 0)) -> Box:
         with at(raw):
             box = Box.of(raw)
-            self.box = Box.around([self.box or box, box])
+            self.box = Box.around([self.box or box, box, box.moved(*shift)])
             check_size(*self.box.shape[::-1])
         return self.box

@@ -1,21 +1,55 @@
-"""Where a Tiled map's cells lie: in its own pixels, whose y points down, and in the world."""
+"""Where a Tiled map's cells lie: on Tiled's screen, on the ground, and in the world.
 
-from typing import Any
+Both of the first two are in pixels, with y pointing down. They differ only on an isometric map,
+where Tiled places objects on the ground, in tile heights along both axes, but turns them and draws
+pictures on the screen. Points are rows, so `points @ matrix` maps them.
+"""
+
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pathplugin import checks
-from pathplugin.maps.shapes import Shapes, covered
+from pathplugin.maps.shapes import Floats, Indices, Shapes, covered
+from pathplugin.maps.sheet import pixel_size
 from pathplugin.maps.tiled.boxes import Box
 from pathplugin.maps.tiled.nodes import Node
 from pathplugin.worlds import cells
 
 _HEX_TIP = 1 / 6  # how far a `HexGrid`'s bounds reach beyond its first line, in lines
+_SLACK = 1 / 16  # of a cell
+_ANYWHERE = Box(-(2**40), -(2**40), 2**40, 2**40)
+
+
+class Outline(NamedTuple):
+    """A polygon or a line on the screen."""
+
+    points: Floats
+    closed: bool
+    loose: bool = False
+    """It may overshoot a cell by `_SLACK` and not cover the next, as tiles' shapes tend to."""
+
+    def mapped(self, matrix: ArrayLike, shift: ArrayLike = 0) -> "Outline":
+        return self._replace(points=np.add(np.dot(self.points, matrix), shift))
+
+
+def turn(degrees: float) -> Floats:
+    """Clockwise on the screen."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return np.array([(cos, sin), (-sin, cos)])
+
+
+def projection(orientation: str, width: float, height: float) -> Floats:
+    """From the ground to the screen, for cells of this size."""
+    if orientation != "isometric":
+        return np.eye(2)
+    return np.array([(width / height / 2, 0.5), (-width / height / 2, 0.5)])
 
 
 class Geometry:
-    """Each cell is taken as a rectangle of `pitch`; hexagons as bricks around their centres."""
+    """On the ground, cells lie `pitch` apart."""
 
     def __init__(self, document: Node) -> None:
         orientation = document.get("orientation", "orthogonal")
@@ -24,48 +58,99 @@ class Geometry:
                 "staggered isometric maps are not supported: their cells form neither a Grid nor "
                 "a HexGrid. Use an isometric, orthogonal or hexagonal map"
             )
-        checks.one_of("orientation", orientation, ("orthogonal", "isometric", "hexagonal"))
-        self.isometric = orientation == "isometric"
-        self.tile = [checks.positive(side, document[side]) for side in ("tilewidth", "tileheight")]
-        # On an isometric map, Tiled measures objects in tile heights along both axes.
-        self.pitch = [self.tile[1]] * 2 if self.isometric else [*self.tile]
-        self._margin = [0.0, 0.0]  # before the first cell
+        choices = "orthogonal", "isometric", "hexagonal"
+        self.orientation = checks.one_of("orientation", orientation, choices)
+        self.tile = np.array(
+            [checks.positive(side, document[side]) for side in ("tilewidth", "tileheight")]
+        )
+        self.to_screen = projection(orientation, *self.tile)
+        self._to_ground = np.linalg.inv(self.to_screen)
+        self.pitch = self.tile[[1, 1] if orientation == "isometric" else [0, 1]]
+        self._margin = np.zeros(2)  # a hexagon's tip, before the first cell
         self._across: int | None = None  # the axis on which every other line of hexagons shifts
         self._odd_shifted = document.get("staggerindex", "odd") == "odd"
         if orientation == "hexagonal":
-            across = self._across = int(document.get("staggeraxis", "y") == "y")
-            side = checks.at_least("hexsidelength", document.get("hexsidelength", 0), 0)
-            self.pitch[across] = (self.tile[across] + side) / 2
-            self._margin[across] = (self.tile[across] - self.pitch[across]) / 2
+            self._across = int(document.get("staggeraxis", "y") == "y")
+            sides = np.zeros(2)
+            sides[self._across] = checks.at_least(
+                "hexsidelength", document.get("hexsidelength", 0), 0
+            )
+            slopes = ((self.tile - sides) // 2).clip(min=0)  # Tiled rounds them down too
+            self._margin[self._across] = slopes[self._across] / 2
+            self.pitch = (2 * slopes + sides - 2 * self._margin).clip(min=1)
         self._rows = Box.of(document).bottom
 
-    def covered(self, box: Box, polygons: Shapes, lines: Shapes) -> NDArray[np.bool_]:
-        """The cells of `box` under shapes that are given in pixels."""
+    def centre(self, cell: int) -> Floats:
+        """That of the cell `(cell, cell)`, on the screen."""
+        centre: Floats = (cell + 0.5) * self.pitch + self._margin
+        if self._across is not None and self._odd_shifted == cell % 2:
+            centre[1 - self._across] += self.pitch[1 - self._across] / 2
+        return centre @ self.to_screen
 
-        def under(corner: list[float]) -> NDArray[np.bool_]:
-            shapes = (each.in_cells(corner, self.pitch) for each in (polygons, lines))
-            return covered(*box.shape[::-1], *shapes)
+    def foot(self, cell: int) -> Floats:
+        """Where Tiled puts the bottom left corner of a tile in the cell `(cell, cell)`."""
+        size = self.tile if self._across is None else self.pitch + 2 * self._margin
+        return np.array(self.centre(cell) + size * (-0.5, 0.5))
 
-        corner = [box[axis] * self.pitch[axis] + self._margin[axis] for axis in range(2)]
-        mask = under(corner)
+    def whole_cells(self, offset: tuple[float, float]) -> tuple[int, int]:
+        """How far a tile layer's offset moves it, to the nearest cell."""
+        x, y = np.rint(np.dot(offset, self._to_ground) / self.pitch)
+        return int(x), int(y)
+
+    def snapped(self, offset: tuple[float, float]) -> Floats:
+        """A tile layer's offset, less the part of a cell that would double its walls' width."""
+        if self._across is not None:  # whose cells are no whole steps apart
+            return np.array(offset)
+        return np.array(self.whole_cells(offset) * self.pitch @ self.to_screen)
+
+    def alike(self, x: Indices, y: Indices) -> dict[int, Any]:
+        """For 0, and on hexagons 1: which cells have the same neighbours as that cell `(n, n)`."""
+        if self._across is None:
+            return {0: slice(None)}
+        return {parity: (x, y)[self._across] % 2 == parity for parity in (0, 1)}
+
+    def cells_under(self, outlines: list[Outline], limit: Box = _ANYWHERE) -> tuple[Indices, ...]:
+        """The x and the y of each cell that they overlap."""
+        grounded = [
+            each.mapped(self._to_ground / self.pitch, -self._margin / self.pitch)
+            for each in outlines
+        ]
+        points = Shapes.of([each.points for each in grounded]).points
+        corners = np.floor([points.min(axis=0) - 1, points.max(axis=0) + 2])
+        box = Box(*map(int, corners.clip(limit[:2], limit[2:]).flat))
+        if limit is _ANYWHERE:
+            cells.check_size(*box.shape[::-1])
+        mask = self._covered(box, grounded)
+        if any(each.loose for each in grounded):
+            mask &= self._covered(box, [*map(_tightened, grounded)])
+        y, x = mask.nonzero()
+        return x + box.left, y + box.top
+
+    def _covered(self, box: Box, outlines: list[Outline]) -> NDArray[np.bool_]:
+        axes = slice(None, None, -1 if self._across == 0 else 1)  # `covered` has rows of hexagons
+        shapes = [
+            Shapes.of([each.points[:, axes] for each in outlines if each.closed == closed])
+            for closed in (True, False)
+        ]
+
+        height, width = np.array(box.shape)[axes]
+
+        def under(shift: float) -> NDArray[np.bool_]:
+            corner = np.add(box[:2][axes], (shift, 0))
+            polygons, lines = (each.in_cells(corner, 1) for each in shapes)
+            return covered(width, height, polygons, lines, max(self._margin / self.pitch))
+
+        mask = under(0)
         if self._across is not None:
-            corner[1 - self._across] += self.pitch[1 - self._across] / 2
-            every_other = slice(int(self._odd_shifted_in(box)), None, 2)
-            shifted = (every_other, slice(None)) if self._across else (slice(None), every_other)
-            mask[shifted] = under(corner)[shifted]
-        return mask
+            shifted = slice(int(self._odd_shifted_in(box)), None, 2)
+            mask[shifted] = under(0.5)[shifted]
+        return mask.T if self._across == 0 else mask
 
     def world_options(
         self, box: Box, scaling: float | None, cell_size: Any, origin: Any, flip_y: bool
     ) -> dict[str, Any]:
         """Options that put the declared map's corner at `origin`, whatever `box` adds around it."""
-        if cell_size is None:
-            scale = np.full(2, 1 if scaling is None else checks.positive("scaling", scaling))
-        elif scaling is None:
-            aspect = self.pitch[0] / max(self.pitch), self.pitch[1] / max(self.pitch)
-            scale = np.divide(cells.pitch(cell_size, aspect), self.pitch)
-        else:
-            raise ValueError("give scaling or cell_size, not both")
+        scale = pixel_size(self.pitch, scaling, cell_size)
         lowest = box.left, self._rows - box.bottom if checks.flag("flip_y", flip_y) else box.top
         corner = np.multiply(lowest, self.pitch) + self._margin
         options: dict[str, Any] = {"flip_y": flip_y}
@@ -81,3 +166,13 @@ class Geometry:
     def _odd_shifted_in(self, box: Box) -> bool:
         first_line = box.top if self._across else box.left
         return bool(self._odd_shifted != first_line % 2)
+
+
+def _tightened(outline: Outline) -> Outline:
+    if not outline.loose:
+        return outline
+    low, high = outline.points.min(axis=0), outline.points.max(axis=0)
+    scale = 1 - 2 * _SLACK / (high - low).clip(min=2 * _SLACK)
+    # Never quite to nothing: a polygon with no area on a border would cover no cell.
+    scale = scale.clip(min=0.01)
+    return outline.mapped(np.diag(scale), (low + high) / 2 * (1 - scale))

@@ -1,11 +1,7 @@
-"""A map's layers, out of their groups, and the tile ids in them.
-
-pytiled-parser's layers would not do: they keep no link to the nodes that they come from, and it
-parses their tile data, objects and properties with them.
-"""
+"""A map's layers, out of their groups, and the tile ids in them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,30 +10,28 @@ from pathplugin.maps.tiled.boxes import Box
 from pathplugin.maps.tiled.nodes import Node, at
 from pathplugin.maps.tiled.tile_data import decode
 
-GID_MASK = 0x0FFFFFFF  # the top bits flip and turn a tile
-
 
 class Layer(NamedTuple):
     raw: Node
-    names: tuple[str, ...]
-    """Those of the groups around it, then its own."""
+    groups: tuple[Node, ...]
+    """Those around it."""
     offset: tuple[float, float]
+    """On the screen, with that of its groups."""
 
     @property
-    def label(self) -> str:
-        return f"layer {self.names[-1]!r}"
+    def name(self) -> Any:
+        return self.raw.get("name", "")
 
 
 def flatten(
-    parent: Node, names: tuple[str, ...] = (), offset: tuple[float, float] = (0, 0)
+    parent: Node, groups: tuple[Node, ...] = (), offset: tuple[float, float] = (0, 0)
 ) -> Iterator[Layer]:
     """Every layer and group, from the bottom up."""
     with at(parent):
         for raw in parent.children("layers"):
             moved = offset[0] + raw.number("offsetx", 0), offset[1] + raw.number("offsety", 0)
-            layer = Layer(raw, (*names, raw.get("name", "")), moved)
-            yield layer
-            yield from flatten(raw, layer.names, moved)
+            yield Layer(raw, groups, moved)
+            yield from flatten(raw, (*groups, raw), moved)
 
 
 def pieces(layer: Layer, infinite: bool) -> list[Node]:
@@ -50,7 +44,7 @@ def pieces(layer: Layer, infinite: bool) -> list[Node]:
 
 
 def read_gids(layer: Layer, parts: list[Node], box: Box) -> NDArray[np.uint32]:
-    """A tile layer's ids over `box`; 0 where it has no tile."""
+    """A tile layer's ids over `box`, with the bits that flip them; 0 where it has no tile."""
     gids = np.zeros(box.shape, np.uint32)
     room = gids.size
     for part in parts:
@@ -60,5 +54,4 @@ def read_gids(layer: Layer, parts: list[Node], box: Box) -> NDArray[np.uint32]:
             if (room := room - width * height) < 0:
                 raise ValueError("its chunks overlap")
             gids[place.within(box)] = decode(data, layer.raw, width, height)
-    gids &= GID_MASK
     return gids

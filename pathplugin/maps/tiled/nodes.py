@@ -5,6 +5,7 @@ as it would anywhere. The innermost node gives the place; those around it only a
 """
 
 import contextlib
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn
 
@@ -39,6 +40,8 @@ class Node(dict[str, Any]):
         value = self[name] if default is None else self.get(name, default)
         if not isinstance(value, int | float):
             raise PlacedError(self.place, f"{name} must be a number, not {value!r}")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise PlacedError(self.place, f"{name} must be finite, not {value}")
         return value
 
     def child(self, name: str) -> "Node":

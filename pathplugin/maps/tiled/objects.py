@@ -1,128 +1,62 @@
-"""The outlines of the objects that block, in the map's pixels."""
+"""Objects, in a map's layers or drawn on its tiles, and their outlines."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pytiled_parser import tiled_object
-from pytiled_parser.parsers.json.tiled_object import parse as parse_object
 
-from pathplugin.maps.shapes import Floats
-from pathplugin.maps.tiled.documents import read_linked
-from pathplugin.maps.tiled.geometry import Geometry
-from pathplugin.maps.tiled.layers import Layer
-from pathplugin.maps.tiled.nodes import Node, PlacedError, at
-from pathplugin.maps.tiled.tiles import Tiles
+from pathplugin.maps.shapes import SQUARE, Floats
+from pathplugin.maps.tiled.geometry import Outline, turn
+from pathplugin.maps.tiled.nodes import Node
+from pathplugin.maps.tiled.rules import class_of, properties_of
 
-_DEFAULTS = dict.fromkeys(("id", "x", "y", "width", "height", "rotation"), 0) | {
-    "name": "",
-    "visible": True,
-}
-_SQUARE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
-_ANGLES = np.linspace(0, math.tau, 96, endpoint=False)
-_CIRCLE = (1 + np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])) / 2
+ReadTemplate = Callable[[Path], Node]
+
+_SHAPES = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
+_ANGLES = np.linspace(0, math.tau / 4, 25)
+_ARC = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_CORNER_ARCS = np.array([_ARC @ turn(degrees) for degrees in (180, 270, 0, 90)])  # as in `SQUARE`
 
 
-class _Object(NamedTuple):
-    """An object, whose fields may lie in two files."""
+class MapObject:
+    """An object, whose own fields override those of its template."""
 
-    own: Node
-    template: Node | None = None
+    def __init__(self, own: Node, folder: Path, read_template: ReadTemplate) -> None:
+        self.own, self._nodes = own, [own]
+        self.template = folder / own["template"] if "template" in own else None
+        self.properties = properties_of(own)
+        if self.template:
+            self._nodes.append(base := read_template(self.template).child("object"))
+            self.properties = properties_of(base) | self.properties
+        self.name = self.holder("name").get("name")
+        self.kind = next(filter(None, map(class_of, self._nodes)), None)
+        self.gid = self.holder("gid").number("gid", 0)
+        shapes = (shape for node in self._nodes for shape in _SHAPES if node.get(shape))
+        self.shape = next(shapes, "rectangle")
 
     def holder(self, name: str) -> Node:
-        if self.template and name in self.template and name not in self.own:
-            return self.template
-        return self.own
+        return self.own if name in self.own else self._nodes[-1]
 
     def numbers(self, *names: str) -> list[Any]:
-        return [_finite(self.holder(name), name, 0) for name in names]
+        return [self.holder(name).number(name, 0) for name in names]
 
+    def outline(self, to_screen: Floats) -> Outline:
+        """That of an object that is no tile."""
+        if self.shape in ("polygon", "polyline"):
+            corners = self.holder(self.shape).children(self.shape)
+            points = np.array([(each.number("x"), each.number("y")) for each in corners], float)
+            return self.placed(Outline(points @ to_screen, self.shape == "polygon"), to_screen)
+        size = np.array((0, 0) if self.shape == "point" else self.numbers("width", "height"), float)
+        points = SQUARE * size
+        if self.shape in ("ellipse", "capsule"):
+            radii = (size if self.shape == "ellipse" else np.sign(size) * min(abs(size))) / 2
+            centres = points + (1 - 2 * SQUARE) * radii
+            points = (centres[:, None] + _CORNER_ARCS * radii).reshape(-1, 2)
+        return self.placed(Outline(points @ to_screen, bool(size.all())), to_screen)
 
-class Obstacles:
-    def __init__(self, folder: Path, tiles: Tiles, geometry: Geometry) -> None:
-        self._folder, self._tiles, self._geometry = folder, tiles, geometry
-        self._templates: dict[str, tuple[Node, Tiles]] = {}
-        self.polygons: list[Floats] = []
-        self.lines: list[Floats] = []
-
-    def add_layer(self, layer: Layer, is_wall: bool) -> None:
-        """Take all of a wall layer's shapes; of any other, the tiles that block by themselves."""
-        for raw in layer.raw.children("objects"):
-            with at(raw):
-                template, tiles = None, self._tiles
-                if "template" in raw:
-                    template, own_tiles = self._template(raw["template"])
-                    tiles = tiles if "gid" in raw else own_tiles
-                source, fields = _Object(raw, template), (template or {}) | raw
-                if "text" not in fields and (is_wall or tiles.blocks(*source.numbers("gid"))):
-                    self._add(source, fields, tiles, layer.offset)
-
-    def _template(self, name: str) -> tuple[Node, Tiles]:
-        # The parser would let a template's size and rotation override those of its instances.
-        if name not in self._templates:
-            path = self._folder / name
-            template = read_linked(path, "template")
-            tilesets = [template.child("tileset")] if "tileset" in template else []
-            tiles = Tiles(tilesets, path.parent, self._tiles.rules)
-            self._templates[name] = template.child("object"), tiles
-        return self._templates[name]
-
-    def _add(
-        self, source: _Object, fields: dict[str, Any], tiles: Tiles, offset: tuple[float, float]
-    ) -> None:
-        line = "polygon" if fields.get("polygon") else "polyline"
-        corners = source.holder(line).children(line) if fields.get(line) else []
-        wanted: Any = _DEFAULTS | fields | {"template": None, "properties": None}
-        shape = parse_object(wanted, "utf-8")
-        if isinstance(shape, tiled_object.Polygon | tiled_object.Polyline):
-            points = np.array([(_finite(each, "x"), _finite(each, "y")) for each in corners])
-            solid = isinstance(shape, tiled_object.Polygon)
-        elif isinstance(shape, tiled_object.Tile):
-            points, solid = self._tile_outline(source, shape, tiles), True
-        else:
-            outline = _CIRCLE if isinstance(shape, tiled_object.Ellipse) else _SQUARE
-            size = source.numbers("width", "height")
-            points, solid = outline * size, min(size) > 0
-        *corner, rotation = source.numbers("x", "y", "rotation")
-        cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
-        placed = points @ [(cos, sin), (-sin, cos)] + corner + self._unprojected(offset)
-        if not np.isfinite(placed).all():
-            raise ValueError("the object, with its layer's offset, is not at a finite place")
-        (self.polygons if solid else self.lines).append(placed)
-
-    def _tile_outline(self, source: _Object, shape: tiled_object.Tile, tiles: Tiles) -> Floats:
-        with at(source.holder("gid")):
-            tileset, node, _ = tiles.source_of(*source.numbers("gid"))
-        if all(shape.size):
-            width, height = source.numbers("width", "height")
-        else:
-            width, height = node.number("tilewidth"), node.number("tileheight")
-        if self._geometry.isometric:  # it stands on its footprint's nearest corner
-            return _scaled_square((1, 1), width * self._geometry.tile[1] / self._geometry.tile[0])
-        with at(node):
-            alignment = (tileset.alignment or "unspecified").replace("unspecified", "bottomleft")
-        anchor = [
-            0 if low in alignment else 1 if high in alignment else 0.5
-            for low, high in (("left", "right"), ("top", "bottom"))
-        ]
-        return _scaled_square(anchor, (width, height))
-
-    def _unprojected(self, offset: tuple[float, float]) -> tuple[float, float]:
-        """A layer's offset is on the screen, even where its objects' coordinates are isometric."""
-        if not self._geometry.isometric:
-            return offset
-        sideways = offset[0] * self._geometry.tile[1] / self._geometry.tile[0]
-        return offset[1] + sideways, offset[1] - sideways
-
-
-def _finite(node: Node, name: str, default: float | None = None) -> Any:
-    if not math.isfinite(value := node.number(name, default)):
-        raise PlacedError(node.place, f"{name} must be finite, not {value}")
-    return value
-
-
-def _scaled_square(anchor: ArrayLike, size: ArrayLike) -> Floats:
-    corners: Floats = np.multiply(np.subtract(_SQUARE, anchor), size)
-    return corners
+    def placed(self, outline: Outline, to_screen: Floats) -> Outline:
+        """Turn an outline about the origin, and move that to where the object is."""
+        x, y, rotation = self.numbers("x", "y", "rotation")
+        return outline.mapped(turn(rotation), np.dot((x, y), to_screen))

@@ -1,8 +1,10 @@
 """From a Tiled map's layers to one cost and one terrain for each cell."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,83 +12,218 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin import checks
-from pathplugin.maps.shapes import Shapes
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, look_up
+from pathplugin.maps.canvas import Canvas, Meaning
+from pathplugin.maps.shapes import Indices
+from pathplugin.maps.sheet import Legend, Sheet, checked_legend, checked_names
+from pathplugin.maps.tiled import footprints
 from pathplugin.maps.tiled.boxes import Box, Extent
-from pathplugin.maps.tiled.documents import open_document
-from pathplugin.maps.tiled.geometry import Geometry
+from pathplugin.maps.tiled.documents import read_document, read_linked
+from pathplugin.maps.tiled.geometry import Geometry, Outline
 from pathplugin.maps.tiled.layers import Layer, flatten, pieces, read_gids
 from pathplugin.maps.tiled.nodes import Node, at
-from pathplugin.maps.tiled.objects import Obstacles
-from pathplugin.maps.tiled.tiles import Meaning, Rules, Tiles
+from pathplugin.maps.tiled.objects import MapObject
+from pathplugin.maps.tiled.rules import Rules, properties_of
+from pathplugin.maps.tiled.tiles import GID_MASK, Tile, Tiles, Tileset
+from pathplugin.worlds.terrain import Terrain
 
-# A tile replaces one below it unless that has a higher rank. So decoration never opens a wall, and
-# a wall with no class stays shut to a profile that may cross the terrain under or over it.
-_SILENT, _GROUND, _WALL_OF_A_CLASS, _PLAIN_WALL = range(4)
+Names = Iterable[str] | None
 
 
 def read_tiled(
     path: Path,
-    blocked_layers: Iterable[str] | None = None,
+    blocked_layers: Names = None,
+    blocked_objects: Names = None,
     blocked_property: str = "blocked",
+    passable_property: str | None = None,
     cost_property: str = "cost",
+    tile_shapes: bool = False,
     legend: Legend | None = None,
+    default_cost: float | None = None,
     scaling: float | None = None,
     cell_size: Any = None,
     origin: Any = (0, 0),
     flip_y: bool = True,
 ) -> Sheet:
-    rules = Rules(blocked_property, cost_property, checked_legend(legend))
-    if blocked_layers is not None:
-        blocked_layers = [blocked_layers] if isinstance(blocked_layers, str) else [*blocked_layers]
-    # What is wrong with the options, or with the map as a whole, has no line.
-    with at(None), open_document(path, "map") as document:
-        with at(document):
-            geometry = Geometry(document)
-        sheet, box = _read_cells(document, path.parent, geometry, rules, blocked_layers)
-    sheet.options = geometry.world_options(box, scaling, cell_size, origin, flip_y)
+    tile_shapes, legend = checks.flag("tile_shapes", tile_shapes), checked_legend(legend)
+    rules = Rules(blocked_property, passable_property, cost_property, tile_shapes, legend)
+    with at(None):  # what is wrong with the options, or with the map as a whole, has no line
+        level = _Level(read_document(path, "map"), path.parent, rules)
+        if blocked_layers is None and blocked_objects is None and default_cost != math.inf:
+            level.check_that_it_marks_walls()
+        sheet, box = level.paint(blocked_layers, blocked_objects, default_cost or 1.0)
+    sheet.options = level.geometry.world_options(box, scaling, cell_size, origin, flip_y)
     return sheet
 
 
-def _read_cells(
-    document: Node, folder: Path, geometry: Geometry, rules: Rules, walls: list[str] | None
-) -> tuple[Sheet, Box]:
-    extent, layers = Extent(), [*flatten(document)]
-    parts = [pieces(layer, bool(document.get("infinite"))) for layer in layers]
-    box = declared = extent.add(document)
-    for part in itertools.chain(*parts):
-        box = extent.add(part)
-    tiles = Tiles(document.children("tilesets"), folder, rules)
-    canvas, obstacles = _Canvas(box, tiles), Obstacles(folder, tiles, geometry)
-    _check_walls(walls, layers, tiles)
-    used = [declared]
-    for layer, each in zip(layers, parts, strict=True):
-        is_wall = any(name in layer.names for name in walls or ())
-        with at(layer.raw, layer.label):
-            obstacles.add_layer(layer, is_wall)
-            if each:
-                gids = read_gids(layer, each, box)
-                canvas.paint(gids, is_wall)
-                used += _painted(gids, box)
-    if obstacles.polygons or obstacles.lines:
-        canvas.block(geometry.covered(box, *map(Shapes.of, (obstacles.polygons, obstacles.lines))))
-    kept = Box.around(used)  # chunks are padded with empty cells
-    return canvas.sheet(kept.within(box)), kept
+class _Thing:
+    """An object, with the tile that it shows, if any."""
+
+    def __init__(self, item: MapObject, tile: Tile | None, rules: Rules) -> None:
+        self.item, self.tile = item, tile
+        self.own = rules.meaning(item.kind if item.kind in rules.legend else None, item.properties)
+        self._of_tile = tile.meaning if tile else Meaning()
+        self.names = [str(name) for name in (item.name, item.kind or self._of_tile.terrain) if name]
+
+    def meaning(self, chosen: bool) -> Meaning:
+        """The object's own word counts first, then the options that chose it, then its tile's."""
+        terrain, cost, blocks = self.own
+        if blocks is None:
+            blocks = chosen or (terrain is None and self._of_tile.blocks)
+        if cost is None and not (self.own.blocks is False and self._of_tile.impassable):
+            cost = self._of_tile.cost
+        if cost == math.inf and not blocks:
+            return Meaning(terrain, blocks=True)
+        return Meaning(blocks=True) if blocks else Meaning(terrain, cost)
 
 
-def _check_walls(walls: list[str] | None, layers: list[Layer], tiles: Tiles) -> None:
-    names = [layer.names[-1] for layer in layers if layer.raw["type"] != "imagelayer"]
-    for name in walls or ():
-        if name not in names:
-            raise ValueError(checks.unknown("tile or object layer", name, names))
-    if walls is None and not tiles.say_what_blocks():
-        properties = tiles.property_names()
+class _Level:
+    """A map, with the files that it refers to."""
+
+    def __init__(self, document: Node, folder: Path, rules: Rules) -> None:
+        with at(document):
+            self.geometry = Geometry(document)
+        self._rules, self._layers, extent = rules, [*flatten(document)], Extent()
+        self._infinite = bool(document.get("infinite"))
+        self._parts = [pieces(layer, self._infinite) for layer in self._layers]
+        self._box = self._declared = extent.add(document)
+        for layer, parts in zip(self._layers, self._parts, strict=True):
+            for part in parts:
+                self._box = extent.add(part, self._growth(layer))
+        self._read_template = functools.cache(lambda path: read_linked(path, "template"))
+        self._tiles = self._read_tiles(document.children("tilesets"), folder)
+        self._template_tiles: dict[Path, Tiles] = {}
+        self._things = [[*self._read_things(layer, folder)] for layer in self._layers]
+
+    def check_that_it_marks_walls(self) -> None:
+        things = [*itertools.chain(*self._things)]
+        meanings = [tile.meaning for tile in self._tiles] + [thing.own for thing in things]
+        meanings += [thing.tile.meaning for thing in things if thing.tile]
+        marked = any(each.blocks is not None or each.impassable for each in meanings)
+        if marked or any(self._is_wall(layer, set()) for layer in self._layers):
+            return
+        holders = [tile.properties for tile in self._tiles]
+        holders += [thing.item.properties for thing in things]
+        holders += [properties_of(layer.raw) for layer in self._layers]
+        properties, objects = sorted({*itertools.chain(*holders)}), self._object_names()
+        ways = [
+            f"Give blocked_layers=[...] from {self._layer_names()}",
+            objects and f"blocked_objects=[...] from {objects[:40]}",
+            properties and f"a blocked_property or a passable_property from {properties}",
+            any(tile.shapes for tile in self._tiles) and "tile_shapes=True for collision shapes",
+            "or blocked_layers=[] if nothing does",
+        ]
         raise ValueError(
-            f"nothing says what blocks. Give blocked_layers=[...] from {names}, or "
-            f"blocked_layers=[] if nothing does; or set the property "
-            f"{tiles.rules.blocked_property!r} on tiles"
-            + (f", or give a blocked_property from {properties}" if properties else "")
+            f"nothing says what blocks. {'; '.join(str(way) for way in ways if way)}. Or set the "
+            f"property {self._rules.blocked_property!r} in Tiled"
         )
+
+    def paint(self, layers: Names, objects: Names, default_cost: float) -> tuple[Sheet, Box]:
+        """The cells, and where they lie."""
+        layers = checked_names("tile or object layer", layers, self._layer_names())
+        objects = checked_names("object name or class", objects, self._object_names())
+        canvas = Canvas(self._box.shape, self._terrain(default_cost), default_cost)
+        used = [self._declared]
+        for layer, parts, things in zip(self._layers, self._parts, self._things, strict=True):
+            with at(layer.raw, f"layer {layer.name!r}"):
+                is_wall = self._is_wall(layer, layers)
+                self._paint_objects(canvas, layer, things, is_wall, objects)
+                if parts:
+                    gids = read_gids(layer, parts, self._box)
+                    self._paint_tiles(canvas, layer, gids, is_wall)
+                    used += _painted(gids, self._box.moved(*self._growth(layer)))
+        kept = Box.around(used)  # chunks are padded with empty cells
+        return canvas.sheet(kept.within(self._box)), kept
+
+    def _growth(self, layer: Layer) -> tuple[int, int]:
+        """An infinite map follows a layer's tiles to where its offset puts them."""
+        return self.geometry.whole_cells(layer.offset) if self._infinite else (0, 0)
+
+    def _read_tiles(self, references: list[Node], folder: Path) -> Tiles:
+        return Tiles(
+            [Tileset(each, folder, self._rules, self._read_template) for each in references]
+        )
+
+    def _read_things(self, layer: Layer, folder: Path) -> Iterator[_Thing]:
+        with at(layer.raw, f"layer {layer.name!r}"):
+            for node in layer.raw.children("objects"):
+                with at(node):
+                    item = MapObject(node, folder, self._read_template)
+                    if item.shape != "text":
+                        yield _Thing(item, self._tile_of(item), self._rules)
+
+    def _tile_of(self, item: MapObject) -> Tile | None:
+        if not item.template or "gid" in item.own:
+            return self._tiles.find(item.gid)
+        if item.template not in self._template_tiles:  # whose ids count from its own tileset
+            template = self._read_template(item.template)
+            tilesets = [template.child("tileset")] if "tileset" in template else []
+            self._template_tiles[item.template] = self._read_tiles(tilesets, item.template.parent)
+        return self._template_tiles[item.template].find(item.gid)
+
+    def _layer_names(self) -> list[str]:
+        return [layer.name for layer in self._layers if layer.raw["type"] != "imagelayer"]
+
+    def _object_names(self) -> list[str]:
+        return sorted({name for thing in itertools.chain(*self._things) for name in thing.names})
+
+    def _is_wall(self, layer: Layer, names: set[str]) -> bool:
+        return any(
+            node.get("name", "") in names or self._rules.blocks(properties_of(node))
+            for node in (*layer.groups, layer.raw)
+        )
+
+    def _terrain(self, default_cost: float) -> Terrain:
+        costs, legend = self._tiles.class_costs(default_cost), self._rules.legend
+        kinds = [thing.item.kind for thing in itertools.chain(*self._things) if thing.item.kind]
+        checked_names("class in the legend", legend, [*costs, *kinds])
+        return Terrain({**costs, **legend})
+
+    def _paint_tiles(
+        self, canvas: Canvas, layer: Layer, gids: NDArray[np.uint32], is_wall: bool
+    ) -> None:
+        if not is_wall and not any(tile.meaning.matters for tile in self._tiles):
+            return
+        spreader = footprints.LayerFootprints(self.geometry, layer.offset)
+        for gid, cells in _by_tile(gids):
+            tile = self._tiles.find(gid)
+            meaning = tile.meaning if tile else Meaning()
+            meaning = meaning._replace(blocks=True) if is_wall else meaning
+            if meaning.matters:
+                y, x = np.divmod(cells, gids.shape[1])
+                x, y = x + self._box.left, y + self._box.top
+                for batch in spreader.spread(tile, gid, meaning.impassable, x, y):
+                    canvas.paint(self._box.numbers(*batch), meaning)
+
+    def _paint_objects(
+        self, canvas: Canvas, layer: Layer, things: list[_Thing], is_wall: bool, names: set[str]
+    ) -> None:
+        outlines: dict[Meaning, list[Outline]] = defaultdict(list)
+        for thing in things:
+            meaning = thing.meaning(is_wall or not names.isdisjoint(thing.names))
+            if meaning.matters:
+                with at(thing.item.own):
+                    outlines[meaning] += self._outlines(thing, meaning.impassable)
+        for meaning, group in outlines.items():
+            moved = [outline.mapped(np.eye(2), layer.offset) for outline in group]
+            canvas.paint(self._box.numbers(*self.geometry.cells_under(moved, self._box)), meaning)
+
+    def _outlines(self, thing: _Thing, is_wall: bool) -> list[Outline]:
+        if thing.tile:
+            return footprints.of_object(thing.item, thing.tile, is_wall, self.geometry)
+        if gid := thing.item.gid & GID_MASK:
+            with at(thing.item.holder("gid")):
+                raise ValueError(f"the tile {gid} is in no tileset")
+        return [thing.item.outline(self.geometry.to_screen)]
+
+
+def _by_tile(gids: NDArray[np.uint32]) -> Iterator[tuple[int, Indices]]:
+    """Each id in a layer, and the cells that hold it."""
+    cells = np.flatnonzero(gids & GID_MASK)
+    # Each id with its cell in the low bits, which sorts several times faster than `argsort`.
+    pairs = np.sort(gids.reshape(-1)[cells].astype(np.int64) << 30 | cells)
+    for group in np.split(pairs, np.flatnonzero(np.diff(pairs >> 30)) + 1):
+        if len(group):
+            yield int(group[0] >> 30), group & (1 << 30) - 1
 
 
 def _painted(gids: NDArray[np.uint32], box: Box) -> list[Box]:
@@ -94,42 +231,3 @@ def _painted(gids: NDArray[np.uint32], box: Box) -> list[Box]:
     columns = (np.flatnonzero(gids.any(axis=0)) + box.left).tolist()
     rows = (np.flatnonzero(gids.any(axis=1)) + box.top).tolist()
     return [Box(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1)] if rows else []
-
-
-class _Canvas:
-    """The cells' costs and terrain, as the layers so far leave them."""
-
-    def __init__(self, box: Box, tiles: Tiles) -> None:
-        self._costs = np.ones(box.shape)
-        self._codes = np.zeros(box.shape, np.int16)
-        self._ranks = np.full(box.shape, _GROUND, np.int8)
-        self._terrain = tiles.terrain()
-        # Tables by a tile's place in `_gids`, from 1. Place 0 is for tiles that mean nothing.
-        self._gids = np.array([*tiles.meanings], np.uint32)
-        self._meanings = [Meaning(), *tiles.meanings.values()]
-        self._tile_codes = np.array(
-            [self._terrain.code(name) if name else 0 for name, _, _ in self._meanings], np.int16
-        )
-
-    def paint(self, gids: NDArray[np.uint32], is_wall: bool) -> None:
-        if not is_wall and not len(self._gids):
-            return
-        ranks = np.array([_rank(meaning, is_wall) for meaning in self._meanings], np.int8)
-        costs = np.where(ranks > _GROUND, math.inf, [cost or 0 for _, cost, _ in self._meanings])
-        places = look_up(gids, self._gids)
-        wins = (ranks[places] >= self._ranks) & (gids != 0)
-        np.copyto(self._ranks, ranks[places], where=wins)
-        np.copyto(self._codes, self._tile_codes[places], where=wins)
-        np.copyto(self._costs, costs[places], where=wins & (costs > 0)[places])
-
-    def block(self, mask: NDArray[np.bool_]) -> None:
-        self._costs[mask], self._codes[mask] = math.inf, 0
-
-    def sheet(self, kept: tuple[slice, slice]) -> Sheet:
-        return Sheet(self._costs[kept], self._terrain, np.ascontiguousarray(self._codes[kept]))
-
-
-def _rank(meaning: Meaning, in_wall_layer: bool) -> int:
-    if in_wall_layer or meaning.blocks:
-        return _WALL_OF_A_CLASS if meaning.terrain else _PLAIN_WALL
-    return _GROUND if meaning.terrain or meaning.cost else _SILENT

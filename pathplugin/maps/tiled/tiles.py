@@ -1,137 +1,122 @@
-"""What a map's tilesets say of each tile: its terrain, its cost, and whether it blocks."""
+"""What a map's tilesets say of each tile: its meaning, its size and its collision shapes."""
 
 import bisect
+import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
-from pytiled_parser import Tile, Tileset
-from pytiled_parser.parsers.json.tileset import parse as parse_tileset
 
 from pathplugin import checks
-from pathplugin.maps.sheet import Legend
+from pathplugin.maps.canvas import Meaning
+from pathplugin.maps.shapes import Floats
 from pathplugin.maps.tiled.documents import read_linked
-from pathplugin.maps.tiled.layers import GID_MASK
+from pathplugin.maps.tiled.geometry import Outline, projection
 from pathplugin.maps.tiled.nodes import Node, at
-from pathplugin.worlds.terrain import Terrain
+from pathplugin.maps.tiled.objects import MapObject, ReadTemplate
+from pathplugin.maps.tiled.rules import Rules, class_of, properties_of
 
-# The parser insists on these. Older versions of Tiled omit some, and none matters to a path.
-_UNUSED_FIELDS = dict.fromkeys(("tilecount", "spacing", "margin"), 0)
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
-
-_Value = TypeVar("_Value")
+GID_MASK = 0x0FFFFFFF  # the top bits flip and turn a tile
 
 
-class Meaning(NamedTuple):
-    terrain: str | None = None
-    cost: float | None = None
-    blocks: bool | None = None
+class Tileset:
+    def __init__(
+        self, reference: Node, folder: Path, rules: Rules, read_template: ReadTemplate
+    ) -> None:
+        self.node, self.folder = reference, folder
+        self.rules, self.read_template = rules, read_template
+        with at(reference):
+            self.first_gid = reference.number("firstgid")
+            if "source" in reference:
+                path = folder / reference["source"]
+                self.node, self.folder = read_linked(path, "tileset"), path.parent
+        with at(node := self.node):
+            self.tile_size = node.number("tilewidth"), node.number("tileheight")
+            offset = node.child("tileoffset") if "tileoffset" in node else Node({}, node.place)
+            self.offset = np.array([offset.number(axis, 0) for axis in "xy"], float)
+            self.plain_tile = Tile(self, Node({}, node.place))
+            self.listed: dict[int, Tile] = {}
+            for tile in _listed_tiles(node):
+                with at(tile, f"tile {tile.get('id')} of the tileset {node.get('name', '')!r}"):
+                    if not 0 <= tile.number("id") <= GID_MASK:
+                        raise ValueError("its id is out of range")
+                    self.listed[tile["id"]] = Tile(self, tile)
 
 
-class Rules(NamedTuple):
-    """How to read a tile."""
+class Tile:
+    def __init__(self, tileset: Tileset, node: Node) -> None:
+        self.tileset, self._node = tileset, node
+        self.properties = properties_of(node)
+        rules, kind = tileset.rules, class_of(node)
+        self.meaning: Meaning = rules.meaning(kind, self.properties)
+        undecided = self.meaning.blocks is None and kind not in rules.legend
+        if rules.tile_shapes and undecided and self.shapes:
+            self.meaning = self.meaning._replace(blocks=True)
 
-    blocked_property: str
-    cost_property: str
-    legend: Legend
+    @functools.cached_property
+    def size(self) -> Floats:
+        """In a collection of images, each tile has its own, which may be a part of its image."""
+        node, usual = self._node, zip(("width", "height"), self.tileset.tile_size, strict=True)
+        sides = [node.number(side, 0) or node.number(f"image{side}", 0) or n for side, n in usual]
+        return np.array(sides, float).clip(min=1)
 
-    def meaning(self, tile: Tile) -> Meaning:
-        terrain = tile.class_ or None
-        if terrain in self.legend:
-            return Meaning(terrain, _cost("the legend's cost", self.legend[terrain]))
-        return Meaning(
-            terrain,
-            _read_property(tile, self.cost_property, _cost),
-            _read_property(tile, self.blocked_property, _truth),
-        )
+    @functools.cached_property
+    def shapes(self) -> list[Outline]:
+        """Its collision shapes, from its top left corner. Points there are only markers."""
+        if not self._node.get("objectgroup"):
+            return []
+        tileset, (to_screen, corner), shapes = self.tileset, self._shape_grid(), []
+        for node in self._node.child("objectgroup").children("objects"):
+            with at(node):
+                shape = MapObject(node, tileset.folder, tileset.read_template)
+                outline = shape.outline(to_screen).mapped(np.eye(2), corner)
+                is_solid = shape.shape != "text" and np.ptp(outline.points, axis=0).any()
+                if is_solid and tileset.rules.blocks(shape.properties) is not False:
+                    shapes.append(outline._replace(loose=True))
+        return shapes
 
-
-class Source(NamedTuple):
-    """A tileset, with the nodes that it and its tiles were parsed from."""
-
-    tileset: Tileset
-    node: Node
-    tile_nodes: dict[int, Node]
+    def _shape_grid(self) -> tuple[Floats, Any]:
+        """An isometric tileset has shapes drawn on a diamond at the bottom of each tile."""
+        grid = self.tileset.node.get("grid") or {}
+        if grid.get("orientation") != "isometric":
+            return np.eye(2), 0
+        with at(grid):
+            width, height = (checks.positive(side, grid[side]) for side in ("width", "height"))
+        return projection("isometric", width, height), (width // 2, self.size[1] - height)
 
 
 class Tiles:
     """The tiles of some tilesets, by global id."""
 
-    def __init__(self, references: list[Node], folder: Path, rules: Rules) -> None:
-        self._sources = sorted(
-            (_read_tileset(reference, folder) for reference in references), key=_first_gid
-        )
-        self.rules = rules
-        self.meanings: dict[int, Meaning] = {}
-        """Only the tiles that mean anything."""
-        for (tileset, _, nodes), tile in self._tiles():
-            node = nodes[tile.id]
-            with at(node, f"tile {tile.id} of the tileset {tileset.name!r}"):
-                if (meaning := rules.meaning(tile)) != Meaning():
-                    gid = tileset.firstgid + node.number("id")
-                    if not 0 <= gid < 2**32:
-                        raise ValueError(f"its global id, {gid}, is out of range")
-                    self.meanings[gid] = meaning
+    def __init__(self, tilesets: list[Tileset]) -> None:
+        self._tilesets = sorted(tilesets, key=lambda each: each.first_gid)
+        self._first_gids = [each.first_gid for each in self._tilesets]
 
-    def terrain(self) -> Terrain:
-        """Every class, at the cost of its first tile."""
-        costs: dict[str, float] = {}
-        for name, cost, blocks in self.meanings.values():
-            if name:
-                costs.setdefault(name, math.inf if blocks else cost or 1.0)
-        for name in self.rules.legend.keys() - costs.keys():
-            raise ValueError(f"the legend has an {checks.unknown('tile class', name, costs)}")
-        return Terrain(costs)
+    def __iter__(self) -> Iterator[Tile]:
+        """Those of which a tileset says anything."""
+        for tileset in self._tilesets:
+            yield from tileset.listed.values()
 
-    def say_what_blocks(self) -> bool:
-        return any(
-            blocks is not None or cost == math.inf for _, cost, blocks in self.meanings.values()
-        )
-
-    def property_names(self) -> list[str]:
-        return sorted({name for _, tile in self._tiles() for name in tile.properties or {}})
-
-    def blocks(self, gid: int) -> bool:
-        meaning = self.meanings.get(gid & GID_MASK, Meaning())
-        return bool(meaning.blocks) or meaning.cost == math.inf
-
-    def source_of(self, gid: int) -> Source:
-        place = bisect.bisect(self._sources, gid & GID_MASK, key=_first_gid)
+    def find(self, gid: int) -> Tile | None:
+        """An id is the last tileset's that starts at or before it, however long the others are."""
+        place = bisect.bisect(self._first_gids, gid & GID_MASK)
         if place == 0:
-            raise ValueError(f"the tile {gid & GID_MASK} is in no tileset")
-        return self._sources[place - 1]
+            return None
+        tileset = self._tilesets[place - 1]
+        return tileset.listed.get((gid & GID_MASK) - tileset.first_gid, tileset.plain_tile)
 
-    def _tiles(self) -> Iterator[tuple[Source, Tile]]:
-        for source in self._sources:
-            for tile in (source.tileset.tiles or {}).values():
-                yield source, tile
-
-
-def _first_gid(source: Source) -> int:
-    return source.tileset.firstgid
-
-
-def _read_tileset(reference: Node, folder: Path) -> Source:
-    raw = reference
-    if "source" in reference:
-        with at(reference):
-            raw = read_linked(folder / reference["source"], "tileset")
-    with at(raw):
-        tiles = _listed_tiles(raw)
-        wanted: Any = _UNUSED_FIELDS | {
-            "name": raw.get("name", ""),
-            "tilewidth": raw["tilewidth"],
-            "tileheight": raw["tileheight"],
-            "objectalignment": raw.get("objectalignment"),
-            "tiles": [*map(_wanted_of_tile, tiles)],
-        }
-        tileset = parse_tileset(wanted, reference.number("firstgid"), "utf-8")
-    return Source(tileset, raw, {tile.get("id"): tile for tile in tiles})
+    def class_costs(self, default_cost: float) -> dict[Any, float]:
+        """Every class, at the cost of its first tile."""
+        costs: dict[Any, float] = {}
+        for name, cost, blocks in (tile.meaning for tile in self):
+            if name:
+                costs.setdefault(name, math.inf if blocks else cost or default_cost)
+        return costs
 
 
-def _listed_tiles(tileset: Node) -> list[Any]:
+def _listed_tiles(tileset: Node) -> list[Node]:
     """Before version 1.2, Tiled kept tiles and their properties in two tables, by id."""
     tiles, properties = tileset.get("tiles", {}), tileset.get("tileproperties", {})
     if not isinstance(tiles, dict):
@@ -142,37 +127,3 @@ def _listed_tiles(tileset: Node) -> list[Any]:
             fields = tiles.get(key, {}) | {"id": int(key), "properties": properties.get(key, {})}
             listed.append(Node(fields, node.place))
     return listed
-
-
-def _wanted_of_tile(tile: Node) -> dict[str, Any]:
-    """Without the art and the types of properties: the parser raises on an unset colour.
-
-    Each property stays a node, which the parser hands on as it is, so that it keeps its line.
-    """
-    with at(tile):
-        given = tile.get("properties") or []
-        if isinstance(given, Node):  # before version 1.2
-            properties = {name: Node({"value": given[name]}, given.place) for name in given}
-        else:
-            properties = {item["name"]: item for item in given and tile.children("properties")}
-    return {key: tile.get(key) for key in ("id", "type", "class")} | {"properties": properties}
-
-
-def _read_property(tile: Tile, name: str, read: Callable[[str, Any], _Value]) -> _Value | None:
-    node: Any = (tile.properties or {}).get(name, {})
-    with at(node):
-        return None if node.get("value") is None else read(name, node["value"])
-
-
-def _truth(name: str, value: Any) -> bool:
-    if str(value).lower() not in _TRUTHS:
-        raise ValueError(f"{name} must be true or false, not {value!r}")
-    return _TRUTHS[str(value).lower()]
-
-
-def _cost(name: str, value: Any) -> float:
-    try:
-        number = np.float64(value)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a number, not {value!r}") from None
-    return float(checks.cell_costs(name, number))

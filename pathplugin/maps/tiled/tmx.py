@@ -102,8 +102,17 @@ def _node(element: Any, **more: Any) -> Node:
 
 
 def _tileset(element: Element) -> Node:
-    tiles = [_node(tile, properties=_properties(tile)) for tile in element.findall("tile")]
-    return _node(element, tiles=tiles)
+    parts = {child.tag: _node(child) for child in element if child.tag in ("tileoffset", "grid")}
+    return _node(element, tiles=[*map(_tile, element.findall("tile"))], **parts)
+
+
+def _tile(element: Element) -> Node:
+    tile = _node(element, properties=_properties(element))
+    if (image := element.find("image")) is not None:
+        tile |= {f"image{name}": value for name, value in _node(image).items()}
+    if (shapes := element.find("objectgroup")) is not None:
+        tile["objectgroup"] = _layer(shapes)
+    return tile
 
 
 def _properties(element: Element) -> list[Node]:
@@ -118,6 +127,7 @@ def _layers(parent: Element) -> list[Node]:
 def _layer(element: Element) -> Node:
     objects = [*map(_object, element.findall("object"))]
     layer = _node(element, type=_LAYER_TYPES[element.tag], layers=_layers(element), objects=objects)
+    layer["properties"] = _properties(element)
     if (data := element.find("data")) is not None:
         layer |= data.attrib
         chunks = [_node(chunk, data=chunk.text or "") for chunk in data.findall("chunk")]
@@ -130,8 +140,10 @@ def _object(element: Element) -> Node:
     for child in element:
         if child.tag in ("polygon", "polyline"):
             shape[child.tag] = _points(_node(child))
-        elif child.tag in ("ellipse", "point", "text"):
+        elif child.tag in ("ellipse", "capsule", "point", "text"):
             shape[child.tag] = True
+        elif child.tag == "properties":
+            shape["properties"] = _properties(element)
     return shape
 
 
