@@ -2,10 +2,12 @@
 
 import codecs
 import re
+import tempfile
 import tomllib
 from pathlib import Path
 
 import tomlkit
+from tomlkit.items import Table
 
 from pathplugin.cli.output import save
 from pathplugin.maps.sheet import located
@@ -14,12 +16,13 @@ from pathplugin.scheduling.config import SchedulerConfig
 
 def other_settings(path: Path) -> SchedulerConfig:
     """What the file will say, but for the budget, once that is written."""
-    with located(str(path)):
-        document = tomllib.loads(_with_budget(path, 1).decode("utf-8-sig"))
+    with located(str(path)), tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "draft.toml")
+        draft.write_bytes(_with_budget(path, 1))
         try:
-            return SchedulerConfig._from_document(document)
-        except TypeError as error:
-            raise ValueError(error) from None
+            return SchedulerConfig.load(draft)
+        except ValueError as error:
+            raise ValueError(str(error).removeprefix(f"{draft}: ")) from None
 
 
 def write_budget(path: Path, budget: int) -> None:
@@ -36,7 +39,13 @@ def _with_budget(path: Path, budget: int) -> bytes:
     if not isinstance(tomllib.loads(text).get("scheduler", {}), dict):
         raise ValueError("scheduler must be a table, written [scheduler]")
     document = tomlkit.parse(text)
-    document.setdefault("scheduler", tomlkit.table())["node_budget"] = budget
+    table = document.setdefault("scheduler", tomlkit.table())
+    # tomlkit counts the comments above the next table as the end of this one.
+    body, tail = table.value.body if isinstance(table, Table) else [], []
+    while body and body[-1][0] is None:
+        tail.append(body.pop())
+    table["node_budget"] = budget
+    body += reversed(tail)
     after = tomlkit.dumps(document)
     if text.count("\r\n") == text.count("\n") > 0:  # tomlkit ends the lines that it adds with \n
         after = re.sub(r"(?<!\r)\n", "\r\n", after)
