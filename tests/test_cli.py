@@ -11,6 +11,7 @@ from pathplugin import SchedulerConfig
 from pathplugin.cli import main, tune
 from pathplugin.cli.config_edit import write_budget
 from pathplugin.cli.trials import Trial, recommended
+from tests.maps import ldtk
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +52,34 @@ def test_a_partial_route_is_not_success():
 def test_map_options_reach_the_loader(run):
     code, out, _ = run("route a.txt 0,0 3,1 --legend #=5 --diagonal never --json")
     assert (code, json.loads(out)["cost"]) == (0, 8)
+
+
+MARKED = """<map width="3" height="2" tilewidth="8" tileheight="8">
+<tileset firstgid="1" tilewidth="8" tileheight="8"><tile id="0">
+<properties><property name="walk" value="false"/></properties>
+<objectgroup><object width="8" height="8"/></objectgroup></tile></tileset>
+<objectgroup><object name="crate" gid="1" x="8" y="8"/></objectgroup></map>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("a.csv", "-1,5,-1\n-1,-1,-1", "--legend -1=1 --default-cost 0"),
+        ("a.csv", "1,-1,1\n1,1,1", "--as-costs"),
+        ("a.txt", "-x-\n---", "--legend -=1 --default-cost -1"),
+        ("a.tmx", MARKED, "--blocked-object crate"),
+        ("a.tmx", MARKED, "--passable-property walk"),
+        ("a.tmx", MARKED, "--tile-shapes"),
+        ("a.ldtk", ldtk.two_levels(), "--level Yard --legend 1=0"),
+        ("a.ldtk", ldtk.two_levels(), "--level 1 --legend 1=0"),
+    ],
+    ids=range(8),
+)
+def test_each_way_to_mark_walls_has_a_flag_that_the_advice_names(run, folder, name, text, flags):
+    (folder / name).write_text(text)
+    code, _, advice = run(f"route {name} 0,0 2,0")
+    assert (code, flags.split()[0] in advice) == (2, True)
+    assert run(f"route {name} 0,0 2,0 {flags}")[1].startswith("complete: cost 4,")
 
 
 @pytest.mark.parametrize("options", ["", " --layout odd_r"])
@@ -142,6 +171,16 @@ def test_when_no_budget_fits_tune_fails_and_writes_nothing(run, folder):
             "[scheduler]\npolicy = 'fifo'\n\n[game]\n",
             "[scheduler]\npolicy = 'fifo'\nnode_budget = 70\n\n[game]\n",
         ),
+        (
+            "[scheduler]\nmax_results = 9  # a\n\n# Sound\n# effects\n[fx]\n",
+            "[scheduler]\nmax_results = 9  # a\nnode_budget = 70\n\n# Sound\n# effects\n[fx]\n",
+        ),
+        ("[scheduler]\n# Units\n[[unit]]\n", "[scheduler]\nnode_budget = 70\n# Units\n[[unit]]\n"),
+        (
+            "scheduler.policy = 'fifo'\n\n# Sound\n[audio]\n",
+            "scheduler.policy = 'fifo'\nscheduler.node_budget = 70\n\n# Sound\n[audio]\n",
+        ),
+        ("[scheduler]\npolicy = 'fifo'", "[scheduler]\npolicy = 'fifo'\nnode_budget = 70\n"),
         ("scheduler = { node_budget = 5 }\n", "scheduler = { node_budget = 70 }\n"),
     ],
 )

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from pathplugin.cli import map_arguments, route, tune
@@ -26,8 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
     try:
         words = sys.argv[1:] if arguments is None else arguments
-        # With a space before it, a negative cell is not taken for a flag.
-        options = _parser().parse_args([re.sub(r"^-\d+,", r" \g<0>", word) for word in words])
+        options = _parser().parse_args([*_guarded(words)])
         outcome = options.run(options)
         print(json.dumps(outcome.data) if options.json else outcome.text, flush=True)
     except BrokenPipeError:  # as after `| head`; without this, Python complains as it exits
@@ -42,6 +41,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0 if outcome.succeeded else _FELL_SHORT
+
+
+def _guarded(words: Sequence[str]) -> Iterator[str]:
+    """The same words, such that a negative cell or legend key is not taken for a flag."""
+    rest = iter(words)
+    for word in rest:
+        yield (
+            f"{word}={next(rest, '')}" if word == "--legend" else re.sub(r"^-\d+,", r" \g<0>", word)
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
