@@ -7,9 +7,11 @@ import numpy as np
 from arcade import BasicSprite
 
 from pathplugin import checks
-from pathplugin.maps.shapes import TOUCH, Shapes, covered
+from pathplugin.maps.shapes import TOUCH, Floats, Shapes, covered
 from pathplugin.worlds import cells
 from pathplugin.worlds.grid import Grid
+
+_LEAST_SHARE = 0.25  # of the walls: fewer may line up by chance
 
 
 def grid_from_sprites(
@@ -25,28 +27,52 @@ def grid_from_sprites(
 
     Args:
         walls: A `SpriteList`, or any sprites.
-        size: The width and height to cover, in world units, such as `window.size`. Default: as
-            far as the walls reach.
-        origin: The grid's lower left corner. Default: (0, 0) or, with no `size`, as many whole
-            cells left of and below it as the walls need.
+        size: The width and height to cover, in world units, such as `window.size`. Default: from
+            (0, 0) to the walls, and a cell beyond them on every side.
+        origin: The grid's lower left corner. Default: at or below (0, 0), where the cells line up
+            with the walls.
         options: Those of `Grid`.
     """
     pitch = np.array(cells.pitch(cell_size, (1, 1)))
     boxes = Shapes.of([_hit_box(wall) for wall in walls])
-    corner = np.array(cells.pair("origin", (0, 0) if origin is None else origin))
+    start = np.array(cells.pair("origin", (0, 0) if origin is None else origin))
     if size is not None:
-        reach = np.array([checks.positive("size", side) for side in cells.pair("size", size)])
+        stop = start + [checks.positive("size", side) for side in cells.pair("size", size)]
     elif len(boxes.points):
+        stop = boxes.points.max(axis=0) + pitch
         if origin is None:
-            corner = np.floor(boxes.points.min(axis=0) / pitch + TOUCH).clip(max=0) * pitch
-        reach = boxes.points.max(axis=0) - corner
+            start, stop = (boxes.points.min(axis=0) - pitch).clip(max=0), stop.clip(min=pitch)
     else:
         raise ValueError("there are no walls to measure the grid by: give size=(width, height)")
+    corner = start
+    if origin is None and len(boxes.points):
+        shift = _best_shift(boxes.in_cells(0, pitch))
+        corner = (np.floor(start / pitch - shift + TOUCH) + shift) * pitch
+    reach = stop - corner
     width, height = map(int, np.ceil(reach / pitch - TOUCH).clip(min=1))
     cells.check_size(width, height)
-    blocked = covered(width, height, boxes.in_cells(corner.tolist(), pitch.tolist()))
+    blocked = covered(width, height, boxes.in_cells(corner, pitch))
     is_open = ~blocked[::-1] if flip_y else ~blocked
     return Grid(is_open, cell_size=cell_size, origin=tuple(corner), flip_y=flip_y, **options)
+
+
+def _best_shift(boxes: Shapes) -> Floats:
+    """Where the cells' borders go on each axis, as a share of a cell."""
+    firsts = boxes.counts.cumsum() - boxes.counts
+    lows, highs = (ufunc.reduceat(boxes.points, firsts) for ufunc in (np.minimum, np.maximum))
+    return np.array([*map(_shift_along, lows.T, highs.T)])
+
+
+def _shift_along(lows: Floats, highs: Floats) -> float:
+    """The shift at which walls reach into the fewest cells: none, or one that many walls share."""
+    centred = (lows + highs - np.ceil(highs - lows - TOUCH).clip(min=1)) / 2
+    choices = [0.0]
+    for shifts in centred % 1, lows % 1, highs % 1:
+        _, firsts, counts = np.unique(shifts.round(4) % 1, return_index=True, return_counts=True)
+        choices += shifts[firsts[counts >= _LEAST_SHARE * len(shifts)]].tolist()
+    return min(
+        choices, key=lambda at: (np.ceil(highs - at - TOUCH) - np.floor(lows - at + TOUCH)).sum()
+    )
 
 
 def _hit_box(wall: object) -> Any:
