@@ -62,7 +62,7 @@ def _channels(image: PngImageFile) -> NDArray[np.uint8]:
         return channels.astype(np.uint8)
     if clear is not None and depth == "RGB;16B":
         image.info["transparency"] = tuple(channel >> 8 for channel in clear)
-    elif depth in _GREY_STEPS and clear in range(_GREY_STEPS[depth]):  # newer Pillows scale it
+    elif clear and depth in _GREY_STEPS and clear < _GREY_STEPS[depth]:  # newer Pillows scale it
         image.info["transparency"] = clear * _GREY_STEPS[depth]
     return np.asarray(image.convert("RGBA"))
 
