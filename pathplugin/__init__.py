@@ -1,18 +1,13 @@
 """Exact, fast pathfinding for Python games, spread over frames on one node budget."""
 
-from pathplugin.crowd.crowd import Crowd
-from pathplugin.crowd.unit import Order, Outcome, Unit
-from pathplugin.frame_loop import FrameLoop
+# CROWD
+from pathplugin.scheduling.frame_loop import FrameLoop
 from pathplugin.maps import MapOptions, load_map
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
 from pathplugin.scheduling.requests import PathFuture
-from pathplugin.scheduling.scheduler import (
-    PathScheduler,
-    QueueFullError,
-    Statistics,
-    TickReport,
-)
+from pathplugin.scheduling.dispatcher import QueueFullError
+from pathplugin.scheduling.scheduler import PathScheduler, Statistics, TickReport
 from pathplugin.search.fields import DistanceField, Reachable, distance_field, reachable
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.options import SearchOptions
@@ -28,7 +23,7 @@ __all__ = [
     "Agent",
     "AnyOf",
     "ConfigFile",
-    "Crowd",
+    # CROWD    "Crowd",
     "DistanceField",
     "FrameLoop",
     "Graph",
@@ -36,8 +31,8 @@ __all__ = [
     "HexGrid",
     "MapOptions",
     "NodeSet",
-    "Order",
-    "Outcome",
+    # CROWD    "Order",
+    # CROWD    "Outcome",
     "PartialReason",
     "PathFuture",
     "PathResult",
@@ -52,7 +47,7 @@ __all__ = [
     "Snapshot",
     "Statistics",
     "TickReport",
-    "Unit",
+    # CROWD    "Unit",
     "Within",
     "World",
     "distance_field",
@@ -60,3 +55,7 @@ __all__ = [
     "load_map",
     "reachable",
 ]
+
+# Pickles name these classes by this package, so that their files are free to move.
+for _stored in (AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within):
+    _stored.__module__ = __name__

@@ -45,9 +45,12 @@ class Model:
             return (offsets.max(axis=2) + slant * offsets.min(axis=2)).min(axis=1)
         return np.linalg.norm(offsets, axis=2).min(axis=1)
 
+    def ranges(self, goal):
+        return self.distances(goal)
+
     def members(self, goal):
         if isinstance(goal, Within):
-            return np.flatnonzero(self.distances(goal) <= goal.distance + 1e-9).tolist()
+            return np.flatnonzero(self.ranges(goal) <= goal.distance + 1e-9).tolist()
         return self.centres(goal)
 
     def price(self, nodes):
@@ -55,9 +58,16 @@ class Model:
         return sum(steps[way] for way in pairwise(map(self.index, nodes.tolist())))
 
     def check(self, result, start, goal, *, within=1.0, metric=None):
-        """Assert that a result is walkable, priced, labelled and, `within` a factor, optimal."""
+        """Assert that a result is walkable, priced, labelled and, `within` a factor, optimal.
+
+        A provisional one need not be optimal.
+        """
         assert self.index(result.nodes[0].tolist()) == self.index(start)
         assert result.cost == pytest.approx(self.price(result.nodes), rel=1e-9)
+        if result.provisional:
+            reaches = self.index(result.nodes[-1].tolist()) in self.members(goal)
+            assert reaches == (result.status == PathStatus.COMPLETE)
+            return
         costs, members = self.costs_from(start), self.members(goal)
         end, best = self.index(result.nodes[-1].tolist()), costs[members].min()
         if best < math.inf:
@@ -106,6 +116,14 @@ class GridModel(Model):
         along, across = (x, y) if self.layout.endswith("r") else (y, x)
         shifted = across % 2 == self.layout.startswith("odd")
         return np.column_stack([along + shifted / 2, across * math.sqrt(3) / 2])
+
+    def ranges(self, goal):
+        if not self.layout:
+            return self.distances(goal)
+        along, across = (self.places() - self.places()[self.index(goal.node)]).T
+        r = across * 2 / math.sqrt(3)
+        q = along - r / 2  # cube coordinates
+        return np.abs([q, r, q + r]).max(axis=0)
 
     def steps(self):
         key = self.costs.tobytes(), tuple(self.links.items())

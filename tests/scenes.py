@@ -12,6 +12,8 @@ DIAGONALS = ["never", "no_corners", "one_corner", "always"]
 LAYOUTS = ["odd_r", "even_r", "odd_q", "even_q"]
 PALETTES = [[1], [1], [0.3], [1, 2], [1, 2, 4, 8], [0.1, 1, 1.5], [0.001, 1, 1e6], [1, 1.0001]]
 
+OVERSHOOT = 1500  # as docs/budget.md states it
+
 seeds = st.integers(0, 2**32)
 
 
@@ -23,12 +25,18 @@ def scheduler_on(world, **config):
     return PathScheduler(world, SchedulerConfig(**config))
 
 
+def checked_tick(scheduler):
+    report = scheduler.tick()
+    assert report.work <= scheduler.config.node_budget + OVERSHOOT
+    return report
+
+
 def finish(scheduler, *futures, most=100_000):
     """Tick until the futures are done, and return how many ticks that took."""
     for ticks in range(most):
         if all(future.done() for future in futures):
             return ticks
-        assert scheduler.tick().nodes <= scheduler.config.node_budget
+        checked_tick(scheduler)
     raise AssertionError(f"not done after {most} ticks")
 
 

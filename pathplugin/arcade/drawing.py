@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin.arcade.canvas import Canvas
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.search.search import NodeSet, Snapshot
-from pathplugin.worlds.lattice import Lattice
+from pathplugin.worlds.cell_world import CellWorld
 from pathplugin.worlds.world import World
 
 PATH, OPEN, CLOSED, WAITING = (255, 214, 92), (110, 240, 160), (255, 130, 150), (255, 150, 60)
@@ -45,7 +45,7 @@ def draw_search(canvas: Canvas, world: World, snapshot: Snapshot, best: ArrayLik
 
     As cells grow on the screen they gain an arrow to their parent, then f, then g and h.
     """
-    side = min(world.cell_size) * canvas.zoom if isinstance(world, Lattice) else _GRAPH_NODE
+    side = min(world.cell_size) * canvas.zoom if isinstance(world, CellWorld) else _GRAPH_NODE
     reach, rounding = side * 0.46, side * 0.12
     sets = [
         (nodes, canvas.project(world.to_world(nodes.nodes)), colour)

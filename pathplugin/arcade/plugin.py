@@ -8,11 +8,11 @@ from typing import Unpack
 import arcade
 import numpy as np
 
-from pathplugin import checks
 from pathplugin.arcade.window_hooks import hooks_of
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.crowd.unit import Unit
-from pathplugin.frame_loop import FrameLoop
+from pathplugin.runtime import checks
+from pathplugin.scheduling.frame_loop import FrameLoop
 from pathplugin.scheduling.scheduler import PathScheduler, TickReport
 from pathplugin.search.options import SearchOptions
 from pathplugin.worlds.profile import Profile

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from arcade import BasicSprite
 
-from pathplugin import checks
 from pathplugin.maps.shapes import TOUCH, Floats, Shapes, covered
+from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 from pathplugin.worlds.grid import Grid
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pathplugin.cli.trials import Trial
 from pathplugin.search.results import PathResult
-from pathplugin.worlds.lattice import Lattice
+from pathplugin.worlds.cell_world import CellWorld
 
 _WALL, _CHEAP, _DEAR, _OUTSIDE = (45, 52, 64), (244, 241, 232), (190, 150, 90), (255, 255, 255)
 _INK, _FAINT, _BLUE, _GREEN, _RED = "#2d3440", "#e2e4e8", "#1f6fd0", "#1a9850", "#d73027"
@@ -23,7 +23,7 @@ _PLOT_SIZE = 1800, 1120  # drawn at twice its size, then halved, for smooth line
 _LEFT, _TOP, _RIGHT, _BOTTOM = 170, 130, 1730, 970
 
 
-def draw_route(world: Lattice, path: PathResult, goal: tuple[int, int]) -> bytes:
+def draw_route(world: CellWorld, path: PathResult, goal: tuple[int, int]) -> bytes:
     """Row 0 is at the top. Dearer cells are browner; the start is green and the goal red."""
     view = _View(world)
     image = Image.fromarray(view.cell_colours())
@@ -38,7 +38,7 @@ def draw_route(world: Lattice, path: PathResult, goal: tuple[int, int]) -> bytes
 class _View:
     """Maps between a picture's pixels and the world, so that any shape of cell is drawn alike."""
 
-    def __init__(self, world: Lattice) -> None:
+    def __init__(self, world: CellWorld) -> None:
         self._world = world
         last_x, last_y = world.width - 1, world.height - 1
         # The first two cells of a side hold both a shifted line of hexagons and a plain one.

@@ -10,7 +10,7 @@ import numpy as np
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.scheduler import PathScheduler
-from pathplugin.worlds.lattice import Lattice
+from pathplugin.worlds.cell_world import CellWorld
 
 MULTIPLES = (0.125, 0.25, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2)
 """The budgets to try, relative to an estimate of the one that fits."""
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 class Bench:
     """Agents that travel between random open cells; the same ones on every run."""
 
-    def __init__(self, world: Lattice, config: SchedulerConfig, agents: int) -> None:
+    def __init__(self, world: CellWorld, config: SchedulerConfig, agents: int) -> None:
         self._world, self._agents = world, agents
         # A time budget would hide what the node budget does.
         self._config = config.replace(

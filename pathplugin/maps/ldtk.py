@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathplugin import checks
 from pathplugin.maps.canvas import Canvas, Meaning
 from pathplugin.maps.shapes import SQUARE, Indices, Shapes, covered
 from pathplugin.maps.sheet import (
@@ -19,6 +18,7 @@ from pathplugin.maps.sheet import (
     located,
     pixel_size,
 )
+from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 from pathplugin.worlds.terrain import Terrain
 

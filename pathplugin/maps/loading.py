@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from pathplugin import checks
 from pathplugin.maps import ldtk, npy, table, text
 from pathplugin.maps.sheet import Sheet, checked_cost, located
+from pathplugin.runtime import checks
 from pathplugin.worlds.grid import Diagonal, Grid
 from pathplugin.worlds.hex_grid import HexGrid, Layout
 

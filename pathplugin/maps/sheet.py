@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
+from pathplugin.runtime import checks
+from pathplugin.runtime.costs import cell_costs
 from pathplugin.worlds import cells
 from pathplugin.worlds.terrain import Terrain
 
@@ -61,7 +62,7 @@ def checked_cost(name: str, value: Any) -> float:
         number = np.float64(float(value))
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be a number, not {value!r}") from None
-    return float(checks.cell_costs(name, number))
+    return float(cell_costs(name, number))
 
 
 def checked_names(kind: str, names: Iterable[str] | None, known: Iterable[str]) -> set[str]:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
 from pathplugin.maps.sheet import (
     Legend,
     Sheet,
@@ -22,6 +21,8 @@ from pathplugin.maps.sheet import (
     not_in_legend,
 )
 from pathplugin.maps.text import numbered_lines
+from pathplugin.runtime import checks
+from pathplugin.runtime.costs import cell_costs
 from pathplugin.worlds.cells import check_size
 from pathplugin.worlds.terrain import Terrain
 
@@ -152,7 +153,7 @@ def _costs(row: list[str], index: int) -> NDArray[np.float64]:
         )
     with contextlib.suppress(ValueError):  # plain numbers need no look at each cell
         numbers = "\n".join(row).replace(",", ".").split("\n")
-        return checks.cell_costs("costs", np.fromiter(map(float, numbers), np.float64, len(row)))
+        return cell_costs("costs", np.fromiter(map(float, numbers), np.float64, len(row)))
     return _each(_cost, row, np.float64)
 
 

@@ -1,18 +1,16 @@
 """The agents that ask a scheduler for paths."""
 
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
-from pathplugin import checks
+from pathplugin.runtime import checks
+from pathplugin.scheduling.dispatcher import Dispatcher
 from pathplugin.scheduling.requests import Account, PathFuture
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.results import PathResult
+from pathplugin.topology.numbering import Node
 from pathplugin.worlds.profile import Profile
-from pathplugin.worlds.world import Node
-
-if TYPE_CHECKING:
-    from pathplugin.scheduling.scheduler import PathScheduler
 
 _PRIORITY_RANGE = 1e-6, 1e6  # beyond it, sums of priorities would lose the smaller ones
 
@@ -27,20 +25,20 @@ class Agent:
         "__weakref__",
         "_account",
         "_closed",
+        "_dispatcher",
         "_priority",
         "_profile",
-        "_scheduler",
         "name",
     )
 
     def __init__(
-        self, scheduler: "PathScheduler", name: str | None, priority: float, profile: Profile | None
+        self, dispatcher: Dispatcher, name: str | None, priority: float, profile: Profile | None
     ) -> None:
         self.name = name
         self._account = Account(1.0)
         self.priority = priority
-        scheduler.world._chart_for(profile)  # checks it, and lets ticks start on its tables
-        self._scheduler, self._profile, self._closed = scheduler, profile, False
+        dispatcher.world.views.kept(profile)  # checks it, and lets ticks start on its tables
+        self._dispatcher, self._profile, self._closed = dispatcher, profile, False
 
     @property
     def priority(self) -> float:
@@ -64,9 +62,9 @@ class Agent:
         self, start: Node, goal: Any, **options: Unpack[SearchOptions]
     ) -> PathFuture[PathResult]:
         """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
-        scheduler = self._open_scheduler()
-        job = PathJob(scheduler._world, start, goal, options, self._profile)
-        return scheduler._submit(self._account, job)
+        dispatcher = self._open_dispatcher()
+        job = PathJob(dispatcher.world, start, goal, options, self._profile, True)
+        return dispatcher.submit(self._account, job)
 
     def request_field(
         self, goal: Any, *, max_cost: float | None = None, profile: Profile | None = None
@@ -83,7 +81,7 @@ class Agent:
     def close(self) -> None:
         """Cancel its requests, and refuse new ones."""
         self._closed, self._profile = True, None
-        self._scheduler._queue.cancel(self._account.requests)
+        self._dispatcher.queue.cancel(self._account.requests)
 
     def __enter__(self) -> Self:
         return self
@@ -101,12 +99,12 @@ class Agent:
         max_cost: float | None,
         profile: Profile | None,
     ) -> PathFuture[Any]:
-        scheduler, profile = self._open_scheduler(), self._profile if profile is None else profile
-        job = FieldJob(kind, scheduler.world, source, max_cost, profile)
-        return scheduler._submit(self._account, job)
+        dispatcher, profile = self._open_dispatcher(), self._profile if profile is None else profile
+        job = FieldJob(kind, dispatcher.world, source, max_cost, profile, True)
+        return dispatcher.submit(self._account, job)
 
-    def _open_scheduler(self) -> "PathScheduler":
-        if self._closed or self._scheduler._closed:
-            self._scheduler._check_open()
+    def _open_dispatcher(self) -> Dispatcher:
+        if self._closed or self._dispatcher.is_closed:
+            self._dispatcher.check_open()
             raise RuntimeError(f"{self!r} is closed: register a new agent")
-        return self._scheduler
+        return self._dispatcher

@@ -4,16 +4,17 @@ import dataclasses
 import os
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pathplugin import checks
+from pathplugin.runtime import checks
+from pathplugin.worlds.stored import Stored
 
 PolicyName = Literal["balanced", "round_robin", "fifo"]
 POLICY_NAMES = ("balanced", "round_robin", "fifo")
 
 
 @dataclasses.dataclass(frozen=True)
-class SchedulerConfig:
+class SchedulerConfig(Stored):
     """To change a running scheduler, assign it `config.replace(node_budget=...)`."""
 
     node_budget: int = 20_000
@@ -35,6 +36,9 @@ class SchedulerConfig:
         if self.time_budget_ms is not None:
             vars(self)["time_budget_ms"] = checks.positive("time_budget_ms", self.time_budget_ms)
         checks.one_of("policy", self.policy, POLICY_NAMES)
+
+    def to_data(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
 
     def replace(self, **changes: object) -> Self:
         """A copy with some settings changed."""

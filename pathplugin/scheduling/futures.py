@@ -58,10 +58,10 @@ class Future(Generic[T]):
             return False
         self._cancel_message = msg
         try:
-            self._withdraw()
-            self._settle(None, _CANCELLED)
+            self.withdraw()
+            self.settle(None, _CANCELLED)
         except BaseException:  # it may be withdrawn already, and then nothing else would settle it
-            self._settle(None, _CANCELLED)
+            self.settle(None, _CANCELLED)
             raise
         return True
 
@@ -78,7 +78,7 @@ class Future(Generic[T]):
             context = copy_context()
         self._callbacks += ((callback, _get_running_loop(), context),)
         if self._state is not _PENDING:
-            self._settle(self._value, self._state)
+            self.settle(self._value, self._state)
 
     def remove_done_callback(self, callback: Callable[[Self], object]) -> int:
         before = len(self._callbacks)
@@ -104,23 +104,23 @@ class Future(Generic[T]):
         value = f" {self._value!r}" if self._state in (_FINISHED, _FAILED) else ""
         return f"<{type(self).__name__} {self._state}{value}>"
 
-    def _call_when_done(self, callback: Callable[[Self], object]) -> None:
+    def call_when_done(self, callback: Callable[[Self], object]) -> None:
         """Add a callback that no event loop delays."""
         self._callbacks += ((callback, None, None),)
 
-    def _withdraw(self) -> None:
+    def withdraw(self) -> None:
         """Called when the future is cancelled."""
 
     def _make_cancelled_error(self) -> asyncio.CancelledError:
         message = self._cancel_message
         return asyncio.CancelledError() if message is None else asyncio.CancelledError(message)
 
-    def _fail(self, error: BaseException) -> None:
+    def fail(self, error: BaseException) -> None:
         if self._state is _PENDING and not any(loop for _, loop, _ in self._callbacks):
             log.error("a request that nothing awaits has failed", exc_info=error)
-        self._settle(error, _FAILED)
+        self.settle(error, _FAILED)
 
-    def _settle(self, value: Any, state: str = _FINISHED) -> None:
+    def settle(self, value: Any, state: str = _FINISHED) -> None:
         """Take an outcome, unless there is one already, and call the callbacks that have not run.
 
         An interruption is raised once they all have. The one that it cut short is tried again.
@@ -138,7 +138,7 @@ class Future(Generic[T]):
                     raise
         except BaseException:
             self._callbacks += tuple(waiting)
-            self._settle(value)
+            self.settle(value)
             raise
 
     def _deliver(

@@ -188,7 +188,7 @@ class NearestFirst:
             request = queue.requests.get(self._newest.pop())
             if request and request.spent == 0 and request.estimate <= budget:
                 queue.serve(request, budget)
-                request.job.release()
+                queue.release(request)
 
     def _serve(self, request: Request, floor: int) -> None:
         queue, spent = self._queue, request.spent
@@ -214,7 +214,7 @@ class NearestFirst:
         parked.sort(key=self._urgency)
         if 2 * self._urgency(request) >= self._urgency(parked[-1]):
             return parked[0]
-        parked.pop().job.release()
+        self._queue.release(parked.pop())
         return request
 
     def _remaining(self, request: Request) -> float:

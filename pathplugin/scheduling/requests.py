@@ -6,10 +6,11 @@ from collections import OrderedDict, deque
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
-from pathplugin.chores import LONGEST_SLICE
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.memory import FREEING_WORK, free_surplus
+from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.scheduling.futures import Future
 from pathplugin.search.results import PathResult
-from pathplugin.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ class Job(Protocol):
     def advance(self, budget: int) -> int: ...
     def estimate_work(self) -> float: ...
     def best_so_far(self) -> PathResult: ...
-    def release(self) -> None: ...
+    def release(self) -> int: ...
 
 
 class Account:
@@ -76,17 +77,18 @@ class PathFuture(Future[T]):
             return self.result()  # type: ignore[return-value]
         return self._request.job.best_so_far()
 
-    def _started(self) -> bool:
-        return self._request is not None and self._request.job.space is not None
-
-    def _withdraw(self) -> None:
-        assert self._request is not None
-        self._request.queue.cancelled += 1
-        self._request.queue.remove(self._request)
+    def withdraw(self) -> None:
+        if self._request is not None:
+            self._request.queue.cancelled += 1
+            self._request.queue.remove(self._request)
 
 
 class Queue:
-    """Every request that has not settled, and what is left of the tick under way."""
+    """Every request that has not settled, and what is left of the tick under way.
+
+    An exception may tear any of its books, or a policy's, except `requests` and `_delivery`. From
+    those two, `mend` writes the others again.
+    """
 
     def __init__(self) -> None:
         self.requests: OrderedDict[int, Request] = OrderedDict()  # by ticket, oldest first
@@ -99,7 +101,10 @@ class Queue:
         self.results_left = 0
         self.deadline: float | None = None
         self.stopped = False  # by the deadline or the cap on results
+        self.freeing = 0  # the work that giving back finished searches' memory has yet to take
+        self.is_torn = False
         self._serving: Request | None = None
+        self._delivery: tuple[Request, PathFuture[Any], Any, BaseException | None] | None = None
 
     def add(self, account: Account, job: Job) -> Request:
         self.tickets += 1
@@ -109,16 +114,53 @@ class Queue:
         return request
 
     def remove(self, request: Request) -> None:
-        account, future = request.account, request.future
-        assert future is not None
-        del self.requests[request.ticket], account.requests[request.ticket]
-        if not account.requests:
-            account.by_estimate.clear()
-            account.rank, account.served = None, 0.0
-        self.wanting_tables -= request.job.wants_tables
-        request.future = future._request = None
+        try:
+            account, future = request.account, request.future
+            assert future is not None
+            del account.requests[request.ticket]
+            if not account.requests:
+                account.by_estimate.clear()
+                account.rank, account.served = None, 0.0
+            self.wanting_tables -= request.job.wants_tables
+            self.release(request)
+            request.future = future._request = None
+            del self.requests[request.ticket]
+        except BaseException:
+            self.is_torn = self.stopped = True
+            raise
+
+    def release(self, request: Request) -> None:
+        """Take a search's memory. It starts over if it is served again."""
         if request is not self._serving:  # its own heuristic has cancelled it
-            request.job.release()
+            self.freeing += request.job.release() * FREEING_WORK
+
+    def free_memory(self, budget: int) -> None:
+        before, work = self.freeing, min(self.freeing, max(budget, 0))
+        self.freeing, self.left = before - work, self.left - work
+        free_surplus(-self.freeing // FREEING_WORK - -before // FREEING_WORK)
+
+    def mend(self) -> None:
+        """The policy must then be made anew."""
+        self._serving, self.wanting_tables = None, 0
+        for ticket, request in list(self.requests.items()):
+            request.account.requests.pop(ticket, None)
+            if request.future is None or request.future.done():
+                del self.requests[ticket]
+                request.future = None
+                self.release(request)
+            else:
+                request.account.requests[ticket] = request
+                self.wanting_tables += request.job.wants_tables
+
+    def deliver(self) -> None:
+        """Settle the future of a request that has finished, if there is one."""
+        if self._delivery:
+            request, future, result, failure = self._delivery
+            if request.future:
+                self.remove(request)
+            future._request = None
+            future.settle(result) if failure is None else future.fail(failure)
+            self._delivery = None
 
     def cancel(self, requests: OrderedDict[int, Request]) -> None:
         for request in list(requests.values()):
@@ -130,8 +172,7 @@ class Queue:
         for request in self.requests.values():
             request.account.by_estimate.clear()
             request.account.rank, request.seated = None, False
-            if request is not self._serving:
-                request.job.release()
+            self.release(request)
         for request in self.requests.values():
             add(request)
         self.stopped = True  # if a callback did this, the old policy must not carry on
@@ -147,33 +188,29 @@ class Queue:
 
         Returns what this took from the tick's budget.
         """
-        job, before, failure = request.job, self.left, None
+        job, before, failure, work = request.job, self.left, None, 1
         self._serving = request
         try:
-            work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
+            if job.result is None:
+                work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
         except (Exception, CancelledError) as error:
-            work, failure = 1, error
-        except BaseException:
-            job.release()  # halfway through a node: it starts over
-            raise
-        finally:
-            self._serving = None
+            failure = error
+        self._serving = None
         request.spent += work
         self.left -= work
-        future, result = request.future, job.result
+        future = request.future
         if future is None:
-            job.release()
-        elif failure:
-            self.failed += 1
-            self.remove(request)
-            future._fail(failure)
-        elif result is not None:
-            self.completed += 1
-            self.waits.append(self.ticks - request.tick)
-            self.results_left -= 1
-            self.stopped |= self.results_left <= 0
-            self.remove(request)
-            future._settle(result)
+            self.release(request)
+        elif failure is not None or job.result is not None:
+            self._delivery = request, future, job.result, failure
+            if failure is None:
+                self.completed += 1
+                self.waits.append(self.ticks - request.tick)
+                self.results_left -= 1
+                self.stopped |= self.results_left <= 0
+            else:
+                self.failed += 1
+            self.deliver()
         self.charge(SLICE_WORK if request.future else SLICE_WORK + DELIVERY_WORK)
         if self.deadline and time.perf_counter() > self.deadline:
             self.stopped = True

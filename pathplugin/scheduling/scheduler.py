@@ -2,47 +2,28 @@
 
 import asyncio
 import contextlib
-import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from pathplugin import checks, workspace
-from pathplugin.kernels import (
-    best_first,
-    cells,
-    exports,
-    goals,
-    jump_tables,
-    landmarks,
-    paths,
-    placement,
-    regions,
-    signposts,
-    smoothing,
-    steps,
-    uprooting,
-)
-from pathplugin.kernels.compiler import load_entries
+from pathplugin.jit import load_entries
+from pathplugin.runtime import checks
+from pathplugin.runtime.memory import free_surplus
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
-from pathplugin.scheduling.policies import Policy, make_policy
-from pathplugin.scheduling.requests import FREE_OVERHEAD, Account, Job, PathFuture, Queue
-from pathplugin.search.query import check_world
-from pathplugin.worlds.chart import Chart, upkeep_all
+from pathplugin.scheduling.dispatcher import Dispatcher
+from pathplugin.scheduling.requests import FREE_OVERHEAD
 from pathplugin.worlds.profile import Profile
-from pathplugin.worlds.world import World
+from pathplugin.worlds.view import View, upkeep_all
+from pathplugin.worlds.world import World, check_world
 
 RECENT_TICKS = 240
 # Under a time budget, a round is sized as if nodes were this slow, so it ends well in time.
 _NODES_PER_SECOND = 4e6
 _SHORTEST_ROUND = 200
-
-
-class QueueFullError(RuntimeError):
-    """`max_pending` requests are waiting already."""
+_LARGEST_BUDGET = 1 << 50  # no tick could spend more, and floats still count it exactly
 
 
 class TickReport(NamedTuple):
@@ -51,6 +32,8 @@ class TickReport(NamedTuple):
     finished: int
     pending: int
     elapsed_ms: float
+    work: int = 0
+    """The same as `nodes`, but with whatever the last piece of work took past the budget."""
 
 
 @dataclass(frozen=True)
@@ -74,60 +57,62 @@ class Statistics:
 class PathScheduler:
     """Queues requests from many agents, and spends one node budget on them each `tick`.
 
-    Making one compiles or loads every search kernel. Use it from one thread.
+    Making one compiles or loads every search kernel for its world. Use it from one thread.
     """
 
     def __init__(self, world: World, config: SchedulerConfig | None = None) -> None:
         check_world(world)
-        self._world = world
-        self._config = _checked(SchedulerConfig() if config is None else config)
-        self._queue = Queue()
-        self._policy = self._new_policy()
-        self._closed = False
-        self._in_tick = threading.Lock()
+        config = _checked(SchedulerConfig() if config is None else config)
+        kind = type(world.views.plain.topology)
+        load_entries(kind, "runtime", "topology", "engine", "accelerators", "search")
+        self._dispatcher = Dispatcher(world, config)
+        self._queue = self._dispatcher.queue
+        self._is_ticking = False
         self._nodes = self._upkeep_owes = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
-        load_entries(best_first, goals, jump_tables, landmarks, cells, paths, regions)
-        load_entries(exports, placement, signposts, smoothing, steps, uprooting)
 
     @property
     def world(self) -> World:
-        return self._world
+        return self._dispatcher.world
 
     @property
     def closed(self) -> bool:
-        return self._closed
+        return self._dispatcher.is_closed
 
     @property
     def config(self) -> SchedulerConfig:
         """Assign it at any time. A new `policy` or `max_searches` restarts searches under way."""
-        return self._config
+        return self._dispatcher.config
 
     @config.setter
     def config(self, config: SchedulerConfig) -> None:
-        before, self._config = self._config, _checked(config)
+        before, self._dispatcher.config = self.config, _checked(config)
         if (before.policy, before.max_searches) != (config.policy, config.max_searches):
-            self._policy = self._new_policy()
-            self._queue.requeue(self._policy.add)
+            self._dispatcher.renew_policy()
 
     def register(
         self, name: str | None = None, *, priority: float = 1.0, profile: Profile | None = None
     ) -> Agent:
         """A new agent. One of twice the `priority` gets twice the share of a contested tick."""
-        self._check_open()
-        return Agent(self, name, priority, profile)
+        self._dispatcher.check_open()
+        return Agent(self._dispatcher, name, priority, profile)
 
     def tick(self) -> TickReport:
         """Do one frame's work, and deliver the results that it finishes."""
-        self._check_open()
-        if not self._in_tick.acquire(blocking=False):
+        self._dispatcher.check_open()
+        if self._is_ticking:
             raise RuntimeError(
                 "tick() is running already: do not call it from a callback, or from two threads"
             )
         try:
+            self._is_ticking = True
             return self._tick()
+        except BaseException:
+            self._queue.is_torn = True
+            self._dispatcher.recover()
+            raise
         finally:
-            self._in_tick.release()
+            self._is_ticking = False
 
     def statistics(self) -> Statistics:
         queue, reports = self._queue, self._reports or [TickReport(0, 0, 0, 0.0)]
@@ -152,14 +137,16 @@ class PathScheduler:
 
     def close(self) -> None:
         """Cancel every request, and refuse new ones."""
-        self._closed = True
+        self._dispatcher.is_closed = True
         self.cancel_all()
-        self._policy = self._new_policy()
+        self._dispatcher.renew_policy()
+        self._dispatcher.release_tables()
+        free_surplus()
 
     @contextlib.asynccontextmanager
     async def ticking(self, fps: float = 60) -> AsyncIterator[Self]:
         """Tick in the background of the running event loop, for programs with no frame loop."""
-        self._check_open()
+        self._dispatcher.check_open()
         ticker = asyncio.create_task(self._tick_every(1 / checks.positive("fps", fps)))
         try:
             yield self
@@ -176,27 +163,34 @@ class PathScheduler:
 
     async def _tick_every(self, seconds: float) -> None:
         due = time.monotonic()
-        while not self._closed:
+        while not self.closed:
             self.tick()
             now = time.monotonic()
             due = max(due + seconds, now)
             await asyncio.sleep(due - now)
 
     def _tick(self) -> TickReport:
-        started, queue, config = time.perf_counter(), self._queue, self._config
+        started, queue, config = time.perf_counter(), self._queue, self._dispatcher.config
         settled = queue.completed + queue.failed
+        if queue.is_torn:
+            self._dispatcher.recover()
         queue.ticks += 1
-        queue.left, queue.free = config.node_budget, FREE_OVERHEAD
+        budget = min(config.node_budget, _LARGEST_BUDGET)
+        queue.left, queue.free = budget, FREE_OVERHEAD
         queue.results_left, queue.stopped, queue.deadline = config.max_results, False, None
+        owed = self._upkeep_owes
+        if queue.freeing:
+            queue.free_memory((queue.left + 3) // 4)
         if config.time_budget_ms is None:
             self._run_round(0)
         else:
             self._run_rounds_until(started + config.time_budget_ms / 1000)
-        nodes = config.node_budget - max(queue.left, 0)
+        nodes = budget - max(queue.left, 0)
         self._nodes += nodes
         finished = queue.completed + queue.failed - settled
         elapsed_ms = (time.perf_counter() - started) * 1000
-        report = TickReport(nodes, finished, len(queue.requests), elapsed_ms)
+        work = budget - queue.left + self._upkeep_owes - owed
+        report = TickReport(nodes, finished, len(queue.requests), elapsed_ms, work)
         self._reports.append(report)
         return report
 
@@ -215,45 +209,26 @@ class PathScheduler:
     def _run_round(self, floor: int) -> None:
         """Spend the budget down to `floor`. Tables that requests wait for get half of it."""
         queue = self._queue
-        charts = [chart for chart in self._world._charts() if chart.due]
-        if charts and (queue.wanting_tables or not queue.requests):
-            first = queue.ticks % len(charts)
-            charts = charts[first:] + charts[:first]
+        views = [view for view in self._dispatcher.world.views.all_kept() if view.is_due]
+        if views and (queue.wanting_tables or not queue.requests):
+            first = queue.ticks % len(views)
+            views = views[first:] + views[:first]
             if queue.requests:
-                self._keep_up(charts, (queue.left - floor + queue.ticks % 2) // 2)
+                self._keep_up(views, (queue.left - floor + queue.ticks % 2) // 2)
         else:
-            charts = []
+            views = []
         if queue.requests:
-            self._policy.run(floor)
-        if charts and not queue.stopped:
-            self._keep_up(charts, queue.left - floor)
+            self._dispatcher.policy.run(floor)
+        if views and not queue.stopped:
+            self._keep_up(views, queue.left - floor)
 
-    def _keep_up(self, charts: list[Chart], share: int) -> None:
+    def _keep_up(self, views: list[View], share: int) -> None:
         """What upkeep takes beyond its share comes out of its next shares, not the requests'."""
         if share > self._upkeep_owes:
-            self._upkeep_owes += upkeep_all(charts, share - self._upkeep_owes)
+            self._upkeep_owes += upkeep_all(views, share - self._upkeep_owes)
         paid = max(min(self._upkeep_owes, share), 0)
         self._upkeep_owes -= paid
         self._queue.left -= paid
-
-    def _submit(self, account: Account, job: Job) -> PathFuture[Any]:
-        queue = self._queue
-        if len(queue.requests) >= self._config.max_pending:
-            raise QueueFullError(
-                f"the queue is full, with {len(queue.requests)} requests: call tick(), cancel the "
-                "requests that you no longer need, or raise max_pending"
-            )
-        request = queue.add(account, job)
-        self._policy.add(request)
-        return request.future  # type: ignore[return-value]
-
-    def _new_policy(self) -> Policy:
-        workspace.stock_up(self._config.max_searches)
-        return make_policy(self._config, self._queue, self._world._chart.layer.size)
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise RuntimeError("the scheduler is closed: make a new PathScheduler")
 
 
 def _checked(config: object) -> SchedulerConfig:

@@ -3,71 +3,77 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin import checks, workspace
-from pathplugin.chores import LONGEST_SLICE, Chore
-from pathplugin.kernels import exports
-from pathplugin.kernels.state import BACKWARD, FORWARD
-from pathplugin.search import floods
-from pathplugin.search.goals import GoalSet, resolve
-from pathplugin.search.labels import Labels
-from pathplugin.search.query import check_world
+from pathplugin.engine import workspace
+from pathplugin.engine.exports import Export
+from pathplugin.engine.flood import Flood
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime import checks
+from pathplugin.runtime.memory import free_surplus
+from pathplugin.runtime.tasks import LONGEST_SLICE, Task
+from pathplugin.search.flooding import flood, flood_through_edits
+from pathplugin.search.goals import as_set, resolve
 from pathplugin.search.results import (
     NO_DEARER,
     PartialReason,
     PathResult,
     PathStatus,
-    priced_result,
+    price_path,
+    status_for,
 )
 from pathplugin.search.search import find_path
-from pathplugin.workspace import Nodes, Workspace
+from pathplugin.topology.base import Topology, measure_from
+from pathplugin.topology.numbering import Node, Nodes
 from pathplugin.worlds.profile import Profile
-from pathplugin.worlds.world import Node, World
-
-_NO_NODES = np.empty(0, np.int32)
+from pathplugin.worlds.world import World, check_world
 
 
 class _Field:
-    travel: int
+    _is_backward: ClassVar[bool]
 
-    def __init__(self, job: "FieldJob[Any]", seen: Labels, version: int) -> None:
-        self._world, self._chart, self._profile = job.world, job.chart, job.profile
+    def __init__(self, job: "FieldJob[Any]", seen: Export, is_current: bool) -> None:
+        self._world, self._key = job.world, job.view.key
         self._source, self._limit = job.source, job.limit
-        self._labels, self._version = seen, version
+        self._labels, self._version = (
+            seen,
+            job.world.views.version_for(self._key) if is_current else -1,
+        )
 
     @functools.cached_property
     def costs(self) -> NDArray[np.float64]:
         """Read-only and shaped like the world; `inf` where there is no way, or none in range."""
-        layer, (left, top, width, height) = self._chart.layer, self._labels.window
+        world, (left, top, width, height) = self._world.views.plain.topology, self._labels.window
         costs = self._labels.costs.reshape(height, width)
-        if costs.size < layer.size:
-            costs, window = np.full((layer.height, layer.width), math.inf), costs
+        if costs.size < world.size:
+            costs, window = np.full((world.height, world.width), math.inf), costs
             costs[top : top + height, left : left + width] = window
-        costs = self._world._shaped(costs)
+        costs = self._world.numbering.shaped(costs)
         costs.flags.writeable = False
         return costs
 
     @property
     def nodes(self) -> Nodes:
         """Every node that has a finite cost."""
-        return self._world._nodes(self._labels.nodes(np.flatnonzero(self._labels.costs < math.inf)))
+        return self._world.numbering.nodes(
+            self._labels.nodes(np.flatnonzero(self._labels.costs < math.inf))
+        )
 
     @property
     def outdated(self) -> bool:
         """Whether the world has been edited since this was worked out."""
-        return self._version != self._chart.version
+        return self._version != self._world.views.version_for(self._key)
 
     def cost_at(self, node: ArrayLike) -> Any:
         """The cost of a node, or an array of them, without making all of `costs`."""
         seen, world = self._labels, self._world
-        if world._is_one(node):
-            slot = seen.slots(world._index(node))
+        if world.numbering.is_one(node):
+            slot = seen.slots(world.numbering.index(node))
             return math.inf if slot < 0 else float(seen.costs[slot])
-        slots = seen.slots(world._indices(node))
+        slots = seen.slots(world.numbering.indices(node))
         return np.where(slots < 0, math.inf, seen.costs[slots])
 
     def __contains__(self, node: Node) -> bool:
@@ -82,27 +88,35 @@ class _Field:
     def __len__(self) -> int:
         return int(np.count_nonzero(self._labels.costs < math.inf))
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a field cannot be copied or pickled: store its costs, or make it again")
+
+    def _topology(self, nodes: Nodes | None = None) -> Topology:
+        return self._world.views.topology(
+            self._key, None if nodes is None else lambda: nodes[nodes >= 0]
+        )
+
+    def _profile(self) -> Profile | None:
+        return self._key and self._key.profile()
+
     def _path(self, index: int, reason: PartialReason | None = None) -> PathResult | None:
         """The path between a node in the field and its root; None if an edit has spoilt it."""
-        world, chart, seen = self._world, self._chart, self._labels
-        follow = functools.partial(
-            exports.follow_parents, chart.layer, *seen.window, seen.parents, index
-        )
-        chain = np.empty(follow(_NO_NODES), np.int32)
-        follow(chain)
-        nodes = world._nodes(chain if self.travel == BACKWARD else chain[::-1])
+        world, key, seen, plain = self._world, self._key, self._labels, self._world.views.plain
+        chain = seen.way_to_root(plain.topology, index)
+        nodes = world.numbering.nodes(chain if self._is_backward else chain[::-1])
         cost = float(seen.costs[seen.slots(index)])
-        status = PathStatus.PARTIAL if reason else PathStatus.COMPLETE
-        if not self.outdated and not chart.layer.has_edges:
-            return PathResult(world, chart, reason, status, nodes, cost, 0)
-        path = priced_result(world, chart, reason, status, nodes, 0)
-        return path if len(path.nodes) == len(nodes) and path.cost <= cost * NO_DEARER else None
+        if not self.outdated and not plain.topology.has_edges:
+            return PathResult(world, key, reason, status_for(reason), nodes, cost, 0)
+        walkable, cost_now, links = price_path(world, key, nodes)
+        if len(walkable) < len(nodes) or cost_now > cost * NO_DEARER:
+            return None
+        return PathResult(world, key, reason, status_for(reason), nodes, cost_now, 0, links)
 
 
 class DistanceField(_Field):
     """The cost from every node to a goal, and the way there."""
 
-    travel = BACKWARD
+    _is_backward = True
 
     def path_from(self, node: Node) -> PathResult:
         """The cheapest path to the goal.
@@ -110,49 +124,54 @@ class DistanceField(_Field):
         From a node with no cost, or one whose way an edit has spoilt, an ordinary search gives the
         path; but beyond `max_cost` the result is that node alone, and partial.
         """
-        index, has_cost = self._world._index(node), node in self
+        index, has_cost = self._world.numbering.index(node), node in self
         if has_cost and (path := self._path(index)):
             return path
         if has_cost or self._limit == math.inf:
-            return find_path(self._world, node, self._source, profile=self._profile)
-        alone, reason = self._world._nodes(np.array([index])), PartialReason.UNREACHABLE
-        return PathResult(self._world, self._chart, reason, PathStatus.PARTIAL, alone, 0.0, 0)
+            return find_path(self._world, node, self._source, profile=self._profile())
+        alone, reason = self._world.numbering.nodes(np.array([index])), PartialReason.UNREACHABLE
+        return PathResult(self._world, self._key, reason, PathStatus.PARTIAL, alone, 0.0, 0)
 
     def next_steps(self, nodes: ArrayLike) -> Nodes:
         """For each node of an array, the next on its way.
 
-        It is the node itself at the goal, where there is no way, and where an edit has blocked the
-        step. From a blocked cell, it is the best step off.
+        It is the node itself at the goal, where there is no way, outside the world, and where an
+        edit has blocked the step. From a blocked cell, it is the best step off.
         """
-        indices, seen = self._world._indices(nodes), self._labels
-        exports.step_downhill(
-            self._chart.layer, *seen.window, seen.costs, seen.parents, indices, self.outdated
-        )
-        return self._world._nodes(indices).reshape(np.shape(nodes))
+        numbering = self._world.numbering
+        indices = numbering.indices(nodes, strays=True)
+        self._labels.step_downhill(self._topology(indices), indices, self.outdated)
+        steps = numbering.nodes(indices)
+        if indices.min(initial=0) < 0:
+            strays = np.reshape(nodes, steps.shape)[indices < 0]
+            steps[indices < 0] = strays.clip(-(2**31), 2**31 - 1)
+        return steps.reshape(np.shape(nodes))
 
 
 class Reachable(_Field):
     """The cost from a start to every node within its range, and the way there."""
 
-    travel = FORWARD
+    _is_backward = False
 
     def path_to(self, node: Node) -> PathResult:
         """The cheapest path to a node; if that is out of range, to the closest that is not.
 
         If an edit has spoilt that path, the range is worked out again for it.
         """
-        index = self._world._index(node)
+        index = self._world.numbering.index(node)
         if path := self._path(index) if node in self else self._path_towards(index):
             return path
-        fresh = reachable(self._world, self._source, self._limit, profile=self._profile)
+        fresh = reachable(self._world, self._source, self._limit, profile=self._profile())
         return fresh.path_to(node)
 
     def _path_towards(self, target: int) -> PathResult | None:
         seen = self._labels
         slots = np.flatnonzero(seen.costs < math.inf)
         nodes = seen.nodes(slots)
-        closest = nodes[np.lexsort((seen.costs[slots], self._world._distances(nodes, target)))[0]]
-        blocked = self._chart.layer.costs[target] == math.inf
+        world, distances = self._topology(np.array([target], np.int32)), np.empty(len(nodes))
+        measure_from(world, target, nodes, distances)
+        closest = nodes[np.lexsort((seen.costs[slots], distances))[0]]
+        blocked = world.costs[target] == math.inf
         reason = PartialReason.GOAL_BLOCKED if blocked else PartialReason.UNREACHABLE
         return self._path(int(closest), reason)
 
@@ -161,65 +180,62 @@ F = TypeVar("F", bound=_Field)
 
 
 class FieldJob(Generic[F]):
-    """Floods a slice at a time. The first edit restarts it, with slower rules that follow more."""
+    """Floods a slice at a time. The first edit restarts it, in a slower way that can be repaired."""
 
     wants_tables = False
 
     def __init__(
-        self, kind: type[F], world: World, source: Any, max_cost: Any, profile: Profile | None
-    ) -> None:
+        self, kind: type[F], world: World, source: Any, max_cost: Any,
+        profile: Profile | None, is_scheduled: bool = False,
+    ) -> None:  # fmt: skip
         check_world(world)
-        self.world, self.source, self.profile, self._kind = world, source, profile, kind
-        self._seeds = resolve(world, source) if kind.travel == BACKWARD else world._index(source)
+        self.world, self.source, self._kind = world, source, kind
+        self._roots = as_set(
+            resolve(world, source) if kind._is_backward else world.numbering.index(source)
+        )
         unlimited = max_cost is None or max_cost == math.inf
         self.limit = math.inf if unlimited else checks.at_least("max_cost", max_cost, 0)
-        self.chart = world._chart_for(profile)
+        self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
         self.result: F | None = None
         self.space: Workspace | None = None
-        self._chore: Chore[tuple[Labels, int]] | None = None
-        self._version, self._outlasts_edits = 0, False
+        self._task: Task[tuple[Export, bool]] | None = None
+        self._version, self._is_repairable = 0, False
 
     def advance(self, budget: int) -> int:
-        chart = self.chart
-        if chart.groundwork:
-            return chart.lay_groundwork(budget)
-        edited = self.space is not None and self._version != chart.version
-        if self.space is None or (edited and not self._outlasts_edits):
-            self._outlasts_edits |= edited
-            self._begin()
-        assert self._chore is not None
-        work = self._chore.advance(budget)
-        if self._chore.done:
-            self.result = self._kind(self, *self._chore.value)
+        view = self.view
+        if not view.is_filled:
+            return view.fill(budget)
+        space, self.space = self.space, None  # it is put back only if nothing interrupts
+        is_edited = space is not None and self._version != view.version
+        if space is None or self._task is None or (is_edited and not self._is_repairable):
+            self._is_repairable |= is_edited
+            space, self._version = space or workspace.acquire(), view.version
+            problem = Flood(self._kind._is_backward, self.limit)
+            steps = flood_through_edits if self._is_repairable else flood
+            self._task = Task(steps, space, view, problem, self._roots)
+        work = self._task.advance(budget)
+        if self._task.done:
+            self.result = self._kind(self, *self._task.value)
+        self.space = space
         return work
 
     def estimate_work(self) -> float:
-        layer = self.chart.layer
-        return min(float(layer.size), 3 * min(1 + self.limit / layer.typical_cost, 1e6) ** 2)
+        world = self.view.topology
+        return min(float(world.size), 3 * min(1 + self.limit / world.typical_cost, 1e6) ** 2)
 
     def best_so_far(self) -> PathResult:
         raise TypeError("only a request for a path has a best path so far")
 
-    def release(self) -> None:
-        space, self.space, self._chore = self.space, None, None
-        if space:
-            space.release()
+    def release(self) -> int:
+        space, self.space, self._task = self.space, None, None
+        return space.release() if space else 0
 
     def finish(self) -> F:
         while self.result is None:
             self.advance(LONGEST_SLICE)
-        self.release()
+        if self.release():
+            free_surplus()
         return self.result
-
-    def _begin(self) -> None:
-        seeds, chart = self._seeds, self.chart
-        nodes = (
-            seeds.members(self.world) if isinstance(seeds, GoalSet) else np.array([seeds], np.int32)
-        )
-        rules = workspace.flood_rules(self._kind.travel, self.limit)
-        rules.outlasts_edits = self._outlasts_edits
-        self.space, self._version = self.space or workspace.acquire(), chart.version
-        self._chore = Chore(floods.flood, self.space, chart, rules, nodes)
 
 
 def distance_field(

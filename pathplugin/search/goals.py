@@ -1,7 +1,7 @@
 """Goals other than one node."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -9,20 +9,28 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
-from pathplugin.kernels.cells import HIGHEST_COST
-from pathplugin.kernels.goals import SAME_DISTANCE, TOUCHING
-from pathplugin.kernels.state import Goal
-from pathplugin.workspace import Nodes
+from pathplugin.runtime import checks
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.search import goal_table
+from pathplugin.search.goal_table import SAME_DISTANCE, TOUCHING, GoalTable
+from pathplugin.topology.base import Topology
+from pathplugin.topology.numbering import Node, Nodes
 from pathplugin.worlds.cells import MAX_SIDE
-from pathplugin.worlds.chart import Chart
-from pathplugin.worlds.world import Node, World
+from pathplugin.worlds.stored import Stored
+from pathplugin.worlds.world import World
+
+_BATCH, _NODES_PER_WORK = 1024, 4
 
 
-class AnyOf:
+class AnyOf(Stored):
     """The cheapest to reach of several nodes, found in one search."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
+        if isinstance(nodes, Mapping):
+            raise TypeError(
+                "AnyOf takes nodes, and would ignore a mapping's values: it has no weights. "
+                "Pass mapping.keys() if that is what you mean"
+            )
         listed = nodes if isinstance(nodes, np.ndarray) else list(nodes)
         self._nodes = checks.numbers("the nodes of AnyOf", listed).copy()
         self._nodes.flags.writeable = False
@@ -34,18 +42,18 @@ class AnyOf:
     def nodes(self) -> NDArray[Any]:
         return self._nodes
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return AnyOf, (self._nodes,)
+    def to_data(self) -> dict[str, Any]:
+        return {"nodes": self._nodes}
 
     def __repr__(self) -> str:
         return f"AnyOf({self.nodes.tolist()})"
 
 
 @dataclass(frozen=True)
-class Within:
-    """Any node within a straight-line distance of `node`, which may itself be blocked.
+class Within(Stored):
+    """Any node within a distance of `node`, which may itself be blocked.
 
-    On a grid the distance is in cells.
+    That is a straight line, in cells on a square grid; on a hex grid it is a number of steps.
     """
 
     node: Node
@@ -54,6 +62,9 @@ class Within:
     def __post_init__(self) -> None:
         checks.at_least("distance", self.distance, 0)
 
+    def to_data(self) -> dict[str, Any]:
+        return {"node": self.node, "distance": self.distance}
+
 
 class InRange(NamedTuple):
     """A unit's goal: `node`, or any node within a `distance` of a `point`, in world units."""
@@ -61,47 +72,87 @@ class InRange(NamedTuple):
     node: Node
     point: tuple[float, ...]
     distance: float
-    chart: Chart
+    topology: Topology
 
 
 class GoalSet:
     """Any of those goals, checked against a world: every node within `reach` of `indices`."""
 
-    __slots__ = ("first", "indices", "reach", "table")
+    __slots__ = ("_margin", "first", "indices", "reach", "table")
 
-    def __init__(self, indices: Nodes, reach: float, table: NDArray[Any] | None = None) -> None:
+    def __init__(self, indices: Nodes, reach: float = 0.0) -> None:
         self.indices, self.first, self.reach = indices, int(indices[0]), reach
-        self.table = table  # of several goals or a point, laid out for the kernels
+        self.table: GoalTable | None = None  # a search from one node can do without
 
-    def members(self, world: World) -> Nodes:
-        """Every node that counts as the goal, open or not."""
-        return world._within(self.first, self.reach) if self.reach else self.indices
+    def lay_out(self, world: Topology, position: tuple[float, ...] | None = None) -> GoalTable:
+        if self.table is None:
+            table = GoalTable(len(self.indices))
+            goal_table.place_goals(world, table, self.indices)
+            goals, table.reach = table.array("goals"), self.reach
+            if position:
+                goals[0] = (*position, self.first)
+            table.goals = goals.take(goals["x"].argsort(kind="stable"))
+            self._margin = goal_table.finish_table(world, table)
+            self.table = table
+        return self.table
 
-    def is_blocked(self, world: World, costs: NDArray[np.float64]) -> bool:
-        return bool(costs[self.indices].min() == math.inf == costs[self.members(world)].min())
+    def among(self, world: Topology, nodes: Nodes) -> Nodes:
+        """Those that count as the goal."""
+        nodes = nodes.copy()
+        return nodes[: goal_table.keep_members(world, self.lay_out(world), nodes)]
+
+    def members(self, world: Topology) -> Iterator[tuple[Nodes, int]]:
+        """Every node that counts as the goal, open or not: in batches, each with its work."""
+        if not self.reach:
+            for first in range(0, len(self.indices), _BATCH):
+                batch = self.indices[first : first + _BATCH]
+                yield batch, len(batch) // _NODES_PER_WORK
+            return
+        box, margin = self.lay_out(world).box, self._margin
+        left, right = max(box.left - margin, 0), min(box.right + margin + 1, world.width)
+        top, bottom = max(box.top - margin, 0), min(box.bottom + margin + 1, world.height)
+        area = (right - left) * (bottom - top)
+        for first in range(0, area, _BATCH):
+            y, x = np.divmod(np.arange(first, min(first + _BATCH, area), dtype="i4"), right - left)
+            yield (
+                self.among(world, y * world.width + x + (top * world.width + left)),
+                len(x) // _NODES_PER_WORK,
+            )
+
+    def is_blocked(self, meter: Meter, world: Topology) -> Steps[bool]:
+        costs = world.array("costs")
+        if costs[self.first] < math.inf:
+            return False
+        for batch, work in self.members(world):
+            if costs[batch].min(initial=math.inf) < math.inf:
+                return False
+            yield from meter.spend(work)
+        return True
 
 
 def resolve(world: World, goal: Any) -> int | GoalSet:
     if isinstance(goal, Within):
         return _around(world, goal.node, goal.distance)
     if isinstance(goal, InRange):
-        place, distance = world._unscaled(goal.point, goal.distance, goal.chart)
+        position, distance = goal.topology.unscale(goal.point, goal.distance)
         around = _around(world, goal.node, distance)
-        around.table = np.array([(*place, around.first, 0, False)], Goal.dtype)
+        around.lay_out(goal.topology, position)
         return around
     if not isinstance(goal, AnyOf):
-        return world._index(goal)
-    if world not in goal._resolved:
-        indices = world._indices(goal.nodes)
-        places = world._places(indices)
-        order, table = places[:, 0].argsort(), Goal.zeros(len(indices))
-        table["x"], table["y"], table["z"] = places[order].T
-        table["node"] = indices[order]
-        goal._resolved[world] = GoalSet(indices, 0.0, table)
-    return goal._resolved[world]
+        return world.numbering.index(goal)
+    resolved = goal._resolved.get(world)
+    if resolved is None:
+        resolved = GoalSet(world.numbering.indices(goal.nodes))
+        resolved.lay_out(world.views.plain.topology)
+        goal._resolved[world] = resolved
+    return resolved
+
+
+def as_set(goal: int | GoalSet) -> GoalSet:
+    return goal if isinstance(goal, GoalSet) else GoalSet(np.array([goal], np.int32))
 
 
 def _around(world: World, node: Node, distance: float) -> GoalSet:
-    farthest = HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
+    farthest = checks.HIGHEST_COST if world.is_graph else 4 * MAX_SIDE
     reach = min(distance, farthest) * SAME_DISTANCE + TOUCHING
-    return GoalSet(np.array([world._index(node)], np.int32), reach)
+    return GoalSet(np.array([world.numbering.index(node)], np.int32), reach)

@@ -1,181 +1,166 @@
 """A path search from first node to result, through whatever happens to the world meanwhile.
 
-An edit restarts the search, which keeps the result optimal. If edits keep landing, the search
-carries on through them instead (see churn.py). A search that began without tables restarts when
-they are ready, as that is far quicker than finishing without them.
+An edit restarts the search while that is cheap. Otherwise it goes on without tables, and is
+repaired (see `outlasting.py`). A search that began without tables also restarts when they are
+ready, as that is far quicker than finishing without them.
 """
 
 from typing import Any
 
 import numpy as np
 
-from pathplugin import workspace
-from pathplugin.chores import Chore, Meter, Steps
-from pathplugin.kernels import paths
-from pathplugin.kernels.state import FOUND, PAUSED, Rules, State
-from pathplugin.search import churn
+from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.engine import workspace
+from pathplugin.engine.best_first import FOUND, PAUSED
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.memory import free_surplus
+from pathplugin.runtime.tasks import Meter, Steps, Task
+from pathplugin.search import problem as kernels
 from pathplugin.search.goals import GoalSet
+from pathplugin.search.outlasting import outlast_edits
+from pathplugin.search.path_space import Scratch
 from pathplugin.search.query import Query
-from pathplugin.search.results import NO_LINKS, PartialReason, PathResult, PathStatus, priced_result
-from pathplugin.workspace import Nodes, Workspace
+from pathplugin.search.results import NO_LINKS, PathResult, PathStatus, price_path, status_for
+from pathplugin.search.rules import Rules
+from pathplugin.topology.numbering import Node
 from pathplugin.worlds.profile import Profile
-from pathplugin.worlds.world import Node, World
+from pathplugin.worlds.world import World
 
 _RESTARTS = 3  # for edits, and as many again for tables
 _NODES_TRACED_PER_WORK = 16
-_COMPLETE, _PARTIAL = PathStatus.COMPLETE, PathStatus.PARTIAL
+_COMPLETE = PathStatus.COMPLETE
+_scratch_bound = LowerBound()
+_guess_work = kernels.guess_work.by_class  # type: ignore[attr-defined]
 
 
 class PathJob(Query):
     """Holds no memory until it is first advanced. `result` is None until it has finished."""
 
     __slots__ = (
-        "_chore", "_edited", "_expanded", "_revision", "_rules", "_upgraded", "_version", "result",
-        "space", "wants_tables",
+        "_edited", "_is_outlasting", "_readied", "_spent", "_task", "_upgraded", "result", "space",
+        "wants_tables",
     )  # fmt: skip
 
     def __init__(
-        self, world: World, start: Node, goal: Any, options: Any, profile: Profile | None = None
-    ) -> None:
-        Query.__init__(self, world, start, goal, options, profile)
+        self, world: World, start: Node, goal: Any, options: Any,
+        profile: Profile | None = None, is_scheduled: bool = False,
+    ) -> None:  # fmt: skip
+        Query.__init__(self, world, start, goal, options, profile, is_scheduled)
         self.wants_tables = self.plan.accelerate
         self.result: PathResult | None = None
         self.space: Workspace | None = None
-        self._chore: Chore[PathResult] | None = None
-        self._upgraded = self._expanded = 0
+
+    def invest(self, most: int) -> int:
+        """With no scheduler to build the tables, build some. Returns the work."""
+        view = self.view
+        may_build = self.wants_tables and view.is_filled and not view.schedulers
+        return view.tables.invest(most) if may_build else 0
 
     def advance(self, budget: int) -> int:
         """Returns the work done, which the last node may take a little past the budget."""
-        chart, space, work = self.chart, self.space, 0
+        view, work = self.view, 0
+        if not view.is_filled:
+            return view.fill(budget)
+        space, self.space = self.space, None  # it is put back only if nothing interrupts
         if space is None:
-            if chart.groundwork:
-                return chart.lay_groundwork(budget)
-            space = self.space = workspace.acquire()
-            self._rules, self._edited = self.plan.rules, 0
-            self._version, self._revision = chart.version, chart.revision
-            work = self.begin(space, self._rules)
-        elif self._revision != chart.revision:
-            work = self._catch_up(space)
-        if self._chore:
-            return work + self._advance_chore(self._chore, budget - work)
-
-        state = space.state
-        outcome = space.run(budget - work)
-        work += state.work
-        if self.plan.accelerate:
-            chart.searched += work
-        if outcome == PAUSED:
-            return work
-        reason = None
-        if outcome != FOUND or state.diverted:
-            if rules := self.better_rules(state, self._rules):
-                return work + self._restart(space, rules)
-            reason = self.reason(state)
-        nodes = space.trace(self.world.is_graph)
-        work += len(nodes) // _NODES_TRACED_PER_WORK
-        kept = None
-        if self.plan.smooth:
-            smoothing, kept = space.smooth(chart.layer, nodes, budget - work, False)
-            work += smoothing
-            if kept is None:
-                self._chore = Chore(_smoothed, self, space, reason, nodes)
-                return work
-        self.result = self._conclude(space, reason, nodes, kept)
+            space = workspace.acquire()
+            self._task: Task[PathResult] | None = None
+            self._edited = self._upgraded = self._spent = self.expanded_before = 0
+            self._is_outlasting, self._readied = False, view.tables.readied
+            work = self.begin(space, self.plan.rules)
+        elif not self._is_outlasting:
+            work = self._catch_up(space, budget)
+        if self._task is None:
+            work += self._search(space, budget - work)
+        if self._task is not None and (self._is_outlasting or self.version == view.version):
+            work += self._task.advance(budget - work)
+            if self._task.done:
+                self.result = self._task.value
+        self._spent += work
+        self.space = space
         return work
-
-    def _conclude(
-        self, space: Workspace, reason: PartialReason | None, nodes: Nodes, kept: Nodes | None
-    ) -> PathResult:
-        world, chart, state = self.world, self.chart, space.state
-        status, expanded = _PARTIAL if reason else _COMPLETE, self._expanded + state.expanded
-        is_found = reason is None or state.outcome == FOUND
-        if is_found and self._version == chart.version and not state.needs_pricing:
-            cost = state.closest_cost
-            return PathResult(world, chart, reason, status, nodes, cost, expanded, NO_LINKS, kept)
-        return priced_result(world, chart, reason, status, nodes, expanded, kept)
-
-    @property
-    def expanded(self) -> int:
-        return self._expanded + (self.space.state.expanded if self.space else 0)
 
     def estimate_work(self) -> float:
         """A guess at the nodes that the whole search takes, from the distance to the goal."""
-        goal, layer = self.goal, self.chart.layer
-        if isinstance(goal, GoalSet):
-            goal = goal.first
-        steps = paths.steps_apart(layer, self.start, goal)
-        if self.plan.jumps and layer.jumps_ready:
-            return steps
-        return steps * (1 + steps / 8)
+        world, records = self.view.topology, self.view.tables.records
+        goal = self.goal.first if isinstance(self.goal, GoalSet) else self.goal
+        guess = _guess_work[type(world)]
+        return guess(world, self.plan.rules, records, _scratch_bound, self.start, goal)  # type: ignore[no-any-return]
 
     def best_so_far(self) -> PathResult:
         if self.result:
             return self.result
-        if self.space and not self.space.state.scan_radius:
-            nodes = self.space.trace(self.world.is_graph)
-        else:
-            nodes = self.world._nodes(np.array([self.start]))
-        status = PathStatus.IN_PROGRESS
-        return priced_result(self.world, self.chart, None, status, nodes, self.expanded)
+        world, key, space = self.world, self.view.key, self.space
+        nodes = (
+            space.scratch.trace(space) if space else world.numbering.nodes(np.array([self.start]))
+        )
+        nodes, cost, links = price_path(world, key, nodes)
+        expanded = self.expanded_before + space.search.expanded if space else 0
+        return PathResult(world, key, None, PathStatus.IN_PROGRESS, nodes, cost, expanded, links)
 
-    def release(self) -> None:
-        """Give the search's memory back. If it is advanced again, it starts over."""
-        space = self.space
-        if space:
-            self.space = self._chore = None
-            space.release()
+    def release(self) -> int:
+        """Give the search's memory back, as `Workspace.release`. Advancing it again starts over."""
+        space, self.space, self._task = self.space, None, None
+        chunks = space.release() if space else 0
+        if chunks and not self.is_scheduled:
+            free_surplus()
+        return chunks
 
-    def _catch_up(self, space: Workspace) -> int:
-        edited, self._revision = self._version != self.chart.version, self.chart.revision
-        if edited and self._edited < _RESTARTS:
-            self._edited += 1
-            return self._restart(space, self.plan.rules)
-        if self._upgraded < _RESTARTS and self._lacks_ready_tables(space.state):
-            self._upgraded += 1
-            return self._restart(space, self.plan.rules)
-        if edited and self._edited == _RESTARTS:
-            self._edited += 1
-            self._chore = Chore(_outlasted, self, space, self._rules, self._version)
-        return 0
-
-    def _lacks_ready_tables(self, state: State) -> bool:
-        plan, layer = self.plan, self.chart.layer
-        if plan.limited or state.jumping or state.signposted:
-            return False
-        if plan.jumps and layer.jumps_ready:
-            return True
-        unguided = plan.rules.may_use_landmarks and not state.aim.landmarks
-        return unguided and layer.landmarks_ready == layer.landmark_count
-
-    def _restart(self, space: Workspace, rules: Rules) -> int:
-        self._expanded = 0 if self.plan.limited else self.expanded
-        self._rules, self._chore, self._version = rules, None, self.chart.version
-        self._edited = min(self._edited, _RESTARTS)
-        return self.begin(space, rules)
-
-    def _advance_chore(self, chore: Chore[PathResult], budget: int) -> int:
-        work = chore.advance(max(budget, 1))
-        if chore.done:
-            self.result = chore.value
+    def _search(self, space: Workspace, budget: int) -> int:
+        view, search, scratch = self.view, space.search, space.scratch
+        outcome = space.run(budget)
+        work: int = search.work
+        if self.wants_tables and (self.is_scheduled or not view.schedulers):
+            view.tables.searched += work
+        if outcome == PAUSED:
+            return work
+        problem, is_edited = scratch.problem, self.version != view.version  # by its own heuristic
+        needs_more = problem.needs_pricing or self.plan.smooth or scratch.targets.slack
+        if outcome == FOUND and not (needs_more or is_edited):
+            nodes, expanded = scratch.read_path(space), self.expanded_before + search.expanded
+            cost = problem.closest_cost
+            self.result = PathResult(self.world, view.key, None, _COMPLETE, nodes, cost, expanded)
+            return work + len(nodes) // _NODES_TRACED_PER_WORK
+        if not is_edited and (rules := self.better_rules(scratch, outcome)):
+            return work + self._restart(space, rules)
+        self._task = Task(self._conclude, space, outcome)
         return work
 
+    def _conclude(self, meter: Meter, space: Workspace, outcome: int) -> Steps[PathResult]:
+        """An edit ends this task."""
+        scratch: Scratch = space.scratch
+        world, key, nodes = self.world, self.view.key, scratch.read_path(space)
+        meter.left -= len(nodes) // _NODES_TRACED_PER_WORK
+        reason = yield from self.reason(meter, scratch, outcome)
+        cost, links, kept = scratch.problem.closest_cost, NO_LINKS, None
+        if outcome != FOUND or scratch.problem.needs_pricing:
+            nodes, cost, links = price_path(world, key, nodes)
+        if self.plan.smooth:
+            kept = yield from scratch.smoothing.run(meter, space.world, nodes)
+        expanded = self.expanded_before + space.search.expanded
+        return PathResult(
+            world, key, reason, status_for(reason), nodes, cost, expanded, links, kept
+        )
 
-def _smoothed(
-    meter: Meter, job: PathJob, space: Workspace, reason: PartialReason | None, nodes: Nodes
-) -> Steps[PathResult]:
-    while True:
-        work, kept = space.smooth(job.chart.layer, nodes, meter.left, True)
-        meter.left -= work
-        if kept is not None:
-            return job._conclude(space, reason, nodes, kept)
-        yield
+    def _catch_up(self, space: Workspace, budget: int) -> int:
+        tables, plan = self.view.tables, self.plan
+        if self.version != self.view.version:
+            self._edited += 1
+            if self._spent <= budget or (self.rules.uses_tables and self._edited <= _RESTARTS):
+                return self._restart(space, plan.rules)
+            can_go_on = self.rules is plan.repairable and self._task is None
+            work = 0 if can_go_on else self._restart(space, plan.repairable)
+            self._task = Task(outlast_edits, self, space, self._spent if can_go_on else 0)
+            self._is_outlasting = True
+            return work
+        if self._readied != tables.readied and self._task is None:
+            self._readied = tables.readied
+            may_restart = self._upgraded < _RESTARTS and not plan.limited
+            if may_restart and kernels.would_gain(space.world, space.problem, tables.records):
+                self._upgraded += 1
+                return self._restart(space, plan.rules)
+        return 0
 
-
-def _outlasted(
-    meter: Meter, job: PathJob, space: Workspace, rules: Rules, version: int
-) -> Steps[PathResult]:
-    nodes, kept = (yield from churn.outlast_edits(meter, job, space, rules, version)), None
-    if job.plan.smooth:  # with no pause, in which an edit could block a line
-        work, kept = space.smooth(job.chart.layer, nodes, 1 << 40, False)
-        meter.left -= work
-    return job._conclude(space, job.reason(space.state), nodes, kept)
+    def _restart(self, space: Workspace, rules: Rules) -> int:
+        self._task = None
+        return self.restart(space, rules)

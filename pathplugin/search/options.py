@@ -1,14 +1,13 @@
 """The keyword options of every search, and the kernel rules that they come to."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
-from pathplugin import checks
-from pathplugin.kernels import layer as layers
-from pathplugin.kernels.state import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, IMPROVEMENT, Rules
-from pathplugin.workspace import NO_LIMIT
+from pathplugin.engine.best_first import IMPROVEMENT, NO_LIMIT
+from pathplugin.runtime import checks
+from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rules
+from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
 from pathplugin.worlds.profile import Profile
 
 Heuristic = Callable[[Any, Any], float]
@@ -20,7 +19,7 @@ class SearchOptions(TypedDict, total=False):
     max_nodes: int | None
     """Give up after expanding this many nodes, with the way to the closest. Default: no limit."""
     accelerate: bool
-    """Use jump points, landmarks and regions where they apply (the default). False: no tables."""
+    """Use look-up tables where they apply (the default). False: no tables."""
     algorithm: Literal["astar", "dijkstra", "greedy", "bfs", "dfs"]
     """Default: `"astar"`. It and `"dijkstra"` give the cheapest path."""
     heuristic: Literal["octile", "manhattan", "euclidean", "zero"] | Heuristic | None
@@ -44,15 +43,8 @@ _ORDERS = {
 }
 _UNINFORMED = ("dijkstra", "bfs", "dfs")
 _HEAVIEST = 1e6  # a weight that is greedy already; more could overflow
-_METRICS = {
-    "octile": layers.OCTILE,
-    "manhattan": layers.MANHATTAN,
-    "euclidean": layers.EUCLIDEAN,
-    "zero": layers.ZERO,
-}
+_METRICS = {"octile": OCTILE, "manhattan": MANHATTAN, "euclidean": EUCLIDEAN, "zero": ZERO}
 _A_FUNCTION = object()  # stands for any user's heuristic, so that the cache keeps none alive
-
-Kind = tuple[int, int, float]  # a layer's shape, metric and diagonal cost
 
 
 class Plan:
@@ -60,12 +52,12 @@ class Plan:
 
     `rules` are what the caller asked for. A search that cannot reach its goal owes the cheapest
     path to the closest node. Unless its own are `optimal`, `exact` rules give that; `thorough`
-    ones also trust no table.
+    ones also trust no table. The rest are for when edits keep landing (see `outlasting.py`).
     """
 
     def __init__(
         self,
-        kind: Kind,
+        traits: Traits,
         max_nodes: Any = None,
         accelerate: Any = True,
         algorithm: Any = "astar",
@@ -74,7 +66,6 @@ class Plan:
         seed: Any = None,
         smooth: Any = False,
     ) -> None:
-        shape, natural, diagonal_cost = kind
         self.accelerate = checks.flag("accelerate", accelerate)
         self.smooth = checks.flag("smooth", smooth)
         self.limited = max_nodes is not None
@@ -83,54 +74,63 @@ class Plan:
         weight = min(checks.at_least("heuristic_weight", heuristic_weight, 1), _HEAVIEST)
         asks = heuristic is _A_FUNCTION
         named = heuristic is not None and not asks
-        metric = _METRICS[checks.one_of("heuristic", heuristic, _METRICS)] if named else natural
-        _refuse_nonsense(shape, algorithm, heuristic, weight, seed, self.smooth)
+        metric = _METRICS[checks.one_of("heuristic", heuristic, _METRICS)] if named else WALKING
+        _refuse_nonsense(traits, algorithm, heuristic, weight, seed, self.smooth)
 
-        self.thorough = Rules(
+        self.thorough = thorough = Rules(
             order=BY_TOTAL,
-            metric=natural,
-            closeness=metric if named and metric != layers.ZERO else layers.EUCLIDEAN,
+            metric=WALKING,
+            closeness=metric if named and metric != ZERO else EUCLIDEAN,
             weight=1,
             discount=1,
             asks=asks,
             improvement=IMPROVEMENT,
             reopens=True,
             node_limit=min(limit, NO_LIMIT),
-            cost_limit=math.inf,
         )
-        self.exact = exact = Rules.from_buffer_copy(self.thorough)
-        exact.may_jump = exact.may_use_landmarks = exact.may_use_regions = accelerate and not asks
+        fast = self.accelerate and not asks
+        self.exact = _but(thorough, uses_tables=fast, takes_shortcuts=fast, bounds_by_tables=fast)
 
-        self.rules = rules = Rules.from_buffer_copy(exact)
-        rules.order, rules.weight = order, weight
-        rules.metric = layers.ZERO if algorithm in _UNINFORMED else metric
-        overestimates = metric == layers.MANHATTAN != natural
+        self.rules = rules = _but(self.exact, order=order, weight=weight)
+        rules.metric = ZERO if algorithm in _UNINFORMED else metric
+        overestimates = metric in traits.inadmissible
         self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
         # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
         rules.reopens = order == BY_TOTAL and (self.optimal or asks)
-        rules.improvement = {BY_DEPTH: 0, BY_RECENCY: math.inf}.get(order, IMPROVEMENT)
-        rules.may_jump &= order == BY_TOTAL and rules.metric != layers.ZERO and not overestimates
-        rules.may_use_landmarks = rules.may_jump and not named
+        rules.improvement = {BY_DEPTH: 0, BY_RECENCY: float("inf")}.get(order, IMPROVEMENT)
+        rules.takes_shortcuts &= order == BY_TOTAL and rules.metric != ZERO and not overestimates
+        rules.bounds_by_tables = rules.takes_shortcuts and not named
         # At a limit, a later round would have forgotten the goal that an earlier one found.
-        rules.may_hold_rounds = rules.may_use_landmarks and not self.limited
+        rules.holds_rounds = rules.bounds_by_tables and not self.limited
         if seed is not None:
             rules.seed = _scramble(checks.whole("seed", seed, -(2**64)))
-        if shape == layers.SQUARE and metric == layers.EUCLIDEAN and natural != layers.MANHATTAN:
-            rules.discount = min(1, diagonal_cost / math.sqrt(2))
-        self.jumps: bool = rules.may_jump and shape == layers.SQUARE
+        if metric == EUCLIDEAN:
+            rules.discount = traits.euclidean_discount
+
+        self.unguided = _but(thorough, metric=ZERO)
+        self.repairable = _but(self.unguided, counts_steps=True) if order == BY_DEPTH else thorough
+        if self.optimal and not fast:
+            self.repairable = rules
 
 
-def make_plan(kind: Kind, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
+def _but(rules: Rules, **changes: Any) -> Rules:
+    changed = rules.clone()
+    for name, value in changes.items():
+        setattr(changed, name, value)
+    return changed
+
+
+def make_plan(traits: Traits, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
     """Check options other than `profile`. Also returns the user's heuristic, if there is one."""
     function = None
     if "heuristic" in options and callable(options["heuristic"]):
         function, options = options["heuristic"], options | {"heuristic": _A_FUNCTION}
     try:
-        plan = cached_plan(kind, **options)
+        plan = cached_plan(traits, **options)
     except TypeError:
         for name in options.keys() - SearchOptions.__annotations__.keys():
             raise TypeError(checks.unknown("option", name, SearchOptions.__annotations__)) from None
-        plan = Plan(kind, **options)  # an unhashable value: let its own check speak
+        plan = Plan(traits, **options)  # an unhashable value: let its own check speak
     return plan, function
 
 
@@ -138,7 +138,7 @@ cached_plan = functools.lru_cache(maxsize=256, typed=True)(Plan)
 
 
 def _refuse_nonsense(
-    shape: int, algorithm: str, heuristic: Any, weight: float, seed: Any, smooth: bool
+    traits: Traits, algorithm: str, heuristic: Any, weight: float, seed: Any, smooth: bool
 ) -> None:
     if algorithm in _UNINFORMED and heuristic not in (None, "zero"):
         raise ValueError(f"algorithm={algorithm!r} uses no heuristic: drop it, or use 'astar'")
@@ -148,13 +148,11 @@ def _refuse_nonsense(
         raise ValueError("algorithm='greedy' follows its heuristic alone, so it cannot be 'zero'")
     if seed is not None and algorithm not in ("bfs", "dfs"):
         raise ValueError(f"seed only shuffles 'bfs' and 'dfs', not algorithm={algorithm!r}")
-    if smooth and shape == layers.GRAPH:
+    if smooth and not traits.has_cells:
         raise ValueError(
             "smooth=True needs a grid: a graph says nothing of what lies off its edges"
         )
-    if shape != layers.SQUARE and (
-        heuristic == "octile" or (heuristic == "manhattan" and shape != layers.GRAPH)
-    ):
+    if heuristic in _METRICS and _METRICS[heuristic] not in traits.metrics:
         raise ValueError(f"heuristic={heuristic!r} is for square grids: use 'euclidean', or None")
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
-from pathplugin.kernels import paths
-from pathplugin.workspace import Nodes
-from pathplugin.worlds.chart import Chart
+from pathplugin.runtime import checks
+from pathplugin.topology import base
+from pathplugin.topology.numbering import Nodes
+from pathplugin.worlds.profile import ProfileKey
+from pathplugin.worlds.stored import Stored
 from pathplugin.worlds.world import World
 
 
@@ -27,6 +28,8 @@ class PartialReason(enum.StrEnum):
     START_BLOCKED = "start_blocked"
     """The start is blocked, and has nowhere to step."""
     NODE_LIMIT = "node_limit"
+    EDITED = "edited"
+    """Edits kept breaking every path that was found. Such a result is `provisional`."""
 
 
 NO_DEARER = 1 + 1e-9
@@ -34,18 +37,18 @@ NO_LINKS = np.zeros(0, np.intp)
 NO_LINKS.flags.writeable = False
 
 
-class PathResult:
+class PathResult(Stored):
     """An immutable path: to the goal, or else to the closest node that the search reached."""
 
     __slots__ = (
-        "_chart", "_cost", "_expanded", "_kept", "_links", "_nodes", "_reason", "_status",
-        "_version", "_waypoints", "_world",
+        "_cost", "_expanded", "_kept", "_key", "_links", "_nodes", "_provisional", "_reason",
+        "_status", "_version", "_waypoints", "_world",
     )  # fmt: skip
 
     def __init__(
         self,
         world: World,
-        chart: Chart,
+        key: ProfileKey | None,
         reason: PartialReason | None,
         status: PathStatus,
         nodes: Nodes,
@@ -53,8 +56,10 @@ class PathResult:
         expanded: int,
         links: NDArray[np.intp] = NO_LINKS,
         kept: Nodes | None = None,
+        provisional: bool = False,
     ) -> None:
-        self._world, self._chart, self._version = world, chart, chart.version
+        self._world: World | None = world
+        self._key, self._version, self._provisional = key, world.views.version, provisional
         self._status, self._reason, self._cost, self._expanded = status, reason, cost, expanded
         self._nodes, self._links, self._kept = nodes, links, kept
         self._waypoints: NDArray[np.float64] | None = None
@@ -78,7 +83,7 @@ class PathResult:
         """World coordinates: of every node or, with `smooth=True`, of the turning points."""
         if self._waypoints is None:
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
-            self._waypoints = self._world._waypoints(nodes, self._chart)
+            self._waypoints = self._attached().views.topology(self._key).waypoints(nodes)
         return _frozen(self._waypoints)
 
     @property
@@ -103,58 +108,78 @@ class PathResult:
         """How many nodes the search expanded."""
         return self._expanded
 
+    @property
+    def provisional(self) -> bool:
+        """Whether edits outran the search: the path could be walked, but another may be better."""
+        return self._provisional
+
     def is_valid(self) -> bool:
         """Whether the path can still be walked, and is no dearer than it was.
 
         This is immediate if the world has not been edited, and otherwise one pass over the path.
         """
-        unedited = self._version == self._chart.version
+        unedited = self._version == self._attached().views.version
         return unedited or self.cost_from(0) <= self._cost * NO_DEARER
 
     def cost_from(self, index: int) -> float:
         """What the way from `nodes[index]` on costs now; `inf` if it can no longer be walked."""
         if checks.whole("index", index, 0) >= len(self._nodes):
             raise ValueError(f"index must be from 0 to {len(self._nodes) - 1}, not {index!r}")
-        return float(price_steps(self._chart, self._nodes[index:])[0].sum())
+        return float(price_steps(self._attached(), self._key, self._nodes[index:])[0].sum())
 
     def __repr__(self) -> str:
         why = f" ({self._reason})" if self._reason else ""
+        why += ", provisional" if self._provisional else ""
         return f"<PathResult {self._status}{why}: {len(self._nodes)} nodes, cost {self._cost:g}>"
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        """A copy leaves the world behind, and with it `is_valid`."""
-        self._waypoints = self.waypoints
-        return None, {name: getattr(self, name) for name in self.__slots__ if name not in _ATTACHED}
+    def to_data(self) -> dict[str, Any]:
+        """A copy leaves the world behind, and with it `is_valid` and `cost_from`."""
+        data = {name: getattr(self, f"_{name}") for name in _STORED}
+        reason = self._reason and self._reason.value
+        return data | {"status": self._status.value, "reason": reason, "waypoints": self.waypoints}
+
+    def from_data(self, **data: Any) -> None:
+        for name in (*_STORED, "waypoints"):
+            setattr(self, f"_{name}", data[name])
+        self._status, self._world = PathStatus(data["status"]), None
+        self._reason = data["reason"] and PartialReason(data["reason"])
+
+    def _attached(self) -> World:
+        if self._world is None:
+            raise RuntimeError(
+                "this path is a copy, and has no world to be checked against: "
+                "keep the original, or search again"
+            )
+        return self._world
 
 
-_ATTACHED = ("_chart", "_world")
+_STORED = ("cost", "expanded", "kept", "links", "nodes", "provisional")
 
 
-def price_steps(chart: Chart, nodes: Nodes) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def price_steps(
+    world: World, key: ProfileKey | None, nodes: Nodes
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """What each step of a path costs now (`inf` if it is not possible), and which take links."""
     costs, by_link = np.empty(len(nodes) - 1), np.empty(len(nodes) - 1, np.bool_)
-    paths.price_steps(chart.layer, nodes, costs, by_link)
+    topology = world.views.topology(key, lambda: world.numbering.indices(nodes))
+    base.price_steps(topology, nodes, costs, by_link)
     return costs, by_link
 
 
-def priced_result(
-    world: World,
-    chart: Chart,
-    reason: PartialReason | None,
-    status: PathStatus,
-    nodes: Nodes,
-    expanded: int,
-    kept: Nodes | None = None,
-) -> PathResult:
-    """A result priced on the world as it is, and cut short where it can no longer be walked."""
-    costs, by_link = price_steps(chart, nodes)
+def price_path(
+    world: World, key: ProfileKey | None, nodes: Nodes
+) -> tuple[Nodes, float, NDArray[np.intp]]:
+    """A path as far as it can be walked now, with its cost and its links."""
+    costs, by_link = price_steps(world, key, nodes)
     cost = float(costs.sum())
     if cost == math.inf:
         steps = int(costs.argmax())
         nodes, by_link, cost = nodes[: steps + 1], by_link[:steps], float(costs[:steps].sum())
-    return PathResult(
-        world, chart, reason, status, nodes, cost, expanded, by_link.nonzero()[0], kept
-    )
+    return nodes, cost, by_link.nonzero()[0]
+
+
+def status_for(reason: PartialReason | None) -> PathStatus:
+    return PathStatus.PARTIAL if reason else PathStatus.COMPLETE
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:

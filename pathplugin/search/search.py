@@ -6,17 +6,17 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
-from pathplugin.chores import LONGEST_SLICE, run_to_end
-from pathplugin.kernels import exports
-from pathplugin.kernels.state import BY_ESTIMATE
-from pathplugin.search import labels
+from pathplugin.engine.exports import export
+from pathplugin.runtime import checks
+from pathplugin.runtime.tasks import LONGEST_SLICE, run_to_end
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
+from pathplugin.search.problem import describe
 from pathplugin.search.query import Asker
 from pathplugin.search.results import PathResult, PathStatus
-from pathplugin.workspace import Nodes
-from pathplugin.worlds.world import Node, World
+from pathplugin.search.rules import BY_ESTIMATE
+from pathplugin.topology.numbering import Node, Nodes
+from pathplugin.worlds.world import World
 
 
 def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOptions]) -> PathResult:
@@ -25,8 +25,8 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
     `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
     """
     job = PathJob(world, start, goal, options)
-    if job.chart.due and job.plan.accelerate:
-        job.chart.invest()
+    if job.view.tables.is_due:
+        job.invest(LONGEST_SLICE)
     while job.result is None:
         job.advance(LONGEST_SLICE)
     job.release()
@@ -76,16 +76,12 @@ class Search:
         """Do at most that much work; with no limit, finish."""
         job = self._job
         left = np.inf if max_nodes is None else checks.whole("max_nodes", max_nodes)
-        if job.space is None and job.chart.due and job.plan.accelerate:
-            left -= job.chart.invest(int(min(left, 2 * LONGEST_SLICE)) // 2)
-        try:
-            while job.result is None:
-                left -= job.advance(int(min(max(left, 1), LONGEST_SLICE)))
-                if left <= 0:
-                    break
-        except BaseException:
-            job.release()  # halfway through a node: the next step starts over
-            raise
+        if job.space is None and job.view.tables.is_due:
+            left -= job.invest(int(min(left, 2 * LONGEST_SLICE)) // 2)
+        while job.result is None:
+            left -= job.advance(int(min(max(left, 1), LONGEST_SLICE)))
+            if left <= 0:
+                break
         return self.status
 
     @property
@@ -101,18 +97,21 @@ class Search:
         """The open and closed nodes, for drawing or debugging."""
         job = self._job
         while job.space is None:
-            job.advance(LONGEST_SLICE if job.chart.groundwork else 0)  # opens the start, no more
-        seen = run_to_end(labels.export, job.space, job.chart.layer)
+            job.advance(0 if job.view.is_filled else LONGEST_SLICE)  # opens the start, no more
+        seen = run_to_end(export, job.space)
         slots = np.flatnonzero(seen.costs < np.inf)
         nodes, g = seen.nodes(slots), seen.costs[slots]
         h, closed = np.empty(len(slots)), np.empty(len(slots), np.bool_)
-        exports.describe(job.space.state, nodes, h, closed)
+        describe(job.space.world, job.space.problem, job.space.search, nodes, h, closed)
         if isinstance(job.space.ask, Asker):
             h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
-        rules = job.space.state.rules
+        rules = job.rules
         f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
         order = np.lexsort((h, f.round(9)))
-        cells, parents = job.world._nodes(nodes), job.world._nodes(seen.parents[slots])
+        cells, parents = (
+            job.world.numbering.nodes(nodes),
+            job.world.numbering.nodes(seen.parents[slots]),
+        )
         closed = closed[order]
         return Snapshot(
             *(

@@ -1,22 +1,23 @@
 """A graph of waypoints or navmesh centres."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin import checks
-from pathplugin.kernels import placement
-from pathplugin.kernels.cells import HIGHEST_COST, LOWEST_COST
-from pathplugin.kernels.layer import EUCLIDEAN, GRAPH, PAGE_SIDE
-from pathplugin.workspace import Nodes
-from pathplugin.worlds.chart import Chart, new_layer
-from pathplugin.worlds.edges import Edges
-from pathplugin.worlds.tables import typical_cost
-from pathplugin.worlds.world import Node, World
+from pathplugin.runtime import checks
+from pathplugin.runtime.checks import HIGHEST_COST, LOWEST_COST
+from pathplugin.runtime.costs import edge_costs
+from pathplugin.topology.base import typical_cost
+from pathplugin.topology.edges import Edges, Ways
+from pathplugin.topology.graph import Network, find_nearest
+from pathplugin.topology.numbering import GraphNumbering
+from pathplugin.worlds.profile import ProfileKey
+from pathplugin.worlds.view import View
+from pathplugin.worlds.views import Views
+from pathplugin.worlds.world import World
 
 CostFunction = Callable[[Any, Any], float]
 
@@ -28,9 +29,9 @@ class Graph(World):
     distance. An edge may cost 0; `inf` closes it. Of parallel edges, the cheapest counts.
     """
 
+    __slots__ = ("_costs_when_open", "_directed", "_edges", "_network", "_positions")
+
     is_graph = True
-    _count: int
-    _points: NDArray[np.float64]
 
     def __init__(
         self,
@@ -43,24 +44,26 @@ class Graph(World):
         shape = checks.numbers("positions", positions).shape
         if len(shape) != 2 or shape[0] == 0 or shape[1] not in (2, 3):
             raise ValueError(f"positions must be one or more 2-D or 3-D points, not shape {shape}")
-        self._count, self._axes = shape
-        # Padded to three axes, and to whole rows of the layer.
-        self._points = np.zeros((-(-self._count // PAGE_SIDE) * PAGE_SIDE, 3))
-        self._points[: self._count, : self._axes] = checks.points("positions", positions, shape[1])
-        if np.abs(self._points).max() > HIGHEST_COST:
+        points = checks.points("positions", positions, shape[1])
+        if np.abs(points).max() > HIGHEST_COST:
             raise ValueError(f"positions must lie within ±{HIGHEST_COST:g}")
         self._directed = checks.flag("directed", directed)
+        self._network = network = Network(points)
+        self._positions = network.array("positions")[: shape[0], : shape[1]]
+        self._positions.flags.writeable = False
+        self.numbering = GraphNumbering(self._positions)
 
         listed = checks.numbers("edges", edges)
         if listed.size and (listed.ndim != 2 or listed.shape[1] != 2):
             raise ValueError(f"edges must be pairs of nodes, not of the shape {listed.shape}")
-        pairs = self._indices(listed).astype(np.int64).reshape(-1, 2)
+        pairs = self.numbering.indices(listed).astype(np.int64).reshape(-1, 2)
         forward = self._price(pairs, costs)
         backward = np.full(len(pairs), math.inf) if directed else forward
-        self._edges = Edges(len(self._points), pairs, forward, backward)
+        network.edges = self._edges = Edges(network.size, pairs, forward, backward)
+        network.has_edges, network.min_cost = True, _lowest_ratio(forward, self._lengths(pairs))
+        network.typical_cost = max(typical_cost(self._edges.array("table")["cost"]), LOWEST_COST)
         self._costs_when_open: dict[tuple[int, int], float] = {}
-        self._cost_per_length = _lowest_ratio(forward, self._lengths(pairs))
-        self._make_chart()
+        self.views = Views(View(network), _refuse_profile)
 
     @classmethod
     def from_adjacency(
@@ -91,9 +94,7 @@ class Graph(World):
     @property
     def positions(self) -> NDArray[np.float64]:
         """A read-only array of every node's position."""
-        positions = self._points[: self._count, : self._axes]
-        positions.flags.writeable = False
-        return positions
+        return self._positions
 
     @property
     def directed(self) -> bool:
@@ -101,15 +102,15 @@ class Graph(World):
 
     def nearest(self, point: ArrayLike) -> int:
         """The node nearest to a point."""
-        checked = checks.points("point", point, self._axes)
+        checked = checks.points("point", point, self._network.axes)
         if checked.ndim != 1:
             raise ValueError(f"expected one point, not an array of the shape {checked.shape}")
         x, y, z = (*checked.tolist(), 0.0)[:3]
-        return placement.find_nearest_node(self._chart.layer, self._count, x, y, z)
+        return find_nearest(self._network, len(self), x, y, z)
 
     def to_world(self, node: ArrayLike) -> Any:
         """The position of a node, or an array of them."""
-        points = self._waypoints(self._indices(node), self._chart)
+        points = self._network.waypoints(self.numbering.indices(node))
         return points if np.ndim(node) else tuple(points[0].tolist())
 
     def edge_cost(self, a: int, b: int) -> float:
@@ -118,41 +119,41 @@ class Graph(World):
 
     def set_edge_cost(self, a: int, b: int, cost: float, *, two_way: bool | None = None) -> None:
         """Reprice an edge: both ways in an undirected graph, unless `two_way` says otherwise."""
-        price = checks.edge_costs("cost", cost)
-        for way in self._ways(a, b, two_way):
-            self._reprice(way, float(price))
+        price = float(edge_costs("cost", cost))
+        self._reprice(dict.fromkeys(self._ways(a, b, two_way), price))
 
     def close_edge(self, a: int, b: int, *, two_way: bool | None = None) -> None:
         self.set_edge_cost(a, b, math.inf, two_way=two_way)
 
     def open_edge(self, a: int, b: int, *, two_way: bool | None = None) -> None:
         """Give a closed edge its last cost back; its length, if it never had one."""
-        for way in self._ways(a, b, two_way):
-            if self._edges.cost(*way) == math.inf:
-                length = float(self._lengths(np.array([way]))[0])
-                self._reprice(way, self._costs_when_open.pop(way, length))
+        closed = [way for way in self._ways(a, b, two_way) if self._edges.cost(*way) == math.inf]
+        if closed:
+            length = float(self._lengths(np.array(closed))[0])
+            self._reprice({way: self._costs_when_open.get(way, length) for way in closed})
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._positions)
 
     def __repr__(self) -> str:
-        return f"<Graph of {self._count} nodes>"
+        return f"<Graph of {len(self)} nodes>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_chart"}
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "positions": self._positions.copy(),
+            "ways": self._edges.ways(),
+            "directed": self._directed,
+            "costs_when_open": self._costs_when_open,
+            "attributes": vars(self),
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(copy.deepcopy(state))
-        self._make_chart()
-
-    def _make_chart(self) -> None:
-        layer = new_layer(GRAPH, PAGE_SIDE, len(self._points) // PAGE_SIDE, EUCLIDEAN)
-        layer.positions = self._points
-        layer.costs = np.where(np.arange(layer.size) < self._count, 1.0, math.inf)
-        layer.min_cost = self._cost_per_length
-        layer.typical_cost = max(typical_cost(self._edges.table["cost_out"]), LOWEST_COST)
-        self._edges.lend_to(layer)
-        self._chart = Chart(layer)
+    def from_data(  # type: ignore[override]
+        self, positions: ArrayLike, ways: Ways, directed: bool,
+        costs_when_open: dict[tuple[int, int], float], attributes: dict[str, Any],
+    ) -> None:  # fmt: skip
+        Graph.__init__(self, positions, ways[0], costs=ways[1], directed=True)
+        self._directed, self._costs_when_open = directed, dict(costs_when_open)
+        vars(self).update(attributes)
 
     def _price(self, pairs: NDArray[np.int64], costs: Any) -> NDArray[np.float64]:
         if costs is None:
@@ -160,18 +161,19 @@ class Graph(World):
         if callable(costs):
             positions = self.positions
             costs = [costs(positions[a], positions[b]) for a, b in pairs.tolist()]
-        prices = checks.edge_costs("costs", costs)
+        prices = edge_costs("costs", costs)
         if prices.shape not in ((), (len(pairs),)):
             raise ValueError(f"got costs of the shape {prices.shape} for {len(pairs)} edges")
         return np.broadcast_to(prices, len(pairs))
 
     def _lengths(self, pairs: NDArray[Any]) -> NDArray[np.float64]:
-        offsets = self._places(pairs[:, 0]) - self._places(pairs[:, 1])
+        points = self._network.array("positions")
+        offsets = points.take(pairs[:, 0], axis=0) - points.take(pairs[:, 1], axis=0)
         lengths: NDArray[np.float64] = np.linalg.norm(offsets, axis=1)
         return lengths
 
     def _edge(self, a: int, b: int) -> tuple[int, int]:
-        way = self._index(a), self._index(b)
+        way = self.numbering.index(a), self.numbering.index(b)
         if not self._edges.find(*way):
             raise ValueError(f"there is no edge between the nodes {a} and {b}")
         return way
@@ -180,67 +182,30 @@ class Graph(World):
         way = self._edge(a, b)
         return [way, way[::-1]] if (not self._directed if two_way is None else two_way) else [way]
 
-    def _reprice(self, way: tuple[int, int], cost: float) -> None:
-        before = self._edges.cost(*way)
-        if cost == before:
+    def _reprice(self, costs: dict[tuple[int, int], float]) -> None:
+        """Give one or both ways of an edge new costs, as one edit."""
+        way, network = next(iter(costs)), self._network
+        before = {each: self._edges.cost(*each) for each in (way, way[::-1])}
+        after = before | costs
+        if after == before:
             return
-        if cost == math.inf:
-            self._costs_when_open[way] = before
-        ratio = _lowest_ratio(np.array([cost]), self._lengths(np.array([way])))
-        self._chart.layer.min_cost = self._cost_per_length = min(self._cost_per_length, ratio)
-        self._chart.note(self._edges.set_cost(*way, cost, two_way=False))
+        ratio = _lowest_ratio(np.array([min(after.values())]), self._lengths(np.array([way])))
+        undercuts = ratio < network.min_cost
+        self._costs_when_open |= {
+            each: cost for each, cost in before.items() if cost < math.inf == after[each]
+        }
+        try:
+            network.min_cost = min(network.min_cost, ratio)
+            edit = self._edges.set_costs(*way, *after.values())
+            self.views.version += 1
+            self.views.plain.note(edit._replace(undercuts=undercuts))
+        except BaseException:
+            self.views.invalidate()
+            raise
 
-    def _is_one(self, nodes: Any) -> bool:
-        return type(nodes) is int or np.ndim(nodes) == 0
 
-    def _index(self, node: Node) -> int:
-        if type(node) is int and 0 <= node < self._count:
-            return node
-        if isinstance(node, np.integer):
-            return self._index(int(node))
-        if np.ndim(node):
-            raise ValueError(
-                f"a graph's node is one index, not {node!r}: use graph.nearest(point) to find "
-                "the node nearest to a point, or AnyOf for several goals"
-            )
-        return int(self._indices(node)[0])
-
-    def _indices(self, nodes: ArrayLike) -> Nodes:
-        indices = checks.numbers("nodes", nodes).reshape(-1)
-        missing = ~((indices >= 0) & (indices < self._count) & (indices == np.floor(indices)))
-        if missing.any():
-            raise ValueError(
-                f"there is no node {indices[missing][0]}: the graph has {self._count} nodes, "
-                f"numbered 0 to {self._count - 1}"
-            )
-        return indices.astype(np.int32)
-
-    def _nodes(self, indices: NDArray[Any]) -> Nodes:
-        return indices.astype(np.int32)
-
-    def _waypoints(self, nodes: Nodes, chart: Chart) -> NDArray[np.float64]:
-        return self._points.take(nodes, axis=0)[:, : self._axes].copy()
-
-    def _locate(self, point: Any, chart: Chart) -> tuple[Node, tuple[float, ...], bool]:
-        return self.nearest(point), tuple(map(float, point)), False
-
-    def _unscaled(
-        self, point: tuple[float, ...], distance: float, chart: Chart
-    ) -> tuple[tuple[float, ...], float]:
-        return (*point, 0.0)[:3], distance
-
-    def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
-        return self._points.take(indices, axis=0)
-
-    def _within(self, index: int, distance: float) -> Nodes:
-        nodes = np.arange(self._count, dtype=np.int32)
-        return nodes[self._distances(nodes, index) <= distance]
-
-    def _shaped(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return values.reshape(-1)[: self._count]
-
-    def _position(self, index: int) -> Any:
-        return self.positions[index]
+def _refuse_profile(key: ProfileKey) -> NoReturn:
+    raise ValueError(f"{key.profile()} needs a grid: a graph has no footprints or terrain")
 
 
 def _lowest_ratio(costs: NDArray[np.float64], lengths: NDArray[np.float64]) -> float:

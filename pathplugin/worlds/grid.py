@@ -1,32 +1,25 @@
 """A grid of square cells."""
 
-import functools
 import math
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from pathplugin import checks
-from pathplugin.kernels import layer as layers
-from pathplugin.kernels.layer import Layer, Step
-from pathplugin.worlds.cells import pitch
-from pathplugin.worlds.chart import new_layer
-from pathplugin.worlds.lattice import Lattice
+from pathplugin.runtime import checks
+from pathplugin.topology import square
+from pathplugin.worlds.cell_world import CellWorld
 
 Diagonal = Literal["never", "no_corners", "one_corner", "always"]
 
 _RULES = {
-    "never": layers.NEVER,
-    "no_corners": layers.NO_CORNERS,
-    "one_corner": layers.ONE_CORNER,
-    "always": layers.ALWAYS,
+    "never": square.NEVER,
+    "no_corners": square.NO_CORNERS,
+    "one_corner": square.ONE_CORNER,
+    "always": square.ALWAYS,
 }
-_NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
-_CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
 
 
-class Grid(Lattice):
+class Grid(CellWorld):
     """A copy of a 2-D array of costs, indexed `[y, x]`. Cells are `(x, y)`.
 
     A step costs its length times the cost of the cell that it enters. Zero, negative numbers,
@@ -41,6 +34,8 @@ class Grid(Lattice):
         flip_y: Put row 0 at the top of a world whose y points up.
     """
 
+    __slots__ = ("_diagonal", "_diagonal_cost")
+
     def __init__(
         self,
         costs: ArrayLike,
@@ -53,7 +48,7 @@ class Grid(Lattice):
     ) -> None:
         self._diagonal = checks.one_of("diagonal rule", diagonal, _RULES)
         self._diagonal_cost = checks.at_least("diagonal_cost", diagonal_cost, 1)
-        super().__init__(costs, pitch(cell_size, (1, 1)), origin, flip_y)
+        super().__init__(costs, cell_size, origin, flip_y)
 
     @property
     def diagonal(self) -> str:
@@ -63,22 +58,8 @@ class Grid(Lattice):
     def diagonal_cost(self) -> float:
         return self._diagonal_cost
 
-    def _new_layer(self) -> Layer:
-        metric = layers.NUDGED_OCTILE if self._diagonal_cost in _NUDGED else layers.OCTILE
-        metric = layers.MANHATTAN if self._diagonal == "never" else metric
-        layer = new_layer(layers.SQUARE, self._width, self._height, metric)
-        layer.diagonal, layer.diagonal_cost = _RULES[self._diagonal], self._diagonal_cost
-        layer.steps = _steps(self._diagonal_cost)
-        return layer
+    def _make_topology(self) -> square.Square:
+        return square.Square(self.width, self.height, _RULES[self._diagonal], self._diagonal_cost)
 
-    def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
-        places = np.zeros((len(indices), 3))
-        places[:, 1], places[:, 0] = np.divmod(indices, self._width)
-        return places
-
-
-@functools.lru_cache(maxsize=16)
-def _steps(diagonal_cost: float) -> NDArray[Any]:
-    diagonal = diagonal_cost, _NUDGED.get(diagonal_cost, diagonal_cost)
-    steps = [(dx, dy, *(diagonal if dx and dy else (1, 1))) for dx, dy in _CLOCKWISE]
-    return np.array(2 * steps, Step.dtype)
+    def _shape_options(self) -> dict[str, Any]:
+        return {"diagonal": self._diagonal, "diagonal_cost": self._diagonal_cost}

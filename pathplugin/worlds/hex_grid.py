@@ -1,26 +1,19 @@
 """A grid of hexagons, in offset coordinates."""
 
-import functools
-import math
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from pathplugin import checks
-from pathplugin.kernels import layer as layers
-from pathplugin.kernels.layer import Layer, Step
-from pathplugin.worlds.cells import pitch
-from pathplugin.worlds.chart import new_layer
-from pathplugin.worlds.lattice import Lattice
+from pathplugin.runtime import checks
+from pathplugin.topology.hexagonal import Hexagonal
+from pathplugin.worlds.cell_world import CellWorld
 
 Layout = Literal["odd_r", "even_r", "odd_q", "even_q"]
 
 _LAYOUTS = ("odd_r", "even_r", "odd_q", "even_q")
-_LINE_SPACING = math.sqrt(3) / 2
 
 
-class HexGrid(Lattice):
+class HexGrid(CellWorld):
     """Like `Grid`, with six neighbours to a cell and every step of length 1.
 
     Args:
@@ -32,7 +25,7 @@ class HexGrid(Lattice):
         flip_y: Put row 0 at the top of a world whose y points up.
     """
 
-    _row_squeeze = 0.75
+    __slots__ = ("_layout",)
 
     def __init__(
         self,
@@ -44,35 +37,15 @@ class HexGrid(Lattice):
         flip_y: bool = False,
     ) -> None:
         self._layout = checks.one_of("layout", layout, _LAYOUTS)
-        self._shifted_parity = int(layout.startswith("odd"))
-        # A line is a row or a column: whichever is shifted. These are the axes along and across it.
-        self._along, self._across = (0, 1) if layout.endswith("r") else (1, 0)
-        self._aspect = (1, _LINE_SPACING) if self._along == 0 else (_LINE_SPACING, 1)
-        super().__init__(costs, pitch(cell_size, self._aspect), origin, flip_y)
+        super().__init__(costs, cell_size, origin, flip_y)
 
     @property
     def layout(self) -> str:
         return self._layout
 
-    def _new_layer(self) -> Layer:
-        shape = layers.HEX_COLUMNS if self._along else layers.HEX_ROWS
-        layer = new_layer(shape, self._width, self._height, layers.HEXAGONAL)
-        layer.diagonal, layer.shifted_parity = layers.ALWAYS, self._shifted_parity
-        layer.steps = _steps(self._along, self._shifted_parity)
-        return layer
+    def _make_topology(self) -> Hexagonal:
+        by_columns, parity = self._layout.endswith("q"), int(self._layout.startswith("odd"))
+        return Hexagonal(self.width, self.height, by_columns, parity)
 
-    def _places(self, indices: NDArray[Any]) -> NDArray[np.float64]:
-        cells, places = self._nodes(indices), np.zeros((len(indices), 3))
-        places[:, 1] = cells[:, self._across]
-        places[:, 0] = cells[:, self._along] + (places[:, 1] % 2 == self._shifted_parity) / 2
-        return places
-
-
-@functools.cache
-def _steps(along_axis: int, shifted_parity: int) -> NDArray[Any]:
-    steps = np.zeros((2, 8), Step.dtype)
-    for parity in range(2):
-        ahead = int(parity == shifted_parity)
-        ring = [(1, 0), (ahead, 1), (ahead - 1, 1), (-1, 0), (ahead - 1, -1), (ahead, -1)]
-        steps[parity, :6] = [(*(step[::-1] if along_axis else step), 1, 1) for step in ring]
-    return steps
+    def _shape_options(self) -> dict[str, Any]:
+        return {"layout": self._layout}

@@ -1,16 +1,28 @@
 """How one kind of agent sees a world."""
 
 import weakref
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pathplugin import checks
+from pathplugin.runtime import checks
+from pathplugin.runtime.costs import cell_costs
+from pathplugin.worlds.stored import Stored
+
+
+class ProfileKey(NamedTuple):
+    """All that a view depends on. Unlike a profile, it keeps no view alive."""
+
+    size: int
+    terrain_costs: frozenset[tuple[Any, float]]
+
+    def profile(self) -> "Profile":
+        return Profile(self.size, dict(self.terrain_costs))
 
 
 @dataclass(frozen=True)
-class Profile:
+class Profile(Stored):
     """A `size` × `size` footprint, and this kind of agent's own cost for some terrains.
 
     A large agent's node is its footprint's lowest x and y, its waypoint is the footprint's
@@ -20,31 +32,29 @@ class Profile:
     size: int = 1
     terrain_costs: Mapping[Any, float] = field(default_factory=dict)
 
+    if TYPE_CHECKING:  # these are no fields
+        key: ProfileKey = field(init=False)
+        is_plain: bool = field(init=False)
+        pins: weakref.WeakKeyDictionary[Any, Any] = field(init=False)  # the views that it has used
+
     def __post_init__(self) -> None:
         if not isinstance(self.terrain_costs, Mapping):
             raise TypeError(f"terrain_costs must map terrains to costs, not {self.terrain_costs!r}")
+        size = checks.whole("size", self.size)
         costs = {
-            terrain: float(checks.cell_costs(f"terrain_costs[{terrain!r}]", cost))
+            terrain: float(cell_costs(f"terrain_costs[{terrain!r}]", cost))
             for terrain, cost in self.terrain_costs.items()
         }
         vars(self).update(
-            size=checks.whole("size", self.size),
+            size=size,
             terrain_costs=MappingProxyType(costs),
-            _charts=weakref.WeakKeyDictionary(),
+            key=ProfileKey(size, frozenset(costs.items())),
+            is_plain=size == 1 and not costs,
+            pins=weakref.WeakKeyDictionary(),
         )
-
-    @property
-    def key(self) -> Hashable:
-        return self.size, frozenset(self.terrain_costs.items())
-
-    @property
-    def charts(self) -> "weakref.WeakKeyDictionary[Any, Any]":
-        """This profile's chart of each world. A chart lives as long as a profile that uses it."""
-        charts: weakref.WeakKeyDictionary[Any, Any] = vars(self)["_charts"]
-        return charts
 
     def __hash__(self) -> int:
         return hash(self.key)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Profile, (self.size, dict(self.terrain_costs))
+    def to_data(self) -> dict[str, Any]:
+        return {"size": self.size, "terrain_costs": dict(self.terrain_costs)}

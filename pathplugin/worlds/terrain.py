@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
+from pathplugin.runtime import checks
+from pathplugin.runtime.costs import cell_costs
 from pathplugin.worlds.cells import check_size
 
 DEFAULT_LEGEND = {".": 1.0, "#": math.inf} | {str(digit): float(digit) for digit in range(10)}
@@ -25,7 +26,7 @@ class Terrain:
         self.ids = [None, *costs]
         self._codes = {terrain: code for code, terrain in enumerate(costs, 1)}
         self.costs = np.array(
-            [1, *(checks.cell_costs(f"the cost of {key!r}", cost) for key, cost in costs.items())]
+            [1, *(cell_costs(f"the cost of {key!r}", cost) for key, cost in costs.items())]
         )
 
     def code(self, terrain: Hashable) -> int:

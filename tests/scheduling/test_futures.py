@@ -146,9 +146,9 @@ async def test_a_failure_behind_a_cancelled_shield_is_reported_as_for_asyncios_o
 def test_settling_again_keeps_the_outcome_and_calls_nothing_twice():
     future, told = Future(), []
     future.add_done_callback(told.append)
-    future._settle(1)
-    future._settle(2)
-    future._fail(KeyError())
+    future.settle(1)
+    future.settle(2)
+    future.fail(KeyError())
     assert (future.result(), told) == (1, [future])
 
 
@@ -157,7 +157,7 @@ def test_settling_again_keeps_the_outcome_and_calls_nothing_twice():
 @pytest.mark.parametrize("in_a_thread", [False, True])
 async def test_an_interruption_at_any_call_loses_no_callback(error, cancelling, in_a_thread):
     def end(future, call):
-        act = future.cancel if cancelling else partial(future._settle, 7)
+        act = future.cancel if cancelling else partial(future.settle, 7)
         interrupted = interrupt(act, call, error)
         if not future.done():  # it never began
             act()
@@ -166,7 +166,7 @@ async def test_an_interruption_at_any_call_loses_no_callback(error, cancelling, 
     for call in itertools.count(1):
         future, told = Future(), []
         for name in "ab":
-            future._call_when_done(lambda done, n=name, told=told: told.append((n, done.done())))
+            future.call_when_done(lambda done, n=name, told=told: told.append((n, done.done())))
         future.add_done_callback(lambda done, told=told: told.append(("c", done.done())))
         task = asyncio.create_task(wait_for_it(future))
         await asyncio.sleep(0)
@@ -200,6 +200,6 @@ def test_a_callback_that_always_interrupts_holds_up_no_other(error):
     future.add_done_callback(stop)
     future.add_done_callback(told.append)
     with pytest.raises(error):
-        future._settle(1)
-    future._settle(1)
+        future.settle(1)
+    future.settle(1)
     assert told == [future]

@@ -5,7 +5,8 @@ import weakref
 import numpy as np
 import pytest
 
-from pathplugin import Grid, QueueFullError, SchedulerConfig, distance_field, workspace
+from pathplugin import Grid, QueueFullError, SchedulerConfig, distance_field
+from pathplugin.engine import workspace
 from tests.scenes import drawn, finish, scheduler_on
 
 POLICIES = ["balanced", "round_robin", "fifo"]

@@ -1,11 +1,9 @@
-import math
-
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from pathplugin import SchedulerConfig
-from tests.scenes import SCENES, finish, scheduler_on, seeds
+from tests.scenes import SCENES, checked_tick, finish, scheduler_on, seeds
 
 configs = st.builds(
     SchedulerConfig,
@@ -27,18 +25,17 @@ class Game(RuleBasedStateMachine):
         self.scheduler = scheduler_on(self.scene.world)
         self.scheduler.config = config
         self.agents = [self.scheduler.register(priority=priority) for priority in (1, 1, 5)]
-        self.futures, self.faults, self.edits = [], [], 0
+        self.futures, self.faults = [], []
 
     @rule(accelerate=st.booleans(), then_edit=st.booleans())
     def request(self, accelerate, then_edit):
-        scene, edits = self.scene, self.edits
+        scene = self.scene
         start, goal = scene.node(), scene.goal()
 
         def check(future):
             if not future.cancelled():
-                lax = {"within": math.inf, "metric": "any"} if self.edits > edits + 3 else {}
                 try:
-                    scene.model.check(future.result(), start, goal, **lax)
+                    scene.model.check(future.result(), start, goal)
                 except Exception as fault:
                     self.faults.append(fault)
                 if then_edit:
@@ -51,14 +48,13 @@ class Game(RuleBasedStateMachine):
     @rule(count=st.integers(1, 8), editing=st.booleans())
     def tick(self, count, editing):
         for _ in range(count):
-            assert self.scheduler.tick().nodes <= self.scheduler.config.node_budget
+            checked_tick(self.scheduler)
             if editing:
                 self.edit()
 
     @rule()
     def edit(self):
         self.scene.edit()
-        self.edits += 1
 
     @rule()
     def cancel(self):

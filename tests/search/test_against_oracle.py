@@ -6,7 +6,7 @@ from hypothesis import given
 
 from pathplugin import Grid, PathStatus, Search, Within, distance_field, find_path, reachable
 from tests.oracle import GridModel
-from tests.scenes import SCENES, GridScene, scheduler_on, seeds
+from tests.scenes import SCENES, GridScene, checked_tick, scheduler_on, seeds
 
 every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
 
@@ -116,7 +116,25 @@ def test_endless_edits_neither_starve_a_search_nor_make_it_lie(make_scene, seed)
         if search.step(size) != PathStatus.IN_PROGRESS:
             break
         scene.edit()
-    scene.model.check(search.result, start, goal, within=math.inf, metric="any")
+    within = 1 if algorithm in ("astar", "dijkstra") else math.inf
+    scene.model.check(search.result, start, goal, within=within)
+
+
+@every_scene
+@given(seed=seeds)
+def test_a_small_edit_in_every_tick_leaves_no_path_provisional(make_scene, seed):
+    scene = make_scene(seed)
+    scene.build_some_tables()
+    scheduler, asked = scheduler_on(scene.world, policy=scene.pick(["balanced", "round_robin"])), {}
+    for _ in range(40):
+        question = scene.node(), scene.goal()
+        asked[scheduler.register().request_path(*question, accelerate=False)] = question
+    while asked:
+        checked_tick(scheduler)
+        for future in [future for future in asked if future.done()]:
+            assert not future.result().provisional
+            scene.model.check(future.result(), *asked.pop(future))
+        scene.edit()
 
 
 @every_scene
@@ -175,7 +193,7 @@ def test_a_field_that_edits_keep_hitting_arrives_right_or_says_that_it_is_outdat
     agent, is_range = scheduler.register(), scene.pick([True, False])
     source = scene.node() if is_range else scene.goal()
     future = (agent.request_reachable if is_range else agent.request_field)(source, max_cost=limit)
-    while not scheduler.tick().finished:
+    while not checked_tick(scheduler).finished:
         assert scheduler.statistics().ticks < 20_000
         if edits and (edits == math.inf or scene.random.integers(4) == 0):
             edits -= 1
@@ -203,7 +221,7 @@ def test_a_field_of_many_ticks_keeps_up_with_an_edit_in_each(max_cost):
     random, model = np.random.default_rng(1), GridModel(np.ones((200, 200)))
     scheduler = scheduler_on(Grid(model.costs), node_budget=3000)
     future = scheduler.register().request_field((5, 5), max_cost=max_cost)
-    while not scheduler.tick().finished:
+    while not checked_tick(scheduler).finished:
         (x, y), cost = random.integers(200, size=2), random.choice([math.inf, 0.5, 3])
         model.costs[y, x] = cost
         scheduler.world.set_cost((x, y), cost)

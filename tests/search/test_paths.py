@@ -17,9 +17,8 @@ from pathplugin import (
     distance_field,
     find_path,
     reachable,
-    workspace,
 )
-from pathplugin.kernels import best_first
+from pathplugin.engine import best_first, workspace
 from tests.scenes import DIAGONALS, drawn
 
 ROOT_2 = math.sqrt(2)
@@ -220,10 +219,10 @@ def test_a_workspace_outlives_its_stamps():
     grid = Grid.from_text(".#.\n...")
     search = Search(grid, (0, 0), (2, 0), accelerate=False)
     search.step(1)
-    search._job.space.state.stamp = best_first.LAST_STAMP - 6
+    search._job.space.labels.stamp = best_first.LAST_STAMP - 6
     del search
     assert [find_path(grid, (0, 0), (2, 0)).cost for _ in range(6)] == 6 * [4]
-    assert workspace.acquire().state.stamp < 20
+    assert workspace.acquire().labels.stamp < 20
 
 
 @pytest.mark.parametrize("algorithm", ["bfs", "dfs"])

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from pathplugin import checks
 from pathplugin.maps.shapes import Indices
 from pathplugin.maps.tiled.nodes import at
+from pathplugin.runtime import checks
 from pathplugin.worlds.cells import check_size
 
 

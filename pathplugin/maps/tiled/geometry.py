@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin import checks
 from pathplugin.maps.shapes import Floats, Indices, Shapes, covered
 from pathplugin.maps.sheet import pixel_size
 from pathplugin.maps.tiled.boxes import Box
 from pathplugin.maps.tiled.nodes import Node
+from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 
 _HEX_TIP = 1 / 6  # how far a `HexGrid`'s bounds reach beyond its first line, in lines

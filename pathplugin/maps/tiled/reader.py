@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin import checks
 from pathplugin.maps.canvas import Canvas, Meaning
 from pathplugin.maps.shapes import Indices
 from pathplugin.maps.sheet import Legend, Sheet, checked_legend, checked_names
@@ -24,6 +23,7 @@ from pathplugin.maps.tiled.nodes import Node, at
 from pathplugin.maps.tiled.objects import MapObject
 from pathplugin.maps.tiled.rules import Rules, properties_of
 from pathplugin.maps.tiled.tiles import GID_MASK, Tile, Tiles, Tileset
+from pathplugin.runtime import checks
 from pathplugin.worlds.terrain import Terrain
 
 Names = Iterable[str] | None

@@ -9,8 +9,8 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from pathplugin import checks
 from pathplugin.maps.tiled.nodes import Node
+from pathplugin.runtime import checks
 
 BLOCK = 1 << 18  # characters to parse at a time
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from pathplugin import checks
 from pathplugin.maps.canvas import Meaning
 from pathplugin.maps.shapes import Floats
 from pathplugin.maps.tiled.documents import read_linked
@@ -17,6 +16,7 @@ from pathplugin.maps.tiled.geometry import Outline, projection
 from pathplugin.maps.tiled.nodes import Node, at
 from pathplugin.maps.tiled.objects import MapObject, ReadTemplate
 from pathplugin.maps.tiled.rules import Rules, class_of, properties_of
+from pathplugin.runtime import checks
 
 GID_MASK = 0x0FFFFFFF  # the top bits flip and turn a tile
 

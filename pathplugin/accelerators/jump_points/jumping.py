@@ -1,0 +1,134 @@
+"""Successors by jumping: skip every cell that has no forced neighbour.
+
+Straight runs are looked up. Diagonals (on 4-way grids, verticals) are swept, with a run to each
+side from every cell. Both stop on entering the box round the goal, inside which the search goes
+cell by cell, so any kind of goal is found. A jump is thus one sweep and then one run.
+"""
+
+from pathplugin.accelerators.jump_points.table import (
+    JumpTable,
+    is_swept,
+    offset_of,
+    onward_slot,
+    run_slot,
+    sides_of,
+)
+from pathplugin.engine.best_first import MOST_SUCCESSORS, Search, offer
+from pathplugin.jit import Int32, Span, kernel, lowest_bit
+from pathplugin.topology.base import BY_EDGE, Box
+from pathplugin.topology.lattice import EVERY_MOVE
+from pathplugin.topology.square import NEVER, WEST, Square
+
+_LONGEST_SWEEP = 256  # cells
+_MOST_STOPS = (MOST_SUCCESSORS - 16) // 8  # in each of four sweeps, with two runs from each
+_CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
+
+
+@kernel
+def list_jumps(
+    world: Square, table: JumpTable, search: Search, box: Box, node: int, cost: float, arrival: int
+) -> None:
+    (x, y), moves, swept = world.cell_of(node), EVERY_MOVE, 0
+    if arrival < BY_EDGE and not _is_inside(box, x, y):
+        moves = table.onward[onward_slot(node, arrival)]
+    if moves == EVERY_MOVE:
+        moves = world.moves[node]
+    while moves:
+        direction = lowest_bit(moves)
+        moves &= moves - 1
+        if is_swept(world, direction):
+            swept += _sweep(world, table, search, box, node, x, y, cost, direction)
+        else:
+            _run(world, table, search, box, node, x, y, cost, direction)
+    search.work += (swept + search.listed) * (4 if world.size > _CACHED_CELLS else 3) >> 2
+
+
+@kernel
+def _is_inside(box: Box, x: int, y: int) -> bool:
+    return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
+
+
+@kernel
+def _run(
+    world: Square, table: JumpTable, search: Search, box: Box,
+    parent: int, x: int, y: int, cost: float, direction: int,
+) -> None:  # fmt: skip
+    step, node = world.directions[direction], y * world.width + x
+    distance = table.runs[run_slot(node, direction)]
+    if (box.left <= x) & (x <= box.right) | (box.top <= y) & (y <= box.bottom):
+        if direction >= WEST:
+            to_box = max((box.right - x) * step.dx + (box.bottom - y) * step.dy, 1)
+        else:
+            to_box = max((box.left - x) * step.dx + (box.top - y) * step.dy, 1)
+        if to_box <= abs(distance) and _is_inside(box, x + to_box * step.dx, y + to_box * step.dy):
+            distance = to_box
+    if distance > 0:
+        offset = offset_of(world, direction)
+        cost += distance * world.cost_of_open(node + offset)
+        offer(search, node + distance * offset, cost, parent, direction)
+
+
+@kernel
+def _sweep(
+    world: Square, table: JumpTable, search: Search, box: Box,
+    parent: int, x: int, y: int, cost: float, direction: int,
+) -> int:  # fmt: skip
+    """Returns the work, in stops."""
+    step, offset = world.directions[direction], offset_of(world, direction)
+    left, right = sides_of(world, direction)
+    natural = 1 << left | 1 << direction | 1 << right
+    terrain = world.cost_of_open(parent)
+    node, swept, stops = parent, 0, 0
+    while True:
+        # Hurry past quiet cells, but not past a row or column from which a run may reach the box.
+        across = _steps_into(box.left, box.right, x, step.dx)
+        farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
+        steps, node = 1, node + offset
+        while steps < farthest and table.quiet[node] >> direction & 1:
+            steps, node = steps + 1, node + offset
+        x, y, swept, stops = x + steps * step.dx, y + steps * step.dy, swept + steps, stops + 1
+        here, onward = world.cost_of_open(node), table.onward[onward_slot(node, direction)]
+        cost += steps * step.nudged * here
+        # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
+        ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
+        ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
+        if ends:
+            offer(search, node, cost, parent, direction)
+        else:
+            if onward >> left & 1:
+                _run(world, table, search, box, parent, x, y, cost, left)
+            if onward >> right & 1:
+                _run(world, table, search, box, parent, x, y, cost, right)
+        if ends or not onward >> direction & 1:
+            return stops + swept // 8
+
+
+@kernel
+def _steps_into(low: int, high: int, at: int, step: int) -> int:
+    """How many steps along an axis first land within a range; `_LONGEST_SWEEP` if none does."""
+    steps = max(low - at if step > 0 else at - high, 1)
+    lands = step != 0 and low <= at + steps * step <= high
+    return min(steps, _LONGEST_SWEEP) if lands else _LONGEST_SWEEP
+
+
+@kernel
+def retrace_jump(world: Square, path: Span[Int32], end: int, node: int, parent: int) -> int:
+    """Write a jump's cells, but for its last, before index `end`. Returns the index of its first."""
+    (x, y), (parent_x, parent_y) = world.cell_of(node), world.cell_of(parent)
+    dx, dy = parent_x - x, parent_y - y
+    sign_x, sign_y = (dx > 0) - (dx < 0), (dy > 0) - (dy < 0)
+    sweep, sweep_x = (abs(dy), 0) if world.diagonal == NEVER else (min(abs(dx), abs(dy)), sign_x)
+    run_x, run_y = abs(dx - sweep * sweep_x), abs(dy) - sweep
+    run = run_x + run_y
+    if run + sweep <= end:
+        _write_line(path, end, x, y, sign_x * (run_x > 0), sign_y * (run_y > 0), run)
+        _write_line(path, end - run, x + run_x * sign_x, y + run_y * sign_y, sweep_x, sign_y, sweep)
+    return end - run - sweep
+
+
+@kernel
+def _write_line(path: Span[Int32], end: int, x: int, y: int, dx: int, dy: int, steps: int) -> None:
+    first = 2 * (end - steps)
+    for index in range(steps):
+        path[first + 2 * index] = x + (steps - index) * dx
+        path[first + 2 * index + 1] = y + (steps - index) * dy

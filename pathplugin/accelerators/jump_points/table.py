@@ -1,0 +1,209 @@
+"""The table of jumps. Its first two parts are one array, so that a cell costs one cache miss.
+
+`onward[onward_slot(cell, d)]` is the moves to a cell's natural and forced neighbours, after arriving
+in direction `d`. A move is left out if its target has a way round the cell that is cheaper, or as
+cheap and ends in a straight step where this one is diagonal (on 4-way grids: horizontal, where this
+one is vertical). Some cheapest last step into every cell survives that, whichever way its own
+origin was reached.
+
+`runs[run_slot(cell, d)]` is how far a straight run goes until it meets a forced neighbour or the
+cost changes. It is negative if the run ends with nowhere to go.
+
+Diagonals (on 4-way grids, verticals) are swept instead, with a run to each side from every cell.
+Bit `d` of `quiet[cell]` says that a sweep finds nothing there, and goes on at the same cost. That
+is true of most cells, and this part is small enough to stay in the cache.
+"""
+
+import math
+
+from pathplugin.jit import Byte, Int16, Int32, Span, Struct, entry, kernel, routine, struct
+from pathplugin.topology.lattice import EVERY_MOVE
+from pathplugin.topology.square import EAST, NEVER, NORTH, SOUTH, WEST, Square
+
+PATTERN_BYTES = 9
+CELL_BYTES = 16
+REPAIR_PASSES = 3
+# Pruning counts on every step adding something. Beside costs this much larger, rounding hides it.
+WIDEST_RATIO = 1e9
+_EQUAL = 1e-12
+_CELLS_PER_NODE = 2
+_COMPARISON_WORK = 30  # in cells
+
+
+@struct
+class JumpTable(Struct):
+    onward: Span[Byte]
+    runs: Span[Int16]
+    quiet: Span[Byte]
+    # Among cells of one cost, the onward moves depend only on which neighbours are open. This
+    # remembers them for each such pattern: for eight arrivals, and then whether they are known.
+    patterns: Span[Byte]
+    ready: bool
+
+
+@kernel
+def onward_slot(node: int, arrival: int) -> int:
+    return node * CELL_BYTES + arrival
+
+
+@kernel
+def run_slot(node: int, direction: int) -> int:
+    return (node * CELL_BYTES + 8 + direction) >> 1
+
+
+@kernel
+def offset_of(world: Square, direction: int) -> int:
+    return world.directions[direction].dy * world.width + world.directions[direction].dx
+
+
+@kernel
+def is_swept(world: Square, direction: int) -> bool:
+    return direction & (SOUTH if world.diagonal == NEVER else 1) != 0
+
+
+@kernel
+def sides_of(world: Square, direction: int) -> tuple[int, int]:
+    """The directions of the two runs from each cell of a sweep."""
+    fan = 2 if world.diagonal == NEVER else 1
+    return (direction - fan) & 7, (direction + fan) & 7
+
+
+@entry
+def build(world: Square, table: JumpTable, first: int, last: int, backwards: bool) -> int:
+    """Fill the table for a range of cells, and return the work.
+
+    A run's length follows from the next cell's, so every cell is visited twice: first in rising
+    order, then in falling order, `backwards`.
+    """
+    work = last - first
+    for count in range(last - first):
+        node = last - 1 - count if backwards else first + count
+        if not backwards:
+            work += _find_onward_moves(world, table, node)
+        _measure_run(world, table, node, EAST if backwards else WEST)
+        _measure_run(world, table, node, SOUTH if backwards else NORTH)
+        if backwards:
+            _find_quiet(world, table, node)
+    return work // _CELLS_PER_NODE
+
+
+@entry
+def repair(
+    world: Square, table: JumpTable, cells: Span[Int32], done: int, budget: int
+) -> tuple[int, int]:
+    """Repair the table at the sorted cells on and beside an edit.
+
+    There are `REPAIR_PASSES` over them: moves, and then runs in the orders of `build`, so that a
+    long run is measured once. Returns how many visits are `done`, and the work.
+    """
+    work = 0
+    while done < REPAIR_PASSES * len(cells) and work < budget * _CELLS_PER_NODE:
+        stage, index = done // len(cells), done % len(cells)
+        if stage == 0:
+            work += _find_onward_moves(world, table, cells[index]) + 1
+        else:
+            cell = cells[index if stage == 1 else len(cells) - 1 - index]
+            for direction in range(WEST if stage == 1 else EAST, 8 if stage == 1 else WEST, 2):
+                work += _repair_runs_into(world, table, cell, direction)
+        done += 1
+    return done, work // _CELLS_PER_NODE
+
+
+@kernel
+def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int) -> int:
+    """Measure a cell's run, and those behind it for as long as they change. Returns the work."""
+    (x, y), step, back = world.cell_of(cell), world.directions[direction], 0
+    while world.contains(x - back * step.dx, y - back * step.dy):
+        node = cell - back * offset_of(world, direction)
+        if not _measure_run(world, table, node, direction) and back > 0:
+            break
+        _find_quiet(world, table, node)
+        back += 1
+    return 2 * back
+
+
+@kernel
+def _measure_run(world: Square, table: JumpTable, node: int, direction: int) -> bool:
+    """Work out one run from the one after it. Returns whether it changed."""
+    distance = 0
+    if world.moves[node] >> direction & 1:
+        offset = offset_of(world, direction)
+        after = node + offset
+        onward = table.onward[onward_slot(after, direction)]
+        distance = 1 if onward else -1
+        if onward == 1 << direction and world.costs[after + offset] == world.costs[after]:
+            rest = table.runs[run_slot(after, direction)]
+            distance = rest + 1 if rest > 0 else rest - 1
+    changed = distance != table.runs[run_slot(node, direction)]
+    table.runs[run_slot(node, direction)] = distance
+    return changed
+
+
+@routine
+def _find_quiet(world: Square, table: JumpTable, node: int) -> None:
+    fruitless = quiet = 0
+    for direction in range(0, 8, 2):
+        fruitless |= (table.runs[run_slot(node, direction)] <= 0) << direction
+    for direction in range(8):
+        if is_swept(world, direction):
+            left, right = sides_of(world, direction)
+            onward = table.onward[onward_slot(node, direction)]
+            if onward & ~(fruitless & (1 << left | 1 << right)) == 1 << direction:
+                after = node + offset_of(world, direction)
+                quiet |= (world.costs[after] == world.costs[node]) << direction
+    table.quiet[node] = quiet
+
+
+@routine
+def _find_onward_moves(world: Square, table: JumpTable, node: int) -> int:
+    """Returns the work, in cells."""
+    cost, onward, known = world.costs[node], table.onward, table.patterns
+    open_around, lowest, highest = 0, cost, cost
+    for direction in range(8 if cost < math.inf else 0):
+        beside = world.cost_towards(node, direction)
+        if beside < math.inf:
+            open_around |= 1 << direction
+            lowest, highest = min(lowest, beside), max(highest, beside)
+    if cost == math.inf or highest > lowest * WIDEST_RATIO or world.ways_from(node) > EVERY_MOVE:
+        for arrival in range(8):
+            onward[onward_slot(node, arrival)] = EVERY_MOVE  # so that every jump stops here
+        return 0
+    pattern, uniform = open_around * PATTERN_BYTES, lowest == highest
+    if uniform and known[pattern + 8]:
+        for arrival in range(8):
+            onward[onward_slot(node, arrival)] = known[pattern + arrival]
+        return 1
+    for arrival in range(8):
+        onward[onward_slot(node, arrival)] = _unpruned_moves(world, node, open_around, arrival)
+        if uniform:
+            known[pattern + arrival], known[pattern + 8] = onward[onward_slot(node, arrival)], 1
+    return _COMPARISON_WORK
+
+
+@kernel
+def _unpruned_moves(world: Square, node: int, open_around: int, arrival: int) -> int:
+    """Walk both ways round a cell, from where the arrival came, striking out the moves outdone."""
+    origin = arrival ^ 4
+    moves = world.legal_moves(open_around) & ~(1 << origin)
+    through = world.directions[arrival].nudged * world.costs[node]
+    for sense in range(-1, 2, 2):
+        two_back, one_back = math.inf, 0.0
+        for count in range(1, 6):
+            place, cost = (origin + sense * count) & 7, math.inf
+            if open_around >> place & 1:
+                cost = world.costs[node + offset_of(world, place)]
+            along, across = one_back + cost, math.inf
+            if place & 1 == 0 and _can_cut(world, open_around >> ((place - sense) & 7) & 1):
+                across = two_back + world.directions[1].nudged * cost
+            direct = through + world.directions[place].nudged * cost
+            yields = is_swept(world, place)
+            two_back, one_back = one_back, min(along, across)
+            if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):
+                moves &= ~(1 << place)
+    return moves
+
+
+@kernel
+def _can_cut(world: Square, corner_is_open: int) -> bool:
+    """Whether a diagonal may pass between an open cell and a corner."""
+    return world.legal_moves(0b011 | corner_is_open << 2) & 0b010 != 0

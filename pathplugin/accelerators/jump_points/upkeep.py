@@ -1,0 +1,83 @@
+"""Building the table of jumps, and repairing it after edits."""
+
+from collections import deque
+
+import numpy as np
+
+from pathplugin.accelerators.base import Accelerator
+from pathplugin.accelerators.jump_points import table as kernels
+from pathplugin.accelerators.jump_points.table import JumpTable
+from pathplugin.runtime import memory
+from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task
+from pathplugin.topology.base import Topology
+from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.square import NEVER, Square
+
+_REPAIRED_AT_ONCE = 36  # cells
+
+
+class JumpPoints(Accelerator):
+    """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one."""
+
+    record: JumpTable
+
+    def __init__(self, world: Topology) -> None:
+        super().__init__(world)
+        self.record = JumpTable()
+        self._backlog: deque[Nodes] = deque()
+        self._backlog_size = 0
+        self._done = 0  # of the repair of the first in the backlog
+
+    @staticmethod
+    def suits(world: Topology) -> bool:
+        # Where two straight steps beat a diagonal, so many paths tie that jumps would not pay.
+        return isinstance(world, Square) and (world.diagonal == NEVER or world.diagonal_cost <= 2)
+
+    @property
+    def is_due(self) -> bool:
+        return not self.record.ready
+
+    def rebuild(self) -> None:
+        self._backlog, self._backlog_size, self._done = deque(), 0, 0
+        self.building = Task(_build, self.world, self.record)
+
+    def note(self, edit: Edit) -> None:
+        table = self.record
+        if table.ready and len(edit.around) <= _REPAIRED_AT_ONCE:
+            kernels.repair(self.world, table, np.sort(edit.around), 0, LONGEST_SLICE)
+        elif len(table.quiet):
+            table.ready = False
+            self._backlog_size += len(edit.around)
+            if self._backlog_size > self.world.size // 2:
+                self.rebuild()
+            else:
+                self._backlog.append(np.sort(edit.around))
+
+    def work(self, budget: int) -> int:
+        if self.building:
+            work = super().work(budget)
+        else:
+            cells = self._backlog[0]
+            self._done, work = kernels.repair(self.world, self.record, cells, self._done, budget)
+            if self._done == kernels.REPAIR_PASSES * len(cells):
+                self._backlog_size -= len(self._backlog.popleft())
+                self._done = 0
+        self.record.ready = not self.building and not self._backlog
+        return work
+
+
+def _build(meter: Meter, world: Topology, table: JumpTable) -> Steps[None]:
+    size = world.size
+    if not len(table.quiet):
+        table.onward = memory.table(meter, kernels.CELL_BYTES * size, np.uint8)
+        table.runs = table.array("onward").view(np.int16)
+        table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
+        table.quiet = memory.table(meter, size, np.uint8)
+    # A cell beside other terrain takes many times as long, so these slices are short.
+    yield from meter.sweep(
+        size, 1 / 8, lambda first, last: kernels.build(world, table, first, last, False)
+    )
+    yield from meter.sweep(
+        size, 2, lambda first, last: kernels.build(world, table, size - last, size - first, True)
+    )

@@ -1,0 +1,95 @@
+"""The table of landmark distances, and the bound that it gives.
+
+`distances[node * per_node + k]` is the node's distance from landmark `k`, in whole quanta. The one
+invariant is that two neighbours differ by no more than the `symmetric_cost` of the step between
+them. Rising costs keep it; after a fall, a flood from the edited nodes restores it.
+
+A step's cost depends on its direction, but one table should bound both ways. So the symmetric cost
+charges half of each of a step's cells. That differs from the true cost by half the difference of
+their costs, which sums along any path to half the difference between its two ends.
+"""
+
+import math
+
+import numpy as np
+
+from pathplugin.jit import Int32, Span, Struct, kernel, prefetch_item, struct
+from pathplugin.topology.base import Step, Topology
+
+UNREACHED = 2**31 - 1
+# Grids are large, so their tables are kept small. Graphs can afford tighter bounds.
+GRID_LANDMARKS, GRAPH_LANDMARKS = 10, 32
+
+
+@struct
+class LandmarkTable(Struct):
+    distances: Span[Int32]
+    per_node: int
+    quantum: float
+    ready: int  # how many of the landmarks can be trusted
+    edition: int  # rises whenever that falls
+
+
+@struct
+class LandmarkBound(Struct):
+    """For one search: how near to each landmark its targets lie, and how far."""
+
+    table: LandmarkTable
+    count: int  # of the landmarks that it uses
+    edition: int
+    nearest: Span[Int32]
+    farthest: Span[Int32]
+    cheapest: float  # the lowest cost of entering a target
+    half: float  # what the difference between the ends' costs counts for
+
+    def __init__(self) -> None:
+        self.nearest, self.farthest = np.zeros((2, GRAPH_LANDMARKS), np.int32)
+
+    @kernel
+    def reset(self, world: Topology, table: LandmarkTable, is_used: bool, outward: bool) -> None:
+        self.table, self.count, self.edition = table, table.ready * is_used, table.edition
+        self.half = 0.0 if world.has_edges else (-0.5 if outward else 0.5)
+
+    @kernel
+    def clear(self) -> None:
+        self.cheapest = math.inf
+        for landmark in range(self.count):
+            self.nearest[landmark], self.farthest[landmark] = UNREACHED, 0
+
+    @kernel
+    def cover(self, world: Topology, node: int) -> None:
+        self.cheapest = min(self.cheapest, world.costs[node])
+        for landmark in range(self.count):
+            distance = self.table.distances[node * self.table.per_node + landmark]
+            self.nearest[landmark] = min(self.nearest[landmark], distance)
+            self.farthest[landmark] = max(self.farthest[landmark], distance)
+
+    @kernel
+    def check(self) -> None:
+        """Stop using a table that is being built anew."""
+        if self.count and self.edition != self.table.edition:
+            self.count = 0
+
+    @kernel
+    def prefetch(self, node: int) -> None:
+        table = self.table
+        prefetch_item(table.distances, node * table.per_node)
+        prefetch_item(table.distances, (node + 1) * table.per_node - 1)
+
+    @kernel
+    def estimate(self, world: Topology, node: int) -> float:
+        table, gap = self.table, np.int32(0)  # in 32 bits, this loop compiles to vector code
+        for landmark in range(self.count):
+            distance = table.distances[node * table.per_node + landmark]
+            short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
+            gap = max(gap, max(np.int32(short), np.int32(beyond)))
+        return int(gap) * table.quantum + self.half * (self.cheapest - world.cost_of_open(node))
+
+
+@kernel
+def symmetric_cost(world: Topology, table: LandmarkTable, node: int, step: Step) -> float:
+    """In quanta. Rounding down keeps the bound a bound, and makes every sum exact."""
+    cost = min(step.cost, step.cost_back)
+    if not world.has_edges:  # over a link the halves would not cancel
+        cost += 0.5 * abs(world.cost_of_open(node) - world.cost_of_open(step.node))
+    return int(min(cost / table.quantum, UNREACHED + 0.0)) + 0.0

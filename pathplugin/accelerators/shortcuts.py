@@ -1,0 +1,77 @@
+"""Successors that are many steps away, from whichever table suits the shape of the world."""
+
+from pathplugin.accelerators import first_moves
+from pathplugin.accelerators.jump_points.jumping import list_jumps, retrace_jump
+from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
+from pathplugin.accelerators.tables import Records
+from pathplugin.engine.best_first import Search
+from pathplugin.engine.labels import Label, arrival_in
+from pathplugin.jit import Int32, Span, kernel, variant_of
+from pathplugin.topology.base import Box, Topology
+from pathplugin.topology.graph import Network
+from pathplugin.topology.lattice import EVERY_MOVE
+from pathplugin.topology.square import Square
+
+NO_NODE = -1
+# What the tables offer: nothing, long strides that a heuristic must guide, or the whole way.
+NONE, STRIDES, WHOLE_WAY = range(3)
+
+
+@kernel
+def on_offer(world: Topology, tables: Records, start: int, goal: int) -> int:
+    """`goal` is `NO_NODE` unless there is just one."""
+    return NONE
+
+
+@kernel
+def list_shortcuts(
+    world: Topology, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
+) -> int:
+    """List a node's far successors, given a box round the targets.
+
+    Returns a cursor over the steps that they do not stand in for.
+    """
+    return world.ways_from(node)
+
+
+@kernel
+def retrace(world: Topology, path: Span[Int32], end: int, node: int, parent: int) -> int:
+    """Write the nodes between a parent and its far successor, which has the index `end`.
+
+    Returns the index after the parent's. If that is not above 0, they did not fit.
+    """
+    return end
+
+
+@variant_of(on_offer)
+def _jumps_on_offer(world: Square, tables: Records, start: int, goal: int) -> int:
+    return STRIDES if tables.jump_points.ready else NONE
+
+
+@variant_of(list_shortcuts)
+def _list_jumps(
+    world: Square, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
+) -> int:
+    if label.cost > world.min_cost * WIDEST_RATIO:
+        return world.ways_from(node)
+    list_jumps(world, tables.jump_points, search, box, node, label.cost, arrival_in(label.origin))
+    return world.ways_from(node) & ~EVERY_MOVE if world.has_edges else 0
+
+
+@variant_of(retrace)
+def _retrace_jump(world: Square, path: Span[Int32], end: int, node: int, parent: int) -> int:
+    return retrace_jump(world, path, end, node, parent) + 1
+
+
+@variant_of(on_offer)
+def _first_moves_on_offer(world: Network, tables: Records, start: int, goal: int) -> int:
+    is_known = goal != NO_NODE and first_moves.knows_way(world, tables.first_moves, start, goal)
+    return WHOLE_WAY if is_known else NONE
+
+
+@variant_of(list_shortcuts)
+def _follow_first_moves(
+    world: Network, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
+) -> int:
+    first_moves.follow(world, tables.first_moves, search, node, goal)
+    return 0

@@ -1,0 +1,143 @@
+"""One of each accelerator that suits a world, and when to work on them."""
+
+import math
+import threading
+
+from pathplugin.accelerators.base import Accelerator
+from pathplugin.accelerators.components import Components, Forest
+from pathplugin.accelerators.first_moves import FirstMoves, FirstMoveTable
+from pathplugin.accelerators.jump_points.table import JumpTable
+from pathplugin.accelerators.jump_points.upkeep import JumpPoints
+from pathplugin.accelerators.landmarks.bound import LandmarkTable
+from pathplugin.accelerators.landmarks.upkeep import Landmarks
+from pathplugin.jit import Struct, struct
+from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE
+from pathplugin.topology.base import Topology
+from pathplugin.topology.edits import Edit
+
+# Callers with no scheduler pay for tables out of their own time: this much a call, in nodes.
+_STEADY_INVESTMENT, _LARGEST_INVESTMENT = 10_000, 200_000
+
+
+@struct
+class Records(Struct):
+    """What searches read. Each field is the `record` of the accelerator of its name."""
+
+    components: Forest
+    jump_points: JumpTable
+    landmarks: LandmarkTable
+    first_moves: FirstMoveTable
+
+
+def _make_accelerators(world: Topology) -> dict[str, Accelerator]:
+    """In the order in which they are built."""
+    components = Components(world)
+    return {
+        "components": components,
+        "jump_points": JumpPoints(world),
+        "landmarks": Landmarks(world, components.record),
+        "first_moves": FirstMoves(world),
+    }
+
+
+_NOTHING_READY = Records(**{name: field.annotation() for name, field in Records.fields.items()})
+_upkeep_lock = threading.RLock()
+
+
+class Tables:
+    """Accelerators are made on first need, so a world that is searched once pays nothing."""
+
+    def __init__(self, world: Topology) -> None:
+        self._world = world
+        self.searched = 0  # the work of all accelerated searches
+        self.readied = 0  # counts the tables that have become ready
+        self._searched_when_invested = self._searched_when_told = 0
+        self.discard()
+
+    @property
+    def is_due(self) -> bool:
+        return self.searched >= self._due_from
+
+    def discard(self) -> None:
+        self._accelerators: dict[str, Accelerator] = {}
+        self.records, self._due_from = _NOTHING_READY, 0.0
+        self.is_edited = False  # since the accelerators were made
+
+    def note(self, edit: Edit) -> None:
+        if self._accelerators:
+            self._due_from, self.is_edited = 0, True
+            self._tell_of_searches()
+            for accelerator in self._accelerators.values():
+                accelerator.note(edit)
+
+    def doubt_components(self) -> None:
+        """A search has run dry, so a component may be less connected than it was."""
+        if isinstance(components := self._accelerators.get("components"), Components):
+            components.is_doubted, self._due_from = True, 0
+
+    def upkeep(self, budget: int, *, with_slow_tables: bool = True) -> int:
+        """Build and repair tables for about `budget` nodes at most, and return the work."""
+        with _upkeep_lock:
+            try:
+                return self._upkeep(min(budget, LONGEST_SLICE), with_slow_tables)
+            except BaseException:
+                self.discard()  # an interrupt or a lack of memory has ended a task halfway
+                raise
+
+    def invest(self, most: int) -> int:
+        """Do upkeep in step with the searches so far, once they show that it will pay."""
+        if 16 * self.searched <= self._world.size:
+            return 0
+        recent = self.searched - self._searched_when_invested
+        self._searched_when_invested = self.searched
+        steady = min(self.searched // 4, _STEADY_INVESTMENT)
+        return self.upkeep(min(max(2 * recent, steady), most, _LARGEST_INVESTMENT))
+
+    def prepare(self) -> None:
+        """Finish every table, and rebuild those that would gain by it, whatever the price."""
+        self.upkeep(0)
+        self.doubt_components()
+        for accelerator in self._accelerators.values():
+            accelerator.searched += 1 << 62 if accelerator.price < math.inf else 0
+        while self.upkeep(LONGEST_SLICE):
+            pass
+        self.forget_searches()
+
+    def forget_searches(self) -> None:
+        self.searched = self._searched_when_invested = self._searched_when_told = 0
+        for accelerator in self._accelerators.values():
+            accelerator.searched = 0
+        self._due_from = 0
+        if self._accelerators:
+            self.upkeep(0)  # works out when it is next due
+
+    def _upkeep(self, budget: int, with_slow_tables: bool) -> int:
+        if not self._accelerators:
+            self._start()
+        self._tell_of_searches()
+        for accelerator in self._accelerators.values():
+            if accelerator.searched >= accelerator.price:
+                accelerator.rebuild()
+        work = 0
+        for accelerator in self._accelerators.values():
+            while accelerator.is_due:
+                if work >= budget or (accelerator.is_slow and not with_slow_tables):
+                    return work
+                work += accelerator.work(budget - work) + CALL_WORK
+                self.readied += not accelerator.is_due
+        unpaid = (each.price - each.searched for each in self._accelerators.values())
+        self._due_from = self.searched + min(unpaid)
+        return work
+
+    def _start(self) -> None:
+        world, made = self._world, _make_accelerators(self._world)
+        self.records = Records(**{name: each.record for name, each in made.items()})
+        self._accelerators = {name: each for name, each in made.items() if each.suits(world)}
+        for accelerator in self._accelerators.values():
+            if accelerator.starts_at_once:
+                accelerator.rebuild()
+
+    def _tell_of_searches(self) -> None:
+        recent, self._searched_when_told = self.searched - self._searched_when_told, self.searched
+        for accelerator in self._accelerators.values():
+            accelerator.searched += recent

@@ -1,0 +1,1 @@
+"""The one best-first loop, with its frontier and its labels, and their repair after an edit."""

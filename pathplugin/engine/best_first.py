@@ -1,0 +1,200 @@
+"""The one search loop.
+
+It takes the node with the lowest key from the frontier, tests it, and relaxes its successors. A
+`Problem` says what the keys, the goal and the successors are; left as it is, that is Dijkstra's
+algorithm with no goal.
+
+The loop returns when its budget is spent, or when it needs something from Python. All that it knows
+is in a `Search`, so the next call carries on where it stopped.
+"""
+
+import math
+
+from pathplugin.engine import frontier as queue
+from pathplugin.engine.frontier import Frontier
+from pathplugin.engine.labels import (
+    Label,
+    Labels,
+    forget_all,
+    label_of,
+    origin_of,
+    take_page,
+)
+from pathplugin.jit import Int32, Span, Struct, kernel, struct
+from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology
+
+# Why the loop returned.
+PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_KEY = range(7)
+UNKNOWN_KEY = -1.0  # Python has to supply it
+NO_LIMIT = 1 << 62
+LAST_STAMP = 1 << 30
+MOST_SUCCESSORS = 272  # that a problem may list for one node, besides its edges
+IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
+_EDGES_PER_WORK = 4
+# For each step's cost. The frontier's ring should span the usual rise of a key, and no more.
+_EVEN_BUCKETS, _UNEVEN_BUCKETS = 512.0, 128.0
+
+
+@struct
+class Successor(Struct):
+    """A way to a node, listed but not yet compared with the node's label."""
+
+    cost: float
+    node: Int32
+    origin: Int32
+
+
+@struct
+class Search(Struct):
+    labels: Labels
+    frontier: Frontier
+    successors: Span[Successor]
+    listed: int
+    relaxed: int  # how many of the listed successors have been dealt with
+    node: int  # the last that was taken from the frontier, and its key
+    key: float
+    expanded: int
+    node_limit: int
+    work: int  # of the last call, in nodes
+
+
+@struct
+class Problem(Struct):
+    cost_limit: float  # no node is labelled with this much
+
+    @kernel
+    def price(self, world: Topology, node: int, step: Step) -> float:
+        return step.cost
+
+    @kernel
+    def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
+        """List a node's successors, and add any work beyond the usual."""
+        list_steps(world, self, search, node, label.cost, world.ways_from(node))
+
+    @kernel
+    def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
+        """Whether a successor replaces its node's label."""
+        is_seen = label.stamp >= search.labels.stamp
+        return successor.cost < (label.cost * IMPROVEMENT if is_seen else self.cost_limit)
+
+    @kernel
+    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
+        return cost
+
+    @kernel
+    def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
+        return False
+
+    @kernel
+    def may_start_at(self, world: Topology, node: int) -> bool:
+        return True
+
+    @kernel
+    def note_forgotten(self, world: Topology, node: int) -> None:
+        """A repair has dropped a node's label."""
+
+
+@kernel
+def best_first(world: Topology, problem: Problem, search: Search, budget: int) -> int:
+    """Search until `search.work` reaches the budget. Returns why it stopped."""
+    frontier, labels = search.frontier, search.labels
+    if not _has_room_to_list(world, search):  # an edit may have added links
+        return NEEDS_ROOM
+    while True:
+        need = _relax_successors(world, problem, search)
+        if need != PAUSED:
+            return need
+        if frontier.count == 0:
+            return EXHAUSTED
+        if search.work >= budget:
+            return PAUSED
+
+        search.key, search.node = key, node = queue.pop(frontier)
+        label = label_of(world, labels, node)
+        if label.stamp != labels.stamp:
+            continue  # an entry that a cheaper one has overtaken
+        if search.expanded >= search.node_limit:
+            queue.push(frontier, key, node)
+            return AT_LIMIT
+
+        label.stamp += 1
+        search.expanded += 1
+        search.work += 1
+        if problem.is_goal(world, search, node, label.cost):
+            return FOUND
+        problem.expand(world, search, node, label)
+
+
+@kernel
+def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
+    """Queue each listed successor that is an improvement. Returns `PAUSED`, or a need."""
+    frontier, labels = search.frontier, search.labels
+    if frontier.count + search.listed >= len(frontier.entries):
+        return NEEDS_ROOM
+    while search.relaxed < search.listed:
+        successor = search.successors[search.relaxed]
+        node, cost = successor.node, successor.cost
+        if not take_page(world, labels, node):
+            return NEEDS_PAGES
+        search.relaxed += 1
+        label = label_of(world, labels, node)
+        if problem.accepts(world, search, successor, label):
+            label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
+            key = problem.key(world, search, node, cost)
+            if key == UNKNOWN_KEY:
+                return NEEDS_KEY
+            queue.push(frontier, key, node)
+    search.listed = search.relaxed = 0
+    return PAUSED
+
+
+@kernel
+def offer(search: Search, node: int, cost: float, parent: int, arrival: int) -> None:
+    """List a successor."""
+    successor = search.successors[search.listed]
+    successor.node, successor.cost, successor.origin = node, cost, origin_of(parent, arrival)
+    search.listed += 1
+
+
+@kernel
+def list_steps(
+    world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int
+) -> int:
+    """List the successors that a cursor's steps lead to. Returns the work that its edges took."""
+    edges = 0
+    while ways:
+        step, ways = world.next_step(node, ways)
+        price, by_edge = problem.price(world, node, step), step.direction == BY_EDGE
+        edges += by_edge
+        if not by_edge or price < math.inf:
+            offer(search, step.node, cost + price, node, step.direction)
+    search.work += edges // _EDGES_PER_WORK
+    return edges // _EDGES_PER_WORK
+
+
+@kernel
+def fits(world: Topology, search: Search) -> bool:
+    """Whether a search has the memory for a world, and stamps left."""
+    page_count = world.pages_wide * ((world.height + PAGE_SIDE - 1) // PAGE_SIDE)
+    has_pages = page_count <= len(search.labels.pages) and search.labels.stamp < LAST_STAMP
+    return has_pages and _has_room_to_list(world, search)
+
+
+@kernel
+def _has_room_to_list(world: Topology, search: Search) -> bool:
+    degree = world.edges.max_degree if world.has_edges else 0
+    return len(search.successors) >= MOST_SUCCESSORS + degree
+
+
+@kernel
+def usual_buckets(world: Topology) -> float:
+    """How many of the frontier's buckets suit one unit of cost, in a search of single steps."""
+    per_step = _EVEN_BUCKETS if world.min_cost == world.max_cost else _UNEVEN_BUCKETS
+    return per_step / world.typical_cost
+
+
+@kernel
+def restart(search: Search, buckets_per_cost: float, loose: bool) -> None:
+    forget_all(search.labels)
+    queue.clear(search.frontier, buckets_per_cost, loose)
+    search.listed = search.relaxed = 0

@@ -1,0 +1,106 @@
+"""Floods: Dijkstra's algorithm from some nodes, with no goal."""
+
+import math
+from functools import partial
+
+from pathplugin.engine import repair
+from pathplugin.engine.best_first import (
+    IMPROVEMENT,
+    NO_LIMIT,
+    Problem,
+    Search,
+    best_first,
+    fits,
+    list_steps,
+    offer,
+    restart,
+    usual_buckets,
+)
+from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
+from pathplugin.engine.workspace import Advance, Workspace
+from pathplugin.jit import Int32, Span, entry, kernel, prefetch_item, struct
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.topology.base import BY_EDGE, Step, Topology
+from pathplugin.topology.numbering import Nodes
+
+
+@struct
+class Flood(Problem):
+    backward: bool  # it finds the costs to its roots, not from them
+    # A flood that will be repaired has this: for each page, whether it has changed since it was
+    # exported. It prunes no steps, as the ways round them might be edited away.
+    changed: Span[bool]
+
+    def __init__(self, backward: bool, max_cost: float) -> None:
+        limit = math.nextafter(max_cost / IMPROVEMENT, math.inf)  # ten steps of 0.1 are 1
+        super().__init__(limit, backward)
+
+    @kernel
+    def price(self, world: Topology, node: int, step: Step) -> float:
+        return step.cost_back if self.backward else step.cost
+
+    @kernel
+    def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
+        ways, arrival = world.ways_from(node), arrival_in(label.origin)
+        if len(self.changed):
+            self.note_forgotten(world, node)
+        elif arrival < BY_EDGE:
+            ways = world.prune(node, ways, arrival, self.backward, True)
+        list_steps(world, self, search, node, label.cost, ways)
+
+    @kernel
+    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
+        if world.min_cost < world.max_cost:  # it is sure to be expanded
+            prefetch_item(world.costs, node)
+        return cost
+
+    @kernel
+    def may_start_at(self, world: Topology, node: int) -> bool:
+        return world.costs[node] < math.inf or not self.backward
+
+    @kernel
+    def note_forgotten(self, world: Topology, node: int) -> None:
+        self.changed[world.page_of(node)[0]] = True
+
+
+def start(
+    space: Workspace, world: Topology, problem: Problem, advance: Advance, unit: float = 1.0
+) -> None:
+    """Begin a flood that waits for its roots. Its costs are counted in multiples of `unit`."""
+    space.world, space.problem, space.advance = world, problem, advance
+    while not _begin(world, space.search, unit):
+        space.fit()
+
+
+def add_roots(meter: Meter, space: Workspace, nodes: Nodes) -> Steps[None]:
+    return space.sow(meter, partial(_list_roots, space.world, space.problem, space.search), nodes)
+
+
+@entry
+def _begin(world: Topology, search: Search, unit: float) -> bool:
+    if not fits(world, search):
+        return False
+    loose = world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
+    restart(search, unit / world.min_cost if loose else unit * usual_buckets(world), loose)
+    search.expanded, search.node_limit = 0, NO_LIMIT
+    return True
+
+
+@entry
+def _list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int32]) -> None:
+    for index in range(len(nodes)):
+        if problem.may_start_at(world, nodes[index]):
+            offer(search, nodes[index], 0.0, nodes[index], AS_ROOT)
+
+
+@entry
+def advance(world: Topology, problem: Flood, search: Search, budget: int) -> int:
+    search.work = 0
+    return best_first(world, problem, search, budget)
+
+
+@entry
+def doubt(
+    world: Topology, problem: Flood, search: Search, doubts: repair.Doubts, budget: int
+) -> tuple[bool, int]:
+    return repair.doubt(world, problem, search, doubts, budget)

@@ -1,0 +1,195 @@
+"""The open list: an exact priority queue, tuned for keys that mostly rise a little at a time.
+
+An entry waits in one of three places:
+
+- `tied`, a stack of entries whose key equals the last one popped. Last in, first out, which
+  carries A* straight through a plateau of equally good cells.
+- A ring of buckets, each `1 / buckets_per_cost` wide, for keys a little higher. A bucket is an
+  unsorted chain. When its turn comes it becomes `tied` if its keys are equal, as they mostly
+  are, and is otherwise poured into the heap, which so stays tiny.
+- A binary heap for the rest. Any spread of costs, and keys that fall, are merely slower.
+
+A `loose` frontier hands out a whole bucket as if it were tied. That suits floods, where no step
+is shorter than a bucket is wide. Chains are indices into `entries`, and end at 0.
+"""
+
+import numpy as np
+
+from pathplugin.jit import Int32, Span, Struct, kernel, lowest_bit, struct
+
+_RING = 4096
+_BUCKETS_PER_WORD = 32
+TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
+_LAST_BUCKET = 2.0**52
+
+
+@struct
+class Entry(Struct):
+    key: float
+    node: Int32
+    next: Int32
+
+
+@struct
+class Frontier(Struct):
+    count: int
+    level: float  # the key of the tied entries
+    tied: int
+    loose: bool
+
+    entries: Span[Entry]
+    entries_used: int
+    recycled: int
+
+    heap: Span[Entry]
+    heap_size: int
+
+    buckets: Span[Int32]
+    occupied: Span[int]  # a bit for each bucket; the head of an unoccupied one is stale
+    buckets_per_cost: float
+    bucket: int  # the ring holds the _RING - 1 buckets after this one
+    in_ring: int
+
+    def __init__(self) -> None:
+        self.entries, self.heap = Entry.zeros(1024), Entry.zeros(1024)
+        self.buckets = np.zeros(_RING, np.int32)
+        self.occupied = np.zeros(_RING // _BUCKETS_PER_WORD, np.int64)
+
+    def make_room(self, more: int) -> None:
+        """`push` checks nothing, so there must be room for each entry that it is given."""
+        if self.count + more >= len(self.entries):
+            self.grow("heap", 2 * (self.count + more))
+            self.grow("entries", 2 * (self.count + more))
+
+
+@kernel
+def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
+    for word in range(_RING // _BUCKETS_PER_WORD if frontier.in_ring else 0):
+        frontier.occupied[word] = 0
+    frontier.count = frontier.tied = frontier.recycled = frontier.entries_used = 0
+    frontier.heap_size = frontier.bucket = frontier.in_ring = 0
+    frontier.level = 0.0
+    frontier.buckets_per_cost = buckets_per_cost
+    frontier.loose = loose
+
+
+@kernel
+def push(frontier: Frontier, key: float, node: int) -> None:
+    frontier.count += 1
+    ahead = key * frontier.buckets_per_cost - frontier.bucket
+    if abs(key - frontier.level) <= frontier.level * TIE:
+        frontier.tied = _chain(frontier, key, node, frontier.tied)
+    elif 1.0 <= ahead < _RING:
+        slot = (frontier.bucket + int(ahead)) & (_RING - 1)
+        word, bit = slot // _BUCKETS_PER_WORD, slot % _BUCKETS_PER_WORD
+        head = frontier.buckets[slot] * (frontier.occupied[word] >> bit & 1)
+        frontier.buckets[slot] = _chain(frontier, key, node, head)
+        frontier.occupied[word] |= 1 << bit
+        frontier.in_ring += head == 0
+    else:
+        _heap_push(frontier, key, node)
+
+
+@kernel
+def pop(frontier: Frontier) -> tuple[float, int]:
+    """Take the lowest key, and its node. The frontier must not be empty."""
+    frontier.count -= 1
+    if frontier.tied == 0:
+        _open_next_bucket(frontier)
+    undercut = frontier.heap_size > 0 and frontier.heap[0].key < frontier.level * (1 - TIE)
+    if frontier.tied and not undercut:
+        entry = _unchain(frontier)
+        return entry.key, entry.node
+    if frontier.tied == 0:
+        frontier.level = frontier.heap[0].key
+        reached = int(min(frontier.level * frontier.buckets_per_cost, _LAST_BUCKET))
+        frontier.bucket = max(frontier.bucket, reached)
+    lowest = frontier.heap[0].key
+    return lowest, _heap_pop(frontier)
+
+
+@kernel
+def _open_next_bucket(frontier: Frontier) -> None:
+    """Empty the lowest bucket into the heap, unless the heap has something lower."""
+    lowest = frontier.heap[0].key * frontier.buckets_per_cost if frontier.heap_size else 1e300
+    if frontier.in_ring == 0 or lowest < frontier.bucket + 1:
+        return
+    bucket = _next_occupied(frontier)
+    if lowest < bucket:
+        return
+    slot = bucket & (_RING - 1)
+    frontier.occupied[slot // _BUCKETS_PER_WORD] &= ~(1 << slot % _BUCKETS_PER_WORD)
+    frontier.in_ring -= 1
+    frontier.bucket = bucket
+    frontier.tied = index = frontier.buckets[slot]
+    if frontier.loose:
+        frontier.level = bucket / frontier.buckets_per_cost
+        return
+    low = high = frontier.entries[index].key
+    while index:
+        entry = frontier.entries[index]
+        low, high, index = min(low, entry.key), max(high, entry.key), entry.next
+    frontier.level = low
+    while frontier.tied and high - low > low * TIE:
+        entry = _unchain(frontier)
+        _heap_push(frontier, entry.key, entry.node)
+
+
+@kernel
+def _next_occupied(frontier: Frontier) -> int:
+    bucket = frontier.bucket + 1
+    while True:
+        slot = bucket & (_RING - 1)
+        rest = frontier.occupied[slot // _BUCKETS_PER_WORD] >> slot % _BUCKETS_PER_WORD
+        if rest:
+            return bucket + lowest_bit(rest)
+        bucket += _BUCKETS_PER_WORD - slot % _BUCKETS_PER_WORD
+
+
+@kernel
+def _chain(frontier: Frontier, key: float, node: int, head: int) -> int:
+    index = frontier.recycled
+    if index:
+        frontier.recycled = frontier.entries[index].next
+    else:
+        index = frontier.entries_used = frontier.entries_used + 1
+    entry = frontier.entries[index]
+    entry.key, entry.node, entry.next = key, node, head
+    return index
+
+
+@kernel
+def _unchain(frontier: Frontier) -> Entry:
+    index = frontier.tied
+    entry = frontier.entries[index]
+    frontier.tied, entry.next = entry.next, frontier.recycled
+    frontier.recycled = index
+    return entry
+
+
+@kernel
+def _heap_push(frontier: Frontier, key: float, node: int) -> None:
+    heap, hole = frontier.heap, frontier.heap_size
+    frontier.heap_size += 1
+    while hole > 0 and key <= heap[(hole - 1) >> 1].key:
+        above = (hole - 1) >> 1
+        heap[hole].key, heap[hole].node = heap[above].key, heap[above].node
+        hole = above
+    heap[hole].key, heap[hole].node = key, node
+
+
+@kernel
+def _heap_pop(frontier: Frontier) -> int:
+    heap, size = frontier.heap, frontier.heap_size - 1
+    frontier.heap_size = size
+    top, key, node = heap[0].node, heap[size].key, heap[size].node
+    hole, child = 0, 1
+    while child < size:
+        first, second = heap[child].key, heap[child + 1].key
+        child += second < first
+        if min(first, second) >= key:
+            break
+        heap[hole].key, heap[hole].node = min(first, second), heap[child].node
+        hole, child = child, 2 * child + 1
+    heap[hole].key, heap[hole].node = key, node
+    return top

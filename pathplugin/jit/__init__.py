@@ -1,0 +1,26 @@
+"""Records that Python and machine code share, and the decorators that compile functions of them.
+
+This is the only package that knows Numba's insides.
+"""
+
+from pathplugin.jit.compiler import entry, load_entries
+from pathplugin.jit.kernels import kernel, nan_free_kernel, routine, variant_of
+from pathplugin.jit.lowering import viewer
+from pathplugin.jit.structs import (
+    Byte,
+    Int16,
+    Int32,
+    Span,
+    Struct,
+    at_like,
+    lowest_bit,
+    prefetch,
+    prefetch_item,
+    struct,
+)
+
+__all__ = [
+    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "entry", "kernel", "load_entries",
+    "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item", "routine", "struct",
+    "variant_of", "viewer",
+]  # fmt: skip

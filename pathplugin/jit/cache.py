@@ -1,0 +1,113 @@
+"""Machine code on disk. A file that is missing, stale, damaged or unwritable only costs time.
+
+A file holds a checksum and then a pickle. The checksum also covers the source of every module
+whose kernels, structs or constants the entry could use, so any change to those makes it stale.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
+from numba.misc.appdirs import user_cache_dir
+
+_PACKAGE = Path(__file__).parents[1]
+_CHECKSUM_BYTES = 32
+
+
+class CacheFile:
+    def __init__(self, function: Callable[..., Any], first: type | None) -> None:
+        modules = {__name__, "pathplugin.jit.compiler", function.__module__}
+        modules |= {base.__module__ for base in first.__mro__} if first else set()
+        self._sources = b"".join(map(_fingerprint, sorted(_with_imports(modules))))
+        kind = first.__name__ if first else ""
+        self._name = f"{function.__module__}.{function.__name__}-{kind}-{_machine()}.nbc"
+
+    def load(self) -> Any:
+        for folder in _folders():
+            with contextlib.suppress(OSError):
+                data = (folder / self._name).read_bytes()
+                checksum, pickled = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+                if checksum == self._checksum(pickled):
+                    cpu_target.target_context.refresh()
+                    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(pickled))
+        return None
+
+    def save(self, result: Any) -> None:
+        pickled = serialize.dumps(result._reduce())
+        for folder in _folders():
+            draft = folder / f"{uuid.uuid4().hex}.tmp"
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(self._checksum(pickled) + pickled)
+                os.replace(draft, folder / self._name)
+                return
+            except OSError:
+                with contextlib.suppress(OSError):
+                    draft.unlink()
+
+    def _checksum(self, pickled: bytes) -> bytes:
+        return hashlib.sha256(self._sources + pickled).digest()
+
+
+def _folders() -> list[Path]:
+    """Where the cache may be, best first. A frozen game's own folder may not outlive a launch."""
+    is_frozen = getattr(sys, "frozen", False)
+    program = _short_hash(sys.executable if is_frozen else _PACKAGE)
+    if numba.config.CACHE_DIR:
+        return [Path(numba.config.CACHE_DIR, f"pathplugin-{program}")]
+    users = Path(user_cache_dir("pathplugin", False), program)
+    return [users] if is_frozen else [_PACKAGE / "__pycache__", users]
+
+
+@functools.cache
+def _machine() -> str:
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    python = sys.implementation.cache_tag
+    return _short_hash((processor, python, numba.__version__, bool(numba.config.BOUNDSCHECK)))
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+
+
+def _with_imports(names: set[str]) -> set[str]:
+    """Those of the modules that are ours, and all of ours that they take anything from."""
+    found: set[str] = set()
+    while names := {name for name in names - found if name.startswith("pathplugin.")}:
+        found |= names
+        names = set().union(*map(_imports, names))
+    return found
+
+
+@functools.cache
+def _imports(name: str) -> set[str]:
+    return {
+        value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", ""))
+        for value in vars(sys.modules[name]).values()
+        if not hasattr(value, "__path__")  # a package gains members as the game imports more
+    }
+
+
+@functools.cache
+def _fingerprint(name: str) -> bytes:
+    """A module's code, and its constants, which may come from anywhere."""
+    module = sys.modules[name]
+    constants = [item for item in vars(module).items() if isinstance(item[1], int | float)]
+    if getattr(sys, "frozen", False):
+        status = os.stat(sys.executable)
+        code = repr((status.st_size, status.st_mtime_ns)).encode()
+    else:
+        code = module.__loader__.get_data(module.__file__)  # type: ignore[union-attr]
+    return hashlib.sha256(code + repr(constants).encode()).digest()

@@ -1,0 +1,109 @@
+"""Entries: the compiled functions that Python calls, made when first needed and cached on disk."""
+
+import functools
+import logging
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
+
+from pathplugin.jit import cache
+from pathplugin.jit.kernels import annotations_of, compile_function
+from pathplugin.jit.lowering import numba_type
+from pathplugin.jit.structs import Struct, is_struct
+
+R = TypeVar("R")
+
+_entries: list["_Entry"] = []
+
+
+def entry(function: Callable[..., R]) -> Callable[..., R]:
+    """A kernel for Python to call, with positional arguments.
+
+    It has exactly the signature of its annotations, so no input can cause a second compilation
+    mid-game, except that it is compiled for each class of struct that is given as its first
+    argument. Calls skip Numba's type dispatch, which would cost more than a short search. An array
+    given for a span must be contiguous and of the span's type.
+    """
+    by_class = _Entry(function)
+    _entries.append(by_class)
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        return by_class[type(args[0])](*args)
+
+    call.by_class = by_class  # type: ignore[attr-defined]  # for callers that count nanoseconds
+    return call
+
+
+def load_entries(kind: type, *packages: str) -> None:
+    """Compile or load now, so that no frame has to, these packages' entries for a kind of world.
+
+    That leaves out the entries whose first argument is another kind, with a base in common.
+    """
+    bases = tuple(base for base in kind.__mro__ if is_struct(base) and base is not Struct)
+    for each in _entries:
+        if each.function.__module__.split(".")[1] in packages:
+            if not (is_struct(each.first) and issubclass(each.first, bases)):
+                each[each.first]
+            elif each.first in bases:
+                each[kind]
+
+
+class _Entry(dict[type, Callable[..., Any]]):
+    """An entry's machine code, by the class of its first argument."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.first = annotations_of(function)[0]
+        self._results: dict[Any, Any] = {}  # they own the machine code
+
+    def __missing__(self, cls: type) -> Callable[..., Any]:
+        if numba.config.DISABLE_JIT:
+            return self.setdefault(cls, _interpret(self.function))
+        first = cls if is_struct(cls) else self.first
+        with global_compiler_lock:
+            if first not in self._results:
+                self._results[first] = _load_or_compile(self.function, first)
+        return self.setdefault(cls, self._results[first].entry_point)
+
+
+def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:
+    file = cache.CacheFile(function, first if is_struct(first) else None)
+    result = file.load()
+    if result is None:
+        _announce_compilation()
+        parameters = map(numba_type, (first, *annotations_of(function)[1:-1]))
+        result = compile_function(function, [*parameters])
+        file.save(result)
+    return result
+
+
+def _interpret(function: Callable[..., Any]) -> Callable[..., Any]:
+    _warn_of_no_jit()
+    return lambda *args: function(*map(_as_span, args))
+
+
+def _as_span(argument: Any) -> Any:
+    return argument.reshape(-1).data if isinstance(argument, np.ndarray) else argument
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    logging.getLogger("pathplugin").warning(
+        "pathplugin is compiling its kernels, which takes about 20 seconds. "
+        "Later runs load them from its cache, if that can be written."
+    )
+
+
+@functools.cache
+def _warn_of_no_jit() -> None:
+    warnings.warn(
+        "Numba's JIT is off, so pathplugin runs hundreds of times slower. "
+        "Unset NUMBA_DISABLE_JIT; to ship a game, use PyInstaller rather than Nuitka.",
+        RuntimeWarning,
+        stacklevel=1,
+    )

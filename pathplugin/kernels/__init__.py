@@ -1,1 +1,0 @@
-"""The compiled code. Kernels check nothing and allocate nothing: their callers do both."""

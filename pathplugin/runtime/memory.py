@@ -1,0 +1,66 @@
+"""Memory that is taken from the system, and given back, a little at a time."""
+
+import contextlib
+import ctypes
+import mmap
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pathplugin.runtime.tasks import LONGEST_SLICE, Meter
+
+CHUNK_BYTES = 256 << 10
+FREEING_WORK = 400  # for a chunk, in nodes
+_HUGE_BYTES = 4 << 20
+_CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES
+
+_chunks: "weakref.WeakSet[Chunk]" = weakref.WeakSet()
+_surplus: list["Chunk"] = []
+
+
+class Chunk:
+    """A block of zeros, which goes back to the system with this object."""
+
+    def __init__(self) -> None:
+        self._memory = _map(CHUNK_BYTES)
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
+        _chunks.add(self)
+
+
+def excess_chunks() -> int:
+    """How many more chunks are held than are worth keeping for later searches."""
+    return len(_chunks) - len(_surplus) - _CHUNKS_KEPT
+
+
+def discard(chunks: list[Chunk]) -> None:
+    """Hand chunks to `free_surplus`. Freeing those of a large search at once would drop a frame."""
+    _surplus.extend(chunks)
+
+
+def free_surplus(most: int = LONGEST_SLICE) -> None:
+    with contextlib.suppress(IndexError):  # there were fewer
+        for _ in range(most):
+            _surplus.pop()
+
+
+def lazy_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that cost nothing until they are touched, 4 kB at a time."""
+    return np.frombuffer(_map(max(count, 1) * np.dtype(dtype).itemsize), dtype, count)
+
+
+def zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Lazy ones if NumPy would ask for huge pages, which can take a whole tick to touch."""
+    is_small = count * np.dtype(dtype).itemsize < _HUGE_BYTES
+    return np.zeros(count, dtype) if is_small else lazy_zeros(count, dtype)
+
+
+def table(meter: Meter, count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Huge pages speed up searches, so they are taken where no frame is waiting."""
+    is_unhurried = meter.left > LONGEST_SLICE // 2
+    return np.zeros(count, dtype) if is_unhurried else zeros(count, dtype)
+
+
+def _map(size: int) -> mmap.mmap:
+    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)

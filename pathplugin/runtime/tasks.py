@@ -1,0 +1,104 @@
+"""Long jobs, written as generators that pause whenever their budget is spent."""
+
+from collections.abc import Callable, Generator, Iterator
+from typing import Concatenate, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Steps = Generator[None, None, T]
+
+# No call is given more than this, so that Ctrl-C works and any budget fits a kernel's integers.
+LONGEST_SLICE = 1 << 20
+# What a resumed generator and a kernel call cost, in nodes.
+CALL_WORK = 30
+
+
+class Meter:
+    """What is left of a task's budget, in nodes."""
+
+    __slots__ = ("given", "left")
+
+    def __init__(self) -> None:
+        self.left = self.given = 0
+
+    @property
+    def spent(self) -> int:
+        return self.given - self.left
+
+    def raise_to(self, least: int) -> None:
+        """Overdraw the budget if less than this is left."""
+        more = max(least - self.left, 0)
+        self.left, self.given = self.left + more, self.given + more
+
+    def spend(self, work: int) -> Iterator[None]:
+        """Book work that is done, and pause if that was the last of the budget."""
+        self.left -= work
+        if self.left <= 0:
+            yield
+
+    def finish(
+        self, steps: Callable[Concatenate["Meter", P], Steps[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a generator function with no pause, and book its work, however much that is."""
+        task = Task(steps, *args, **kwargs)
+        while not task.done:
+            self.left -= task.advance(LONGEST_SLICE)
+        return task.value
+
+    def sweep(
+        self, count: int, items_per_node: float, visit: Callable[[int, int], int | None]
+    ) -> Iterator[None]:
+        """Call `visit(first, last)` over a range. It may return its work, if that varies."""
+        first = 0
+        while first < count:
+            if self.left <= 0:
+                yield
+            last = min(count, first + max(int(self.left * items_per_node), 1))
+            work = visit(first, last)
+            self.left -= 1 + (int((last - first) / items_per_node) if work is None else work)
+            first = last
+
+    def repeat(self, resume: Callable[[int], tuple[bool, int]]) -> Iterator[None]:
+        """Call `resume(budget)`, which returns whether it is done and its work, until it is."""
+        while True:
+            is_done, work = resume(max(self.left, 1))
+            self.left -= work
+            if is_done:
+                return
+            yield
+
+
+class Task(Generic[T]):
+    """Runs a generator function, whose first argument is a `Meter`, a budget at a time.
+
+    An exception ends a generator for good, so the owner of a task that raises must drop it.
+    """
+
+    __slots__ = ("_meter", "_steps", "done", "value")
+    value: T
+
+    def __init__(
+        self, steps: Callable[Concatenate[Meter, P], Steps[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        self._meter = Meter()
+        self._steps = steps(self._meter, *args, **kwargs)
+        self.done = False
+
+    def advance(self, budget: int) -> int:
+        """Returns the work done, which the last piece may take a little past the budget."""
+        meter = self._meter
+        before = meter.given - meter.left
+        meter.left = max(min(budget, LONGEST_SLICE), 1)
+        meter.given = before + meter.left
+        try:
+            next(self._steps)
+        except StopIteration as finished:
+            self.done, self.value = True, finished.value
+        return meter.given - meter.left - before
+
+
+def run_to_end(
+    steps: Callable[Concatenate[Meter, P], Steps[T]], *args: P.args, **kwargs: P.kwargs
+) -> T:
+    return Meter().finish(steps, *args, **kwargs)

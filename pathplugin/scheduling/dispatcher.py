@@ -1,0 +1,58 @@
+"""What a scheduler shares with its agents: the queue, and the policy that orders it."""
+
+from typing import Any
+
+from pathplugin.engine import workspace
+from pathplugin.scheduling.config import SchedulerConfig
+from pathplugin.scheduling.policies import Policy, make_policy
+from pathplugin.scheduling.requests import Account, Job, PathFuture, Queue
+from pathplugin.search.path_space import Scratch
+from pathplugin.worlds.world import World
+
+
+class QueueFullError(RuntimeError):
+    """`max_pending` requests are waiting already."""
+
+
+class Dispatcher:
+    policy: Policy
+
+    def __init__(self, world: World, config: SchedulerConfig) -> None:
+        self.world, self.config, self.queue = world, config, Queue()
+        self.is_closed = False
+        self.release_tables = world.views.claim(self)
+        self.renew_policy()
+
+    def submit(self, account: Account, job: Job) -> PathFuture[Any]:
+        queue = self.queue
+        if len(queue.requests) >= self.config.max_pending:
+            raise QueueFullError(
+                f"the queue is full, with {len(queue.requests)} requests: call tick(), cancel the "
+                "requests that you no longer need, or raise max_pending"
+            )
+        try:
+            request = queue.add(account, job)
+            self.policy.add(request)
+        except BaseException:
+            queue.is_torn = queue.stopped = True
+            raise
+        return request.future  # type: ignore[return-value]
+
+    def renew_policy(self) -> None:
+        """Searches under way start over."""
+        was_torn, self.queue.is_torn = self.queue.is_torn, True
+        workspace.stock_up(self.config.max_searches, Scratch)
+        self.policy = make_policy(self.config, self.queue, self.world.views.plain.topology.size)
+        self.queue.requeue(self.policy.add)
+        self.queue.is_torn = was_torn
+
+    def recover(self) -> None:
+        """Put right what an exception has left half done."""
+        self.queue.mend()
+        self.renew_policy()
+        self.queue.deliver()
+        self.queue.is_torn = False
+
+    def check_open(self) -> None:
+        if self.is_closed:
+            raise RuntimeError("the scheduler is closed: make a new PathScheduler")

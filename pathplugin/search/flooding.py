@@ -1,0 +1,53 @@
+"""A field's flood, from its roots to its export. Each returns that, and whether it is up to date."""
+
+import numpy as np
+
+from pathplugin.engine import flood as engine
+from pathplugin.engine.exports import Export, export
+from pathplugin.engine.flood import Flood
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.search.goals import GoalSet
+from pathplugin.search.repairs import Repairs
+from pathplugin.worlds.view import View
+
+_AT_ONCE = 2048  # edited nodes
+
+
+def flood(
+    meter: Meter, space: Workspace, view: View, problem: Flood, roots: GoalSet
+) -> Steps[tuple[Export, bool]]:
+    """No edit may land meanwhile."""
+    engine.start(space, view.topology, problem, engine.advance)
+    for batch, work in roots.members(view.topology):
+        yield from engine.add_roots(meter, space, batch)
+        yield from meter.spend(work)
+    yield from space.drain(meter)
+    return (yield from export(meter, space)), True
+
+
+def flood_through_edits(
+    meter: Meter, space: Workspace, view: View, problem: Flood, roots: GoalSet
+) -> Steps[tuple[Export, bool]]:
+    world, version = view.topology, view.version
+    problem.changed = changed = np.zeros(world.page_count, np.bool_)
+    seen, _ = yield from flood(meter, space, view, problem, roots)
+    changed[:] = False
+    repairs = Repairs(meter, view, version)
+    may_be_blocked = roots.indices[: 0 if problem.backward else 1]
+    while not repairs.is_current and not repairs.is_outrun:
+        touched = yield from repairs.reopen(space, engine.doubt, may_be_blocked)
+        if touched is not None:
+            for nodes in touched:  # a root may have been unblocked
+                for first in range(0, len(nodes), _AT_ONCE):
+                    batch = nodes[first : first + _AT_ONCE]
+                    yield from engine.add_roots(meter, space, roots.among(world, batch))
+                    yield from meter.spend(len(batch) // 8)
+            yield from space.drain(meter)
+            seen = yield from export(meter, space, seen, changed)
+        elif repairs.is_outrun:
+            return seen, False
+        else:
+            repairs.start_afresh()
+            seen, _ = yield from flood(meter, space, view, problem, roots)
+    return seen, repairs.is_current

@@ -1,0 +1,66 @@
+"""Keeping a search that takes many slices up with edits, so that it is right when it ends.
+
+The search first runs to its end, whatever happens meanwhile. Then come rounds: each repairs its
+labels for the edits so far, and runs it to its end again. It is right once no edit has landed
+during a round. One edit can change every label, which no tick may be able to afford, so its owner
+gives up if edits keep undoing more than is mended.
+"""
+
+import numpy as np
+
+from pathplugin.engine.repair import Doubt, Doubts
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.topology.numbering import Nodes
+from pathplugin.worlds.view import View
+
+# It is outrun after this many rounds, once they have cost as many searches and a tick's budget.
+_PATIENCE, _ALLOWANCE = 3, 20_000
+SHORTEST_ROUND = 500  # nodes: under the smallest budget, a round of little work still fits a slice
+_EDITED_PER_WORK, _MERGED_EDIT = 8, 256
+
+
+class Repairs:
+    def __init__(self, meter: Meter, view: View, version: int, earlier_work: int = 0) -> None:
+        """For a search that began at `version`, and has just run to its end."""
+        self._meter, self._view, self.version = meter, view, version
+        self._first_work, self._rounds = meter.spent + earlier_work, 0
+        self._allowance = meter.spent + _PATIENCE * self._first_work + _ALLOWANCE
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == self._view.version
+
+    @property
+    def is_outrun(self) -> bool:
+        return self._rounds >= _PATIENCE and self._meter.spent > self._allowance
+
+    def reopen(self, space: Workspace, doubt: Doubt, roots: Nodes) -> Steps[list[Nodes] | None]:
+        """Begin a round, and return the nodes that the edits touched.
+
+        After None, the search can only be begun again. Any `roots` that may be blocked have to be
+        given, as no step leads back to them.
+        """
+        meter, view, doubts, touched = self._meter, self._view, Doubts(space), []
+        while not self.is_current:  # a label that has lost its root unnoticed must not be built on
+            if self.is_outrun:
+                return None
+            edits, self.version = view.edits_since(self.version), view.version
+            self._rounds += 1
+            meter.raise_to(SHORTEST_ROUND)
+            lists = [roots, *(edit.around for edit in edits or ())]
+            if edits is None or sum(map(len, lists)) > _EDITED_PER_WORK * (
+                self._first_work + SHORTEST_ROUND
+            ):
+                return None
+            meter.left -= len(lists)
+            small = np.concatenate([nodes for nodes in lists if len(nodes) <= _MERGED_EDIT])
+            for nodes in (small, *(nodes for nodes in lists if len(nodes) > _MERGED_EDIT)):
+                yield from doubts.add(meter, space, doubt, nodes)
+                touched.append(nodes)
+        yield from doubts.reopen(meter, space)
+        return touched
+
+    def start_afresh(self) -> None:
+        self.version = self._view.version
+        self._rounds += 1

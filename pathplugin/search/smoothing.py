@@ -1,0 +1,106 @@
+"""Any-angle waypoints: drop the corners of a path that a straight line can skip.
+
+A line is priced by the length that it spends in each cell, and replaces a stretch of path only
+if it is no dearer. It never touches a blocked cell, even at a corner, and never spans a link.
+"""
+
+import math
+
+import numpy as np
+
+from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.topology.base import EUCLIDEAN, Topology, step_between
+from pathplugin.topology.lattice import Lattice, Line, line_cost
+from pathplugin.topology.numbering import Nodes
+
+_NO_DEARER = 1 + 1e-9
+_CELLS_PER_NODE = 12
+
+
+@struct
+class Corner(Struct):
+    cost: float  # of the path so far, priced as lines are
+    index: Int32  # into the path
+    limit: Int32  # the last corner that a line from here may lead to
+
+
+@struct
+class Smoothing(Struct):
+    room: int  # in `corners` and `kept`
+    corners: Span[Corner]
+    count: int  # 0 until the corners have been found
+    anchor: int  # the corner that the next line starts from
+    kept: Span[Int32]  # indices into the path
+    kept_count: int
+
+    def run(self, meter: Meter, world: Topology, path: Nodes) -> Steps[Nodes]:
+        """The indices of the nodes that waypoints keep."""
+        self.count = 0
+        if len(path) > self.room:
+            self.corners, self.kept = Corner.zeros(2 * len(path)), np.empty(2 * len(path), np.int32)
+            self.room = 2 * len(path)
+        while True:
+            meter.left -= _smooth(world, self, path, meter.left)
+            if self.anchor == self.count:
+                return self.array("kept")[: self.kept_count].copy()
+            yield
+
+
+@entry
+def _smooth(world: Lattice, job: Smoothing, path: Span[Int32], budget: int) -> int:
+    """Carry on until `anchor` reaches `count`, or the budget is spent. Returns the work."""
+    corners, cells = job.corners, 0
+    if job.count == 0:
+        job.count, job.anchor, job.kept_count = _find_corners(world, path, corners), 0, 0
+        cells = len(path) // 2
+    while True:
+        anchor = corners[job.anchor]
+        node = world.read_node(path, anchor.index)
+        job.kept[job.kept_count] = anchor.index
+        job.kept_count += 1
+        # Gallop while lines are clear, then halve the gap to the first that is not.
+        clear, stopped, stride = job.anchor + 1, anchor.limit + 1, 1
+        while clear + 1 < stopped:
+            trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
+            cost = line_cost(
+                world, node, _line(world, node, world.read_node(path, corners[trial].index))
+            )
+            cells += corners[trial].index - anchor.index
+            if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
+                clear, stride = trial, 2 * stride
+            else:
+                stopped, stride = trial, 0
+        job.anchor = clear
+        if clear == job.count or cells >= budget * _CELLS_PER_NODE:
+            return cells // _CELLS_PER_NODE + 1
+
+
+@kernel
+def _find_corners(world: Lattice, path: Span[Int32], corners: Span[Corner]) -> int:
+    """List a path's ends, turns and links, and return how many."""
+    count, stretch, cost = 0, 0, 0.0
+    last = len(path) // 2 - 1
+    dx = dy = length = 0.0
+    for index in range(last + 1):
+        node, after = world.read_node(path, index), world.read_node(path, min(index + 1, last))
+        ends = index == last or (index == 0 and world.costs[node] == math.inf)
+        ends = ends or (world.has_edges and step_between(world, node, after)[1])
+        step = _line(world, node, node if ends else after)
+        if ends or step.dx != dx or step.dy != dy:
+            corners[count].cost, corners[count].index = cost, index
+            count, dx, dy = count + 1, step.dx, step.dy
+            length = world.measure(EUCLIDEAN, dx, dy, 0.0)
+        if ends:
+            for corner in range(stretch, count):
+                corners[corner].limit = count - 1
+            stretch, cost = count, 0.0
+        else:
+            cost += length * 0.5 * (world.cost_of_open(node) + world.cost_of_open(after))
+    return count
+
+
+@kernel
+def _line(world: Lattice, node: int, target: int) -> Line:
+    (x, y, _), (last_x, last_y, _) = world.position(node), world.position(target)
+    return Line(x, y, last_x - x, last_y - y)

@@ -1,0 +1,231 @@
+"""What every shape of world gives the kernels.
+
+A node is an index. Nodes are laid out in rows, so node `y * width + x` is the cell (x, y), and
+squares of 8 × 8 of them make a page, the unit in which searches take memory. `costs[node]` is the
+cost of entering a node, and is infinite where that is blocked.
+
+A node's steps are read through a cursor, which is 0 when there are no more:
+
+    ways = world.ways_from(node)
+    while ways:
+        step, ways = world.next_step(node, ways)
+
+A blocked node has steps too, as an agent may step off it.
+"""
+
+import math
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.jit import Int32, Span, Struct, entry, kernel, nan_free_kernel, routine, struct
+from pathplugin.runtime.checks import HIGHEST_COST
+from pathplugin.topology.edges import Edges
+from pathplugin.topology.numbering import Nodes
+
+# Metrics. `WALKING` is the tightest that no path of a world's own steps undercuts.
+ZERO, WALKING, EUCLIDEAN, MANHATTAN, OCTILE = range(5)
+BY_EDGE = 8  # as the direction of a step
+
+PAGE_SHIFT = 3
+PAGE_SIDE = 1 << PAGE_SHIFT
+PAGE_SIZE = PAGE_SIDE * PAGE_SIDE
+_RECIPROCAL_BITS = 39  # exact for sides of up to 8,192
+
+
+class Step(NamedTuple):
+    node: int  # that it leads to
+    direction: int
+    cost: float  # infinite if it is closed
+    cost_back: float
+    # Where diagonals cost 1 or 2, zigzags tie with straight lines. Searches for a path break those
+    # ties with this cost, which is a hair different.
+    nudged_cost: float
+
+
+class Traits(NamedTuple):
+    """What the options of a search depend on."""
+
+    has_cells: bool
+    metrics: frozenset[int]  # that a heuristic may name
+    inadmissible: frozenset[int] = frozenset()
+    euclidean_discount: float = 1.0  # keeps that metric from overestimating
+
+
+@struct
+class Box(Struct):
+    """A rectangle of cells, with all four of its edges."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@struct
+class Topology(Struct):
+    """A shape extends this, and replaces at least the methods that raise."""
+
+    HAS_CELLS: ClassVar[bool]  # nodes cover the ground, and any edges are links between them
+    NODE_LENGTH: ClassVar[int]  # how many numbers a node is, as users write it
+    RANGE_METRIC: ClassVar[int] = EUCLIDEAN  # of `Within`
+
+    width: int
+    height: int
+    size: int
+    reciprocal: int  # of the width, in fixed point
+    pages_wide: int
+    costs: Span[float]
+    min_cost: float  # no step costs less for each unit of its length
+    max_cost: float  # no open node costs more
+    typical_cost: float
+    has_edges: bool
+    edges: Edges
+
+    def __init__(self, width: int, height: int) -> None:
+        reciprocal, pages_wide = -(-(1 << _RECIPROCAL_BITS) // width), -(-width // PAGE_SIDE)
+        super().__init__(width, height, width * height, reciprocal, pages_wide)
+        self.min_cost, self.typical_cost = HIGHEST_COST, 1
+
+    @property
+    def page_count(self) -> int:
+        return self.pages_wide * -(-self.height // PAGE_SIDE)
+
+    @property
+    def max_degree(self) -> int:
+        """No node has more steps."""
+        return BY_EDGE + (self.edges.max_degree if self.has_edges else 0)
+
+    def traits(self) -> Traits:
+        raise NotImplementedError
+
+    def waypoints(self, nodes: Nodes) -> NDArray[np.float64]:
+        """Where an agent stands, in the game's coordinates, at nodes as users write them."""
+        raise NotImplementedError
+
+    def unscale(self, point: Any, distance: float) -> tuple[tuple[float, ...], float]:
+        """A point and a distance in the game's coordinates, in the units of `position`."""
+        raise NotImplementedError
+
+    @kernel
+    def ways_from(self, node: int) -> int:
+        raise NotImplementedError
+
+    @kernel
+    def next_step(self, node: int, ways: int) -> tuple[Step, int]:
+        raise NotImplementedError
+
+    @kernel
+    def prune(self, node: int, ways: int, arrival: int, backward: bool, eager: bool) -> int:
+        """A cursor without the steps that the node's parent, whence it was entered, outdoes.
+
+        An `eager` search also leaves some to its parent's other successors.
+        """
+        return ways
+
+    @kernel
+    def position(self, node: int) -> tuple[float, float, float]:
+        """Where a node lies, in units that `measure` understands."""
+        raise NotImplementedError
+
+    @nan_free_kernel
+    def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
+        """The length of a difference of positions, given as magnitudes."""
+        raise NotImplementedError
+
+    @kernel
+    def cells_within(self, distance: float) -> int:
+        """By any metric, no node within this distance of another is more rows or columns away."""
+        raise NotImplementedError
+
+    @kernel
+    def is_nudged(self) -> bool:
+        return False
+
+    @kernel
+    def cell_of(self, node: int) -> tuple[int, int]:
+        y = node * self.reciprocal >> _RECIPROCAL_BITS
+        return node - y * self.width, y
+
+    @kernel
+    def page_of(self, node: int) -> tuple[int, int]:
+        """A node's page, and its place in it."""
+        x, y = self.cell_of(node)
+        page = (y >> PAGE_SHIFT) * self.pages_wide + (x >> PAGE_SHIFT)
+        return page, (y & (PAGE_SIDE - 1)) << PAGE_SHIFT | x & (PAGE_SIDE - 1)
+
+    @kernel
+    def corner_of(self, page: int) -> tuple[int, int]:
+        row = page // self.pages_wide
+        return (page - row * self.pages_wide) * PAGE_SIDE, row * PAGE_SIDE
+
+    @kernel
+    def cost_of_open(self, node: int) -> float:
+        """The cost of a node known to be open. Where all cost the same, this saves a cache miss."""
+        return self.min_cost if self.min_cost == self.max_cost else self.costs[node]
+
+    @kernel
+    def has_links(self) -> bool:
+        """Whether some steps are not bound by `measure` and `min_cost`."""
+        return self.HAS_CELLS and self.has_edges
+
+    @kernel
+    def read_node(self, path: Span[Int32], index: int) -> int:
+        """From nodes as users write them."""
+        raise NotImplementedError
+
+    @kernel
+    def write_node(self, path: Span[Int32], index: int, node: int) -> None:
+        raise NotImplementedError
+
+
+@nan_free_kernel
+def distance_to(world: Topology, metric: int, node: int, x: float, y: float, z: float) -> float:
+    here_x, here_y, here_z = world.position(node)
+    return world.measure(metric, abs(x - here_x), abs(y - here_y), abs(z - here_z))
+
+
+@routine
+def step_between(world: Topology, node: int, target: int) -> tuple[float, bool]:
+    """The cost of the cheapest step to a node, which may be infinite, and whether it is a link."""
+    cost, by_edge, ways = math.inf, False, world.ways_from(node)
+    while ways:
+        step, ways = world.next_step(node, ways)
+        if step.node == target and step.cost < cost:
+            cost, by_edge = step.cost, step.direction == BY_EDGE
+    return cost, by_edge and world.HAS_CELLS
+
+
+@entry
+def price_steps(
+    world: Topology, path: Span[Int32], costs: Span[float], by_link: Span[bool]
+) -> None:
+    """What each step of a path costs now: infinite if it cannot be taken."""
+    for index in range(len(costs)):
+        node, target = world.read_node(path, index), world.read_node(path, index + 1)
+        costs[index], by_link[index] = step_between(world, node, target)
+
+
+@entry
+def can_leave(world: Topology, node: int) -> bool:
+    ways = world.ways_from(node)
+    while ways:
+        step, ways = world.next_step(node, ways)
+        if step.cost < math.inf:
+            return True
+    return False
+
+
+@entry
+def measure_from(world: Topology, origin: int, nodes: Span[Int32], lengths: Span[float]) -> None:
+    """The straight-line distance from one node to each of some others."""
+    x, y, z = world.position(origin)
+    for index in range(len(nodes)):
+        lengths[index] = distance_to(world, EUCLIDEAN, nodes[index], x, y, z)
+
+
+def typical_cost(costs: NDArray[np.float64]) -> float:
+    """The median of a sample of the costs that can be paid."""
+    sample = sorted(cost for cost in costs[:: len(costs) // 32 | 1].tolist() if 0 < cost < math.inf)
+    return sample[len(sample) // 2] if sample else 1.0

@@ -1,0 +1,139 @@
+"""Hexagons in offset coordinates.
+
+They lie in "lines", which are rows or columns; every other line is shifted by half a cell. A
+position is how far along its line a cell lies, and which line that is. There are six directions,
+whose steps depend on whether the line is odd.
+"""
+
+import functools
+import math
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from pathplugin.jit import kernel, nan_free_kernel, struct
+from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
+from pathplugin.topology.lattice import (
+    Crossing,
+    Direction,
+    Lattice,
+    Line,
+    clamped_floor,
+    from_lines,
+    to_lines,
+)
+
+_SPACING_SQUARED = 0.75  # of lines
+_SPACING = math.sqrt(_SPACING_SQUARED)
+_FIRST_LINE = 2 / 3  # from the edge: a hexagon is 4/3 as tall as its rows are apart
+# The change of position in each direction.
+_ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, -1.0)
+
+
+@struct
+class Hexagonal(Lattice):
+    RANGE_METRIC: ClassVar[int] = WALKING
+
+    by_columns: bool
+    shifted_parity: int
+
+    def __init__(self, width: int, height: int, by_columns: bool, shifted_parity: int) -> None:
+        super().__init__(width, height)
+        self.by_columns, self.shifted_parity = by_columns, shifted_parity
+        self.directions = _directions(by_columns, shifted_parity)
+
+    def traits(self) -> Traits:
+        return Traits(True, frozenset([ZERO, EUCLIDEAN]))
+
+    def aspect(self) -> tuple[float, float]:
+        return (_SPACING, 1) if self.by_columns else (1, _SPACING)
+
+    @kernel
+    def direction(self, node: int, index: int) -> Direction:
+        x, y = self.cell_of(node)
+        return self.directions[((x if self.by_columns else y) & 1) * 8 + index]
+
+    @kernel
+    def position(self, node: int) -> tuple[float, float, float]:
+        x, y = self.cell_of(node)
+        place, line = (y, x) if self.by_columns else (x, y)
+        return place + self._shift(line), line + 0.0, 0.0
+
+    @nan_free_kernel
+    def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
+        if metric == EUCLIDEAN:
+            return math.sqrt(dx * dx + _SPACING_SQUARED * dy * dy)
+        return max(dy, dx + 0.5 * dy) if metric == WALKING else 0.0
+
+    @kernel
+    def cells_within(self, distance: float) -> int:
+        return clamped_floor(distance / _SPACING) + 1
+
+    @kernel
+    def centre_of(self, node: int) -> tuple[float, float]:
+        along, across, _ = self.position(node)
+        along, across = along + 0.5, across + _FIRST_LINE
+        column, row = (across, along) if self.by_columns else (along, across)
+        return from_lines(self.placement, column, self._flipped(row))
+
+    @kernel
+    def position_at(self, x: float, y: float) -> tuple[float, float]:
+        along, across = self._lines_at(x, y)
+        return along - 0.5, across
+
+    @kernel
+    def cell_under(self, x: float, y: float) -> tuple[int, int]:
+        """The nearest centre lies in one of two lines."""
+        (along, across), nearest, best_place, best_line = self._lines_at(x, y), math.inf, 0, 0
+        for line in range(clamped_floor(across), clamped_floor(across) + 2):
+            shifted = along - self._shift(line)
+            place = clamped_floor(shifted)
+            dx, dy = min(abs(shifted - place - 0.5), 1.0), min(abs(across - line), 1.0)
+            squared = dx * dx + _SPACING_SQUARED * dy * dy
+            if squared < nearest:
+                nearest, best_place, best_line = squared, place, line
+        return (best_line, best_place) if self.by_columns else (best_place, best_line)
+
+    @kernel
+    def next_crossing(self, crossing: Crossing, line: Line) -> Crossing:
+        """A line leaves a hexagon where it gets as near to a neighbour's centre as to this one."""
+        node, time, target, touched = crossing.node, 1.0, crossing.node, 0.0
+        x, y, _ = self.position(node)
+        for index in range(6):
+            out_x, out_y = _ALONG[index], _SPACING_SQUARED * _ACROSS[index]
+            gap = 0.5 - (line.x - x) * out_x - (line.y - y) * out_y
+            speed = line.dx * out_x + line.dy * out_y
+            if speed > 0 and gap / speed <= time:
+                beside, direction = self.cost_towards(node, index), self.direction(node, index)
+                if gap / speed < time:
+                    time, touched = gap / speed, beside
+                    target = node + direction.dy * self.width + direction.dx
+                touched = max(touched, beside)  # with two, it goes through a corner
+        return Crossing(target, time, touched < math.inf, 0.0, 0.0)
+
+    @kernel
+    def _shift(self, line: int) -> float:
+        return 0.5 * (line & 1 == self.shifted_parity)
+
+    @kernel
+    def _lines_at(self, x: float, y: float) -> tuple[float, float]:
+        """How far a point lies along the lines, and across them from the first."""
+        column, row = to_lines(self.placement, x, y)
+        row = self._flipped(row)
+        along, across = (row, column) if self.by_columns else (column, row)
+        return along, across - _FIRST_LINE
+
+    @kernel
+    def _flipped(self, row: float) -> float:
+        extent = self.height + (0.5 if self.by_columns else 2 * _FIRST_LINE - 1)
+        return extent - row if self.placement.flip_y else row
+
+
+@functools.cache
+def _directions(by_columns: bool, shifted_parity: int) -> NDArray[Any]:
+    directions = Direction.zeros(16).reshape(2, 8)
+    for parity in range(2):
+        ahead = int(parity == shifted_parity)
+        ring = [(1, 0), (ahead, 1), (ahead - 1, 1), (-1, 0), (ahead - 1, -1), (ahead, -1)]
+        directions[parity, :6] = [(*(step[::-1] if by_columns else step), 1, 1) for step in ring]
+    return directions

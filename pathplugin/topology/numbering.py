@@ -1,0 +1,148 @@
+"""Between nodes as users write them, and the indices that kernels use."""
+
+import operator
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pathplugin.runtime import checks
+
+Node = Any  # a cell (x, y), or a graph's index
+Nodes = NDArray[np.int32]
+
+
+class Numbering(ABC):
+    @abstractmethod
+    def is_one(self, nodes: Any) -> bool:
+        """Whether this is shaped like one node, not like several."""
+
+    @abstractmethod
+    def index(self, node: Node) -> int:
+        """Check a node, and give its index."""
+
+    @abstractmethod
+    def indices(self, nodes: ArrayLike, *, strays: bool = False) -> Nodes:
+        """The same for an array; the result is flat. `strays`, outside the world, become -1."""
+
+    @abstractmethod
+    def nodes(self, indices: NDArray[Any]) -> Nodes:
+        """The reverse of `indices`."""
+
+    @abstractmethod
+    def describe(self, index: int) -> Any:
+        """What a user's heuristic is told of a node."""
+
+    @abstractmethod
+    def shaped(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A value for each index, as users see the world."""
+
+
+class CellNumbering(Numbering):
+    def __init__(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+
+    def is_one(self, nodes: Any) -> bool:
+        return is_plain_pair(nodes) or np.shape(nodes) == (2,)
+
+    def index(self, node: Node) -> int:
+        if type(node) is tuple and len(node) == 2:
+            x, y = node
+            if type(x) is type(y) is int and 0 <= x < self.width and 0 <= y < self.height:
+                return y * self.width + x
+        try:
+            x, y = map(operator.index, node.tolist() if isinstance(node, np.ndarray) else node)
+            if 0 <= x < self.width and 0 <= y < self.height:
+                return y * self.width + x
+        except (TypeError, ValueError):
+            pass
+        checked = self.cells(node)
+        if checked.ndim != 1:
+            raise ValueError(
+                f"expected one cell (x, y), not {node!r}; for several goals, use AnyOf"
+            )
+        return int(checked[1]) * self.width + int(checked[0])
+
+    def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
+        if is_plain_pair(nodes) and not strays:
+            return np.array([self.index(nodes)], np.int32)
+        cells = self.cells(nodes, strays=strays).reshape(-1, 2)
+        return cells[:, 1] * np.int32(self.width) + cells[:, 0]
+
+    def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
+        """Check one cell, or an array of them. `strays` become (-1, 0)."""
+        array = checks.points(
+            "a cell", list(cells) if isinstance(cells, set | frozenset) else cells
+        )
+        flat, width, height = array.reshape(-1, 2), self.width, self.height
+        if (broken := flat != np.floor(flat)).any():
+            raise ValueError(
+                f"the cell {tuple(flat[broken.any(axis=1)][0].tolist())} is not whole: "
+                "use grid.to_cell(point) to find the cell under a point"
+            )
+        if (outside := (flat < 0) | (flat >= (width, height))).any():
+            if not strays:
+                x, y = flat[outside.any(axis=1)][0]
+                raise ValueError(
+                    f"the cell ({x:.0f}, {y:.0f}) is outside the {width} × {height} grid: cells "
+                    f"are (x, y), from (0, 0) to ({width - 1}, {height - 1})"
+                )
+            flat[outside.any(axis=1)] = -1, 0
+        return array.astype(np.int32)
+
+    def nodes(self, indices: NDArray[Any]) -> Nodes:
+        cells = np.empty((*indices.shape, 2), np.int32)
+        np.divmod(indices, self.width, cells[..., 1], cells[..., 0])
+        return cells
+
+    def describe(self, index: int) -> Any:
+        return divmod(index, self.width)[::-1]
+
+    def shaped(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        return rows
+
+
+class GraphNumbering(Numbering):
+    def __init__(self, positions: NDArray[np.float64]) -> None:
+        self._positions, self._count = positions, len(positions)
+
+    def is_one(self, nodes: Any) -> bool:
+        return type(nodes) is int or np.ndim(nodes) == 0
+
+    def index(self, node: Node) -> int:
+        if type(node) is int and 0 <= node < self._count:
+            return node
+        if isinstance(node, np.integer):
+            return self.index(int(node))
+        if np.ndim(node):
+            raise ValueError(
+                f"a graph's node is one index, not {node!r}: use graph.nearest(point) to find "
+                "the node nearest to a point, or AnyOf for several goals"
+            )
+        return int(self.indices(node)[0])
+
+    def indices(self, nodes: ArrayLike, *, strays: bool = False) -> Nodes:
+        indices = checks.numbers("nodes", nodes).reshape(-1)
+        inside = (indices >= 0) & (indices < self._count)
+        missing = (indices != np.floor(indices)) | ~(inside | strays)
+        if missing.any():
+            raise ValueError(
+                f"there is no node {indices[missing][0]}: the graph has {self._count} nodes, "
+                f"numbered 0 to {self._count - 1}"
+            )
+        return np.where(inside, indices, np.int32(-1)).astype(np.int32)
+
+    def nodes(self, indices: NDArray[Any]) -> Nodes:
+        return indices.astype(np.int32)
+
+    def describe(self, index: int) -> Any:
+        return self._positions[index]
+
+    def shaped(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        return rows.reshape(-1)[: self._count]
+
+
+def is_plain_pair(value: Any) -> bool:
+    """Whether this is one cell or point as games mostly write it, which needs no array."""
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], int | float)

@@ -1,0 +1,182 @@
+"""Square cells. Directions run clockwise from east: 0 E, 1 SE, 2 S, 3 SW, 4 W, 5 NW, 6 N, 7 NE."""
+
+import functools
+import math
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from pathplugin.jit import kernel, nan_free_kernel, struct
+from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
+from pathplugin.topology.lattice import (
+    EVERY_MOVE,
+    Crossing,
+    Direction,
+    Lattice,
+    Line,
+    clamped_floor,
+    from_lines,
+    to_lines,
+)
+
+NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)
+EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
+_STRAIGHT_MOVES, _DIAGONAL_MOVES = 0b01010101, 0b10101010
+_NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
+_CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
+_METRICS = frozenset([ZERO, EUCLIDEAN, MANHATTAN, OCTILE])
+_NEVER_CROSSES = 1e-30  # as a line's extent along an axis
+
+
+@struct
+class Square(Lattice):
+    MOST_FOOTPRINT: ClassVar[float] = math.inf
+
+    diagonal: int  # the rule
+    diagonal_cost: float
+    slant: float  # what a step sideways adds to a walk, for each step along
+
+    def __init__(self, width: int, height: int, diagonal: int, diagonal_cost: float) -> None:
+        super().__init__(width, height)
+        nudged = _NUDGED.get(diagonal_cost, diagonal_cost)
+        self.diagonal, self.diagonal_cost = diagonal, diagonal_cost
+        self.slant = 1 if diagonal == NEVER else min(nudged, 2) - 1
+        self.directions = _directions(diagonal_cost, nudged)
+
+    def traits(self) -> Traits:
+        if self.diagonal == NEVER:
+            return Traits(True, _METRICS)
+        discount = min(1, self.diagonal_cost / math.sqrt(2))
+        return Traits(True, _METRICS, frozenset([MANHATTAN]), discount)
+
+    def aspect(self) -> tuple[float, float]:
+        return 1, 1
+
+    @kernel
+    def legal_moves(self, open_around: int) -> int:
+        before, after = open_around << 1, open_around >> 1 | open_around << 7
+        passable = 0
+        if self.diagonal == NO_CORNERS:
+            passable = before & after
+        elif self.diagonal == ONE_CORNER:
+            passable = before | after
+        elif self.diagonal == ALWAYS:
+            passable = _DIAGONAL_MOVES
+        return open_around & (_STRAIGHT_MOVES | passable & _DIAGONAL_MOVES)
+
+    @kernel
+    def find_row_of_moves(self, y: int) -> None:
+        """Slide a window of three rows along, reading each column once."""
+        width, costs, row = self.width, self.costs, y * self.width
+        has_above, has_below = y > 0, y < self.height - 1
+        up, down = width * has_above, width * has_below
+        exists = 0b00010001 | 0b11100000 * has_above | 0b00001110 * has_below
+        above = level = below = 0
+        for ahead in range(width + 1):
+            above, level, below = above >> 1, level << 1 & 7, below << 1 & 15
+            if ahead < width:
+                above |= (costs[row + ahead - up] < math.inf) << 7
+                level |= costs[row + ahead] < math.inf
+                below |= (costs[row + ahead + down] < math.inf) << 1
+            if ahead > 0:
+                open_around = above & 0b11100000 | level & 1 | (level & 4) << 2 | below & 0b00001110
+                self.moves[row + ahead - 1] = self.legal_moves(open_around & exists)
+
+    @kernel
+    def prune(self, node: int, ways: int, arrival: int, backward: bool, eager: bool) -> int:
+        moves, is_straight = ways & EVERY_MOVE, 1 - (arrival & 1)
+        ahead = (moves | moves << 8) >> arrival  # bit 0 is straight on, and bit 4 is back
+        right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round there
+        outdone, beside = 0b00111000, right >> 1 | left << 1
+        uniform = level = self.min_cost == self.max_cost
+        if backward and not uniform:  # only these two cells' costs count
+            step = self.directions[arrival]
+            level = self.costs[node] == self.costs[node - step.dy * self.width - step.dx]
+        if level and self.diagonal_cost <= 2:
+            outdone |= beside * is_straight
+            if uniform and eager:
+                sides = beside & ahead
+                diagonals = (sides & 0b00000100) >> 1 | (sides & 0b01000000) << 1
+                outdone |= beside | diagonals * is_straight
+        return ways & ~((outdone << arrival | outdone << arrival >> 8) & EVERY_MOVE)
+
+    @kernel
+    def position(self, node: int) -> tuple[float, float, float]:
+        x, y = self.cell_of(node)
+        return x + 0.0, y + 0.0, 0.0
+
+    @nan_free_kernel
+    def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
+        if metric == WALKING:
+            return max(dx, dy) + self.slant * min(dx, dy)
+        if metric == EUCLIDEAN:
+            return math.sqrt(dx * dx + dy * dy)
+        slant = min(self.diagonal_cost, 2.0) - 1 if metric == OCTILE else 1.0
+        return 0.0 if metric == ZERO else max(dx, dy) + slant * min(dx, dy)
+
+    @kernel
+    def cells_within(self, distance: float) -> int:
+        return clamped_floor(distance)
+
+    @kernel
+    def is_nudged(self) -> bool:
+        return self.diagonal != NEVER and self.directions[1].nudged != self.diagonal_cost
+
+    @kernel
+    def centre_of(self, node: int) -> tuple[float, float]:
+        x, y = self.cell_of(node)
+        column, row = x + self.footprint / 2, y + self.footprint / 2
+        return from_lines(self.placement, column, self._flipped(row))
+
+    @kernel
+    def position_at(self, x: float, y: float) -> tuple[float, float]:
+        column, row = to_lines(self.placement, x, y)
+        return column - self.footprint / 2, self._flipped(row) - self.footprint / 2
+
+    @kernel
+    def cell_under(self, x: float, y: float) -> tuple[int, int]:
+        (column, row), overhang = to_lines(self.placement, x, y), (self.footprint - 1) / 2
+        columns, rows = clamped_floor(column - overhang), clamped_floor(row - overhang)
+        return columns, self.height - self.footprint - rows if self.placement.flip_y else rows
+
+    @kernel
+    def _flipped(self, row: float) -> float:
+        return self.height - row if self.placement.flip_y else row
+
+    @kernel
+    def start_line(self, node: int, line: Line) -> Crossing:
+        """Times are kept multiplied by both extents, so that a corner is seen to be exactly hit."""
+        (x, y), (wide, tall) = self.cell_of(node), _extents(line)
+        across = 0.5 + (x - line.x if line.dx >= 0 else line.x - x)
+        down = 0.5 + (y - line.y if line.dy >= 0 else line.y - y)
+        return Crossing(node, 0.0, True, across * tall, down * wide)
+
+    @kernel
+    def next_crossing(self, crossing: Crossing, line: Line) -> Crossing:
+        (wide, tall), node, across, down = (
+            _extents(line),
+            crossing.node,
+            crossing.across,
+            crossing.down,
+        )
+        step_x, step_y = 1 if line.dx >= 0 else -1, self.width if line.dy >= 0 else -self.width
+        time, is_clear = min(across, down) * (1 / (wide * tall)), True
+        if across == down and time < 1:
+            is_clear = self.costs[node + step_x] + self.costs[node + step_y] < math.inf
+        node += (across <= down) * step_x + (down <= across) * step_y
+        next_across = across + tall if across <= down else across
+        return Crossing(node, time, is_clear, next_across, down + wide if down <= across else down)
+
+
+@kernel
+def _extents(line: Line) -> tuple[float, float]:
+    return max(abs(line.dx), _NEVER_CROSSES), max(abs(line.dy), _NEVER_CROSSES)
+
+
+@functools.lru_cache(maxsize=16)
+def _directions(diagonal_cost: float, nudged: float) -> NDArray[Any]:
+    directions = Direction.zeros(8)
+    directions[:] = [
+        (dx, dy, *((diagonal_cost, nudged) if dx and dy else (1, 1))) for dx, dy in _CLOCKWISE
+    ]
+    return directions

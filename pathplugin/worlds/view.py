@@ -1,0 +1,80 @@
+"""A view: a world as one profile sees it, with its tables and its recent edits."""
+
+from collections import deque
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import Any
+
+from pathplugin.accelerators.tables import Tables
+from pathplugin.runtime.tasks import LONGEST_SLICE
+from pathplugin.topology.base import Topology
+from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import Nodes
+from pathplugin.worlds.profile import ProfileKey
+
+_EDITS_KEPT = 4096
+
+
+class View:
+    key: ProfileKey | None = None  # None for the world's own costs
+
+    def __init__(self, topology: Topology) -> None:
+        self.topology, self.tables = topology, Tables(topology)
+        self.traits = topology.traits()
+        self.default_plan: Any = None  # searches keep it here, as a look-up would slow them
+        self.schedulers: Collection[object] = ()  # while there are any, only they change its tables
+        self.is_filled = True  # until it is, the topology must not be searched
+        self.is_prepared = False
+        self.version = 0  # counts edits
+        self._edits: deque[Edit] = deque()
+        self._edits_size = 0
+
+    @property
+    def is_due(self) -> bool:
+        return not self.is_filled or self.tables.is_due
+
+    def fill(self, budget: int) -> int:
+        """Work out some of the topology's costs and steps, and return the work."""
+        return 0
+
+    def fill_around(self, nodes: Nodes) -> None:
+        """Work out only the steps from these nodes."""
+
+    def note(self, edit: Edit) -> None:
+        """Tell the tables and the searches of a change that has been made to the topology."""
+        self.version += 1
+        self._edits.append(edit)
+        self._edits_size += len(edit.around)
+        room = self.topology.size + 10 * _EDITS_KEPT
+        while len(self._edits) > _EDITS_KEPT or self._edits_size > room:
+            self._edits_size -= len(self._edits.popleft().around)
+        self.tables.note(edit)
+
+    def edits_since(self, version: int) -> list[Edit] | None:
+        """The edits after a version, newest first; None if they are too many to remember."""
+        count = self.version - version
+        return list(islice(reversed(self._edits), count)) if count <= len(self._edits) else None
+
+    def invalidate(self) -> None:
+        """An edit was interrupted, so trust nothing that follows from the world."""
+        self.version += 1
+        self._edits, self._edits_size = deque(), 0
+        self.tables.discard()
+
+    def prepare(self) -> None:
+        while not self.is_filled:
+            self.fill(LONGEST_SLICE)
+        self.tables.prepare()
+        self.is_prepared = True
+
+
+def upkeep_all(views: Sequence[View], budget: int) -> int:
+    """Share upkeep among views: the quick tables of all of them come before any slow one."""
+    work = 0
+    for with_slow_tables in (False, True):
+        for view in views:
+            if work < budget and not view.is_filled:
+                work += view.fill(budget - work)
+            if work < budget and view.is_filled and view.tables.is_due:
+                work += view.tables.upkeep(budget - work, with_slow_tables=with_slow_tables)
+    return work
