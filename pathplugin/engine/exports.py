@@ -135,7 +135,7 @@ def _copy_row(
 
 
 @kernel
-def _slot_of(world: Topology, window: Window, node: int) -> int:
+def slot_of(world: Topology, window: Window, node: int) -> int:
     x, y = world.cell_of(node)
     x, y = x - window.left, y - window.top
     return y * window.width + x if 0 <= x < window.width and 0 <= y < window.height else -1
@@ -150,7 +150,7 @@ def _follow_parents(
     while True:
         if count < len(way):
             way[count] = node
-        count, parent = count + 1, parents[_slot_of(world, window, node)]
+        count, parent = count + 1, parents[slot_of(world, window, node)]
         if parent == node:
             return count
         node = parent
@@ -163,7 +163,7 @@ def _step_downhill(
 ) -> None:  # fmt: skip
     for index in range(len(nodes)):
         node = nodes[index]
-        slot = _slot_of(world, window, node) if node >= 0 else -1
+        slot = slot_of(world, window, node) if node >= 0 else -1
         if node >= 0 and world.costs[node] == math.inf:
             nodes[index] = _way_off_wall(world, window, costs, node)
         elif slot >= 0:
@@ -178,7 +178,7 @@ def _way_off_wall(world: Topology, window: Window, costs: Span[float], node: int
     best, lowest, ways = node, math.inf, world.ways_from(node)
     while ways:
         step, ways = world.next_step(node, ways)
-        slot = _slot_of(world, window, step.node)
+        slot = slot_of(world, window, step.node)
         if slot >= 0 and step.cost + costs[slot] < lowest:
             best, lowest = step.node, step.cost + costs[slot]
     return best

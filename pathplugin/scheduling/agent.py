@@ -4,7 +4,7 @@ from typing import Any, Self, Unpack
 
 from pathplugin.runtime import checks
 from pathplugin.scheduling.dispatcher import Dispatcher
-from pathplugin.scheduling.requests import Account, PathFuture
+from pathplugin.scheduling.requests import Account, Job, PathFuture
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
@@ -77,6 +77,10 @@ class Agent:
     ) -> PathFuture[Reachable]:
         """Queue a `reachable`."""
         return self._request_flood(Reachable, start, max_cost, profile)
+
+    def submit(self, job: Job) -> PathFuture[Any]:
+        """For the library's own use: queue a search of another kind."""
+        return self._open_dispatcher().submit(self._account, job)
 
     def close(self) -> None:
         """Cancel its requests, and refuse new ones."""

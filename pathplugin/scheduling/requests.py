@@ -22,7 +22,7 @@ RECENT_RESULTS = 1024
 
 
 class Job(Protocol):
-    """A `PathJob` or a `FieldJob`."""
+    """A search that can be run a slice at a time, such as a `PathJob`."""
 
     space: Workspace | None
     wants_tables: bool

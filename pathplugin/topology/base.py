@@ -108,6 +108,18 @@ class Topology(Struct):
         """A point and a distance in the game's coordinates, in the units of `position`."""
         raise NotImplementedError
 
+    def spacing(self) -> float:
+        """The usual distance between neighbours, in the game's coordinates."""
+        raise NotImplementedError
+
+    def overhang(self) -> float:
+        """How far an agent reaches beyond the cell of its node, in the game's coordinates."""
+        return 0.0
+
+    def round_up(self, size: int, clearance: float) -> tuple[int, float]:
+        """The one footprint and clearance that stand for all that fit the same gaps as these."""
+        return size, 0.0
+
     @kernel
     def ways_from(self, node: int) -> int:
         raise NotImplementedError

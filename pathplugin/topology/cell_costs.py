@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.jit import Int16, Int32, Span, entry
+from pathplugin.jit import Int16, Int32, Span, entry, kernel
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.numbering import Nodes
@@ -100,7 +100,7 @@ def price_footprints(
     """Put into `costs` the dearest cell under a footprint at each of `nodes`.
 
     `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
-    new column is read, until the dearest column drops out of it.
+    new column is read, until the dearest column drops out of it. A wall in the margin blocks.
     """
     side, dearest, dearest_x = world.footprint, 0.0, -1
     for index in range(len(nodes)):
@@ -113,9 +113,38 @@ def price_footprints(
             dearest, first_x = 0.0, x
         for column in range(first_x, x + side):
             for row in range(y, y + side):
-                cell = row * world.width + column
-                override = terrain_costs[terrain[cell]]
-                cost = override if override > 0 else cell_costs[cell]
+                cost = own_cost(cell_costs, terrain, terrain_costs, row * world.width + column)
                 if cost >= dearest:
                     dearest, dearest_x = cost, column
-        costs[index] = dearest
+        is_cramped = dearest < math.inf and world.margin > 0
+        if is_cramped and _has_wall_in_margin(
+            world, cell_costs, terrain, terrain_costs, nodes[index]
+        ):
+            costs[index] = math.inf
+        else:
+            costs[index] = dearest
+
+
+@kernel
+def own_cost(
+    cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float], cell: int
+) -> float:
+    """A cell's cost, unless `terrain_costs` has one other than zero for its terrain."""
+    override = terrain_costs[terrain[cell]] if len(terrain_costs) else 0.0
+    return override if override > 0 else cell_costs[cell]
+
+
+@kernel
+def _has_wall_in_margin(
+    world: Lattice, cell_costs: Span[float], terrain: Span[Int16], terrain_costs: Span[float],
+    node: int,
+) -> bool:  # fmt: skip
+    for index in range(world.footprint + 2 * world.margin):
+        left, right, top, bottom = world.line_of_margin(node, index)
+        if not (world.contains(left, top) and world.contains(right, bottom)):
+            return True
+        for row in range(top, bottom + 1):
+            for cell in range(row * world.width + left, row * world.width + right + 1):
+                if own_cost(cell_costs, terrain, terrain_costs, cell) == math.inf:
+                    return True
+    return False

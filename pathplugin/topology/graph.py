@@ -50,6 +50,10 @@ class Network(Topology):
     def unscale(self, point: Any, distance: float) -> tuple[tuple[float, ...], float]:
         return (*point, 0.0)[:3], distance
 
+    def spacing(self) -> float:
+        points = self.array("positions")[self.array("costs") < math.inf]
+        return float(np.ptp(points, axis=0).max()) / math.sqrt(len(points)) or 1.0
+
     @kernel
     def ways_from(self, node: int) -> int:
         return self.edges.first[node]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pathplugin.jit import kernel, nan_free_kernel, struct
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
+    SNUG,
     Crossing,
     Direction,
     Lattice,
@@ -26,6 +27,7 @@ from pathplugin.topology.lattice import (
 _SPACING_SQUARED = 0.75  # of lines
 _SPACING = math.sqrt(_SPACING_SQUARED)
 _FIRST_LINE = 2 / 3  # from the edge: a hexagon is 4/3 as tall as its rows are apart
+_SIDE = 0.5 / _SPACING  # of a hexagon, and so of the neck between two that have walls beside them
 # The change of position in each direction.
 _ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, -1.0)
 
@@ -33,9 +35,11 @@ _ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, 
 @struct
 class Hexagonal(Lattice):
     RANGE_METRIC: ClassVar[int] = WALKING
+    INTERLOCK: ClassVar[int] = 1
 
     by_columns: bool
     shifted_parity: int
+    avoids_necks: bool  # a step needs an open cell beside it
 
     def __init__(self, width: int, height: int, by_columns: bool, shifted_parity: int) -> None:
         super().__init__(width, height)
@@ -47,6 +51,42 @@ class Hexagonal(Lattice):
 
     def aspect(self) -> tuple[float, float]:
         return (_SPACING, 1) if self.by_columns else (1, _SPACING)
+
+    def round_up(self, size: int, clearance: float) -> tuple[int, float]:
+        """A disc fits a neck, or a cell, or so many rings of cells."""
+        cells = min(clearance * SNUG / self.spacing(), self.width + self.height)
+        if cells <= 0.5:
+            return size, 0.0 if cells <= _SIDE / 2 else self.spacing() / 2
+        return size, (math.ceil((cells + _SIDE) / _SPACING) * _SPACING - _SIDE) * self.spacing()
+
+    def keep_clear(self, clearance: float) -> None:
+        self.margin = round((clearance / self.spacing() + _SIDE) / _SPACING) - 1
+        self.avoids_necks = self.margin == 0
+
+    @kernel
+    def legal_moves(self, open_around: int) -> int:
+        beside = open_around << 1 | open_around >> 5 | open_around >> 1 | open_around << 5
+        return open_around & beside if self.avoids_necks else open_around
+
+    @kernel
+    def line_of_margin(self, node: int, index: int) -> tuple[int, int, int, int]:
+        along, across, _ = self.position(node)
+        line, half = int(across) - self.margin + index, self.margin - abs(index - self.margin) / 2
+        first = clamped_floor(along - half - self._shift(line))
+        last = first + int(2 * half)
+        return (line, line, first, last) if self.by_columns else (first, last, line, line)
+
+    @kernel
+    def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
+        place, line = (row, column) if self.by_columns else (column, row)
+        along, across = self.position_at(x, y)
+        centre = place + self._shift(line)
+        # By symmetry, in the quarter that has a corner at (0.5, _SIDE / 2) and one at (0, _SIDE).
+        out, up = abs(along - centre), abs(across - line) * _SPACING
+        part = max(min(((0.5 - out) * 0.5 + (up - _SIDE / 2) * _SIDE / 2) / _SIDE**2, 1.0), 0.0)
+        out, up = (0.5, up) if up <= _SIDE / 2 else (0.5 * (1 - part), _SIDE / 2 * (1 + part))
+        along = centre + math.copysign(out, along - centre)
+        return self._point_at(along, line + math.copysign(up / _SPACING, across - line))
 
     @kernel
     def direction(self, node: int, index: int) -> Direction:
@@ -72,6 +112,10 @@ class Hexagonal(Lattice):
     @kernel
     def centre_of(self, node: int) -> tuple[float, float]:
         along, across, _ = self.position(node)
+        return self._point_at(along, across)
+
+    @kernel
+    def _point_at(self, along: float, across: float) -> tuple[float, float]:
         along, across = along + 0.5, across + _FIRST_LINE
         column, row = (across, along) if self.by_columns else (along, across)
         return from_lines(self.placement, column, self._flipped(row))
@@ -104,7 +148,8 @@ class Hexagonal(Lattice):
             gap = 0.5 - (line.x - x) * out_x - (line.y - y) * out_y
             speed = line.dx * out_x + line.dy * out_y
             if speed > 0 and gap / speed <= time:
-                beside, direction = self.cost_towards(node, index), self.direction(node, index)
+                direction = self.direction(node, index)
+                beside = 0.0 if self.moves[node] >> index & 1 else math.inf
                 if gap / speed < time:
                     time, touched = gap / speed, beside
                     target = node + direction.dy * self.width + direction.dx

@@ -15,6 +15,7 @@ from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Step, Topology
 from pathplugin.topology.numbering import Nodes
 
 EVERY_MOVE = 0xFF
+SNUG = 1 - 1e-9  # of a clearance: an agent that fills a gap exactly still fits
 _FAR = 2.0**52
 
 
@@ -61,11 +62,13 @@ class Lattice(Topology):
     HAS_CELLS: ClassVar[bool] = True
     NODE_LENGTH: ClassVar[int] = 2
     MOST_FOOTPRINT: ClassVar[float] = 1
+    INTERLOCK: ClassVar[int] = 0  # how many rows or columns a cell juts into
 
     moves: Span[Byte]
     directions: Span[Direction]
     placement: Placement
     footprint: int  # the side of an agent, in cells
+    margin: int  # the rings of cells round its footprint that must be open too
 
     def aspect(self) -> tuple[float, float]:
         """The distances between columns and between rows, of cells whose centres are 1 apart."""
@@ -81,6 +84,37 @@ class Lattice(Topology):
         placement, (width, height) = self.placement, self.aspect()
         side = max(placement.pitch_x / width, placement.pitch_y / height)
         return (*_find_position(self, *point), 0.0), distance / side
+
+    def spacing(self) -> float:
+        placement, (width, height) = self.placement, self.aspect()
+        return min(placement.pitch_x / width, placement.pitch_y / height)
+
+    def keep_clear(self, clearance: float) -> None:
+        """Set the margin and the rule for corners, for a clearance that `round_up` gave."""
+        raise NotImplementedError
+
+    def overhang(self) -> float:
+        return ((self.footprint - 1) / 2 + self.margin) * self.spacing()
+
+    @kernel
+    def line_of_margin(self, node: int, index: int) -> tuple[int, int, int, int]:
+        """One straight run of the cells that an agent needs: its first and last x and y."""
+        raise NotImplementedError
+
+    @kernel
+    def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
+        """A cell's nearest point to one outside it. The cell may lie outside the grid."""
+        raise NotImplementedError
+
+    @kernel
+    def cells_round(self, x: float, y: float, reach: float) -> tuple[int, int, int, int]:
+        """The first and last column and row within reach of a point, or one beyond the border."""
+        left, one = self.cell_under(x - reach, y - reach)
+        right, other = self.cell_under(x + reach, y + reach)
+        spare = self.INTERLOCK
+        left, right = max(left - spare, -1), min(right + spare, self.width)
+        top, bottom = min(one, other) - spare, max(one, other) + spare
+        return left, right, max(top, -1), min(bottom, self.height)
 
     @kernel
     def direction(self, node: int, index: int) -> Direction:
@@ -179,6 +213,24 @@ def line_cost(world: Lattice, node: int, line: Line) -> float:
             return total * world.measure(EUCLIDEAN, line.dx, line.dy, 0.0)
         total += (crossing.time - entered) * cost if crossing.is_clear else math.inf
     return math.inf
+
+
+@routine
+def line_between(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> tuple[int, Line]:
+    """A line in the game's coordinates, and its first node: -1 if an end is outside the grid."""
+    (node, x, y), (last, to_x, to_y) = _well_inside(world, x, y), _well_inside(world, to_x, to_y)
+    return node if last >= 0 else -1, Line(x, y, to_x - x, to_y - y)
+
+
+@kernel
+def _well_inside(world: Lattice, x: float, y: float) -> tuple[int, float, float]:
+    """A point's node and position, a hair off the cell's edge, lest rounding leave the grid."""
+    (column, row), (x, y) = world.cell_under(x, y), world.position_at(x, y)
+    if not world.contains(column, row):
+        return -1, x, y
+    centre_x, centre_y, _ = world.position(row * world.width + column)
+    x, y = centre_x + (x - centre_x) * SNUG, centre_y + (y - centre_y) * SNUG
+    return row * world.width + column, x, y
 
 
 @kernel

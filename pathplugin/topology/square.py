@@ -10,6 +10,7 @@ from pathplugin.jit import kernel, nan_free_kernel, struct
 from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
     EVERY_MOVE,
+    SNUG,
     Crossing,
     Direction,
     Lattice,
@@ -51,6 +52,32 @@ class Square(Lattice):
 
     def aspect(self) -> tuple[float, float]:
         return 1, 1
+
+    def round_up(self, size: int, clearance: float) -> tuple[int, float]:
+        """A disc needs a square of cells. If its side is even, the centre lies on a corner."""
+        widest = max(self.width, self.height) + 1
+        side = max(math.ceil(min(2 * clearance * SNUG / self.spacing(), widest)), size)
+        footprint = size + (side - size) % 2
+        if side == footprint and (clearance == 0 or self.diagonal <= NO_CORNERS):
+            return footprint, 0.0
+        return footprint, side * self.spacing() / 2
+
+    def keep_clear(self, clearance: float) -> None:
+        self.margin = max(round(2 * clearance / self.spacing()) - self.footprint, 0) // 2
+        self.diagonal = min(self.diagonal, NO_CORNERS)
+
+    @kernel
+    def line_of_margin(self, node: int, index: int) -> tuple[int, int, int, int]:
+        (x, y), margin = self.cell_of(node), self.margin
+        return x - margin, x + self.footprint - 1 + margin, y - margin + index, y - margin + index
+
+    @kernel
+    def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
+        placement = self.placement
+        left, low = from_lines(placement, column, self._flipped(row + 0.5) - 0.5)
+        return max(min(x, left + placement.pitch_x), left), max(
+            min(y, low + placement.pitch_y), low
+        )
 
     @kernel
     def legal_moves(self, open_around: int) -> int:

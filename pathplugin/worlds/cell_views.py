@@ -1,6 +1,7 @@
 """The views of a grid: their costs and moves, kept in step with the ground."""
 
 import threading
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +18,7 @@ from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.terrain import Terrain
-from pathplugin.worlds.view import View
+from pathplugin.worlds.view import LinkDetails, View
 
 _NO_TERRAIN = Terrain({})
 _filling = threading.RLock()
@@ -34,16 +35,24 @@ class Ground:
         self.terrain = _NO_TERRAIN
         self.codes = zeros(blank.size, np.int16)
         self.links: Edges | None = None
+        self.link_details: dict[tuple[int, int], LinkDetails] = {}
+        self.relinked = 0  # times
 
 
 class CellView(View):
     topology: Lattice
 
-    def __init__(self, ground: Ground, footprint: int) -> None:
-        super().__init__(ground.blank.clone())
+    def __init__(self, ground: Ground, footprint: int, clearance: float = 0.0) -> None:
+        topology = ground.blank.clone()
+        topology.footprint = footprint
+        if clearance:
+            topology.keep_clear(clearance)
+        super().__init__(topology)
         self._ground, self._marks = ground, zeros(ground.blank.size, np.bool_)
-        self.topology.footprint = footprint
         self._take_links()
+
+    def link_details(self) -> tuple[Mapping[tuple[int, int], LinkDetails], int]:
+        return self._ground.link_details, self._ground.relinked
 
     def write(self, nodes: Nodes, costs: NDArray[np.float64]) -> bool:
         """Give nodes new costs, and return whether that changed any."""
@@ -95,12 +104,15 @@ class ProfileView(CellView):
             raise ValueError(
                 f"this grid has no square footprints: size must be 1 in {key.profile()}"
             )
-        super().__init__(ground, min(key.size, max(blank.width, blank.height) + 1))
+        super().__init__(ground, min(key.size, max(blank.width, blank.height) + 1), key.clearance)
         self.key, self.is_filled = key, False
         self._overrides = ground.terrain.overrides(dict(key.terrain_costs))
         self.topology.costs = zeros(blank.size, np.float64)
         self.topology.moves = zeros(blank.size, np.uint8)
         self._filling: Task[None] | None = None
+
+    def terrain(self) -> tuple[NDArray[np.int16], NDArray[np.float64]]:
+        return (self._ground.codes, self._overrides) if self._overrides.any() else super().terrain()
 
     def fill(self, budget: int) -> int:
         with _filling:
@@ -123,7 +135,8 @@ class ProfileView(CellView):
     def reprice(self, edited: Nodes) -> None:
         """Follow a change of the ground."""
         topology = self.topology
-        covering = cell_costs.nearby(topology, edited, 1 - topology.footprint, 0, self._marks)
+        low, high = 1 - topology.footprint - topology.margin, topology.margin
+        covering = cell_costs.nearby(topology, edited, low, high, self._marks)
         self.write(covering, _price(topology, self._ground, self._overrides, covering))
 
     def invalidate(self) -> None:
@@ -140,7 +153,8 @@ def _fill(
     def fill_moves(first: int, last: int) -> None:
         cell_costs.find_moves(topology, np.arange(first, last, dtype=np.int32))
 
-    yield from meter.sweep(topology.size, 16 / (5 + topology.footprint), fill_costs)
+    margin = topology.margin and (topology.footprint + 2 * topology.margin) ** 2
+    yield from meter.sweep(topology.size, 16 / (5 + topology.footprint + margin), fill_costs)
     yield from meter.sweep(topology.size, 3, fill_moves)
     topology.typical_cost = typical_cost(topology.array("costs"))
 

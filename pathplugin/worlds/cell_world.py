@@ -20,6 +20,7 @@ from pathplugin.topology.numbering import CellNumbering, Node, Nodes, is_plain_p
 from pathplugin.worlds import cells as cell_checks
 from pathplugin.worlds.cell_views import Ground, PlainView, ProfileView
 from pathplugin.worlds.terrain import Terrain, read_text
+from pathplugin.worlds.view import LinkDetails
 from pathplugin.worlds.views import Views
 from pathplugin.worlds.world import World
 
@@ -168,14 +169,22 @@ class CellWorld(World):
         finally:
             self._edit(indices, costs, codes)
 
-    def add_link(self, a: Node, b: Node, cost: float, *, two_way: bool = True) -> None:
-        """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it."""
+    def add_link(
+        self, a: Node, b: Node, cost: float, *, two_way: bool = True, duration: float = 0,
+        kind: Any = None,
+    ) -> None:  # fmt: skip
+        """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it.
+
+        A crowd's unit takes `duration` seconds to cross it, and meanwhile `unit.link` has its `kind`.
+        """
         one, other = self.numbering.index(a), self.numbering.index(b)
         cost, two_way = checks.at_least("cost", cost, 0), checks.flag("two_way", two_way)
+        details = LinkDetails(checks.at_least("duration", duration, 0), kind)
         if one == other:
             raise ValueError(f"a link joins two cells, but both of its ends are {tuple(a)}")
 
         def join(links: Edges) -> Edit:
+            self._describe_link([(one, other), (other, one)][: 1 + two_way], details)
             return links.set_costs(one, other, cost, cost if two_way else links.cost(other, one))
 
         self._relink(join)
@@ -186,6 +195,7 @@ class CellWorld(World):
         if links is None or not links.find(one, other):
             raise ValueError(f"there is no link between {tuple(a)} and {tuple(b)}")
         self._relink(lambda links: links.remove(one, other))
+        self._describe_link([(one, other), (other, one)], LinkDetails(0.0, None))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._width} × {self._height}>"
@@ -199,12 +209,14 @@ class CellWorld(World):
             "terrains": dict(zip(terrain.ids[1:], terrain.costs[1:].tolist(), strict=True)),
             "codes": ground.codes if len(terrain.ids) > 1 else None,
             "links": ground.links and ground.links.ways(),
+            "link_details": {ends: tuple(details) for ends, details in ground.link_details.items()},
             "attributes": vars(self),
         }
 
     def from_data(  # type: ignore[override]
         self, costs: ArrayLike, options: dict[str, Any], terrains: dict[Any, float],
         codes: NDArray[np.int16] | None, links: Ways | None, attributes: dict[str, Any],
+        link_details: dict[tuple[int, int], tuple[float, Any]] | None = None,
     ) -> None:  # fmt: skip
         ours: Any = next(cls for cls in type(self).__mro__ if CellWorld in cls.__bases__)
         ours.__init__(self, costs, **options)  # a game's subclass may take other arguments
@@ -213,6 +225,8 @@ class CellWorld(World):
         if links is not None:
             self._ground.links = Edges.from_ways(self._ground.blank.size, links)
             self.views.invalidate()
+        for ends, details in (link_details or {}).items():
+            self._describe_link([ends], LinkDetails(*details))
         vars(self).update(attributes)
 
     @abstractmethod
@@ -237,6 +251,14 @@ class CellWorld(World):
             ground.codes[indices], ground.costs[indices] = codes, costs
             self.views.invalidate()
             raise
+
+    def _describe_link(self, ways: list[tuple[int, int]], details: LinkDetails) -> None:
+        self._ground.relinked += 1
+        for ends in ways:
+            if details.duration or details.kind is not None:
+                self._ground.link_details[ends] = details
+            else:
+                self._ground.link_details.pop(ends, None)
 
     def _relink(self, change: Callable[[Edges], Edit]) -> None:
         ground = self._ground

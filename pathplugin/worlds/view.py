@@ -1,9 +1,12 @@
 """A view: a world as one profile sees it, with its tables and its recent edits."""
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pathplugin.accelerators.tables import Tables
 from pathplugin.runtime.tasks import LONGEST_SLICE
@@ -13,6 +16,13 @@ from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.profile import ProfileKey
 
 _EDITS_KEPT = 4096
+
+
+class LinkDetails(NamedTuple):
+    """What a link means to those who cross it, and not to searches."""
+
+    duration: float
+    kind: Any
 
 
 class View:
@@ -32,6 +42,14 @@ class View:
     @property
     def is_due(self) -> bool:
         return not self.is_filled or self.tables.is_due
+
+    def terrain(self) -> tuple[NDArray[np.int16], NDArray[np.float64]]:
+        """Each cell's terrain code, and this view's own cost for each code, if it has any."""
+        return np.empty(0, np.int16), np.empty(0)
+
+    def link_details(self) -> tuple[Mapping[tuple[int, int], LinkDetails], int]:
+        """Those that were given, by the links' two nodes; and a count of their changes."""
+        return {}, 0
 
     def fill(self, budget: int) -> int:
         """Work out some of the topology's costs and steps, and return the work."""

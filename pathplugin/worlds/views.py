@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 
 from pathplugin.topology.base import Topology
 from pathplugin.topology.numbering import Nodes
-from pathplugin.worlds.profile import Profile, ProfileKey
+from pathplugin.worlds.profile import PLAIN, Profile, ProfileKey
 from pathplugin.worlds.view import View
 
 _UNUSED_VIEWS_KEPT = 2  # so that a profile written out at each call is not built anew each time
@@ -28,15 +28,15 @@ class _Pool:
         self.by_key: weakref.WeakValueDictionary[ProfileKey, View] = weakref.WeakValueDictionary()
         self._recent: deque[View] = deque(maxlen=_UNUSED_VIEWS_KEPT)
 
-    def get(self, profile: Profile) -> View:
+    def get(self, profile: Profile, key: ProfileKey) -> View:
         view: View | None = profile.pins.get(self)
         if view is None:
             with _making:
-                view = self.by_key.get(profile.key)
+                view = self.by_key.get(key)
                 if view is None:
-                    view = self._make(profile.key)
+                    view = self._make(key)
                     view.schedulers = self._schedulers
-                    self.by_key[profile.key] = view
+                    self.by_key[key] = view
                     self._recent.append(view)
             profile.pins[self] = view
         return view
@@ -52,20 +52,20 @@ class Views:
 
     def kept(self, profile: Profile | None) -> View:
         """The view for a scheduler, or to prepare."""
-        if profile is None or _is_plain(profile):
+        if profile is None or (key := self._key_of(profile)) is None:
             return self.plain
         kept, casual = self._pools or self._make_pools()
-        view = kept.get(profile)
+        view = kept.get(profile, key)
         profile.pins.pop(casual, None)
         return view
 
     def casual(self, profile: Profile | None) -> View:
         """The view for a direct search."""
-        if profile is None or _is_plain(profile):
+        if profile is None or (key := self._key_of(profile)) is None:
             return self.plain
         kept, casual = self._pools or self._make_pools()
-        view = kept.by_key.get(profile.key)
-        return view if view is not None and view.is_filled else casual.get(profile)
+        view = kept.by_key.get(key)
+        return view if view is not None and view.is_filled else casual.get(profile, key)
 
     def topology(
         self, key: ProfileKey | None, nodes: Callable[[], Nodes] | None = None
@@ -109,6 +109,16 @@ class Views:
         self._schedulers.add(token)
         return release
 
+    def _key_of(self, profile: Profile) -> ProfileKey | None:
+        """One for all the profiles that see this world alike; None for those that see it plain."""
+        if not isinstance(profile, Profile):
+            raise TypeError(f"profile must be a Profile, not {profile!r}")
+        if not profile.clearance:
+            return None if profile.is_plain else profile.key
+        size, clearance = self.plain.topology.round_up(profile.size, profile.clearance)
+        key = ProfileKey(size, profile.key.terrain_costs, clearance)
+        return None if key == PLAIN else key
+
     def _make_pools(self) -> tuple[_Pool, _Pool]:
         with _making:
             self._pools = self._pools or (
@@ -116,9 +126,3 @@ class Views:
                 _Pool(self._make, ()),
             )
         return self._pools
-
-
-def _is_plain(profile: Profile) -> bool:
-    if not isinstance(profile, Profile):
-        raise TypeError(f"profile must be a Profile, not {profile!r}")
-    return profile.is_plain
