@@ -11,7 +11,7 @@ SECTIONS = {
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
-        *(crowds.crowds, crowds.strait, crowds.soak, demo.demo),
+        *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak, demo.demo),
     )
 }
 

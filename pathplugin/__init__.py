@@ -1,12 +1,14 @@
 """Exact, fast pathfinding for Python games, spread over frames on one node budget."""
 
-# CROWD
-from pathplugin.scheduling.frame_loop import FrameLoop
+from pathplugin.crowd.crowd import Crowd
+from pathplugin.crowd.orders import Order, Outcome
+from pathplugin.crowd.unit import Link, Unit
 from pathplugin.maps import MapOptions, load_map
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
-from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.dispatcher import QueueFullError
+from pathplugin.scheduling.frame_loop import FrameLoop
+from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import PathScheduler, Statistics, TickReport
 from pathplugin.search.fields import DistanceField, Reachable, distance_field, reachable
 from pathplugin.search.goals import AnyOf, Within
@@ -23,16 +25,17 @@ __all__ = [
     "Agent",
     "AnyOf",
     "ConfigFile",
-    # CROWD    "Crowd",
+    "Crowd",
     "DistanceField",
     "FrameLoop",
     "Graph",
     "Grid",
     "HexGrid",
+    "Link",
     "MapOptions",
     "NodeSet",
-    # CROWD    "Order",
-    # CROWD    "Outcome",
+    "Order",
+    "Outcome",
     "PartialReason",
     "PathFuture",
     "PathResult",
@@ -47,7 +50,7 @@ __all__ = [
     "Snapshot",
     "Statistics",
     "TickReport",
-    # CROWD    "Unit",
+    "Unit",
     "Within",
     "World",
     "distance_field",
@@ -57,5 +60,6 @@ __all__ = [
 ]
 
 # Pickles name these classes by this package, so that their files are free to move.
-for _stored in (AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within):
+_STORED = AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within
+for _stored in (*_STORED, Crowd, Order, Unit):
     _stored.__module__ = __name__

@@ -30,7 +30,7 @@ class ArcadePlugin(FrameLoop):
         if not isinstance(window, arcade.Window):
             raise TypeError(f"window must be an arcade.Window, not {window!r}; a View has .window")
         self.crowd = Crowd(scheduler, **options)
-        self.crowd._show = self._show
+        self.crowd.before_callbacks = self._show
         super().__init__(scheduler)
         self.window = window
         self.paused = False

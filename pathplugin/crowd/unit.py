@@ -1,337 +1,313 @@
-"""One unit of a crowd: its order, its request and its route."""
+"""One unit of a crowd, as the game sees it."""
 
-import ctypes
-import enum
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin import checks
-from pathplugin.kernels import routes
-from pathplugin.kernels.walkers import ARRIVED, LOST, TOOK_LINK, WORSENED, Berth, Walker, Waypoint
-from pathplugin.scheduling.agent import Agent
-from pathplugin.scheduling.futures import Future, log
-from pathplugin.scheduling.requests import PathFuture
-from pathplugin.search.goals import InRange
-from pathplugin.search.results import PathResult, PathStatus
+from pathplugin.crowd import commands, readings
+from pathplugin.crowd.book import OrderBook
+from pathplugin.crowd.ground import NO_NODE
+from pathplugin.crowd.orders import Goal, Order
+from pathplugin.crowd.records import HOLDING, NO_QUARRY
+from pathplugin.crowd.roster import Roster, as_slots
+from pathplugin.crowd.settings import Label, Settings, check_setting
+from pathplugin.runtime import checks
+from pathplugin.search.options import SearchOptions, make_plan
+from pathplugin.search.results import PathResult
+from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.stored import Stored
 
-if TYPE_CHECKING:
-    from pathplugin.crowd.crowd import Crowd
-
-_NO_ROUTE = Waypoint.zeros(0)
-
-
-class Outcome(enum.StrEnum):
-    """How an order ended."""
-
-    ARRIVED = "arrived"
-    """At the point, or as near as the units already there allow."""
-    CLOSEST = "closest"
-    """The point cannot be reached, and the unit is as close as it can get."""
-    REPLACED = "replaced"
-    """By a later `go_to`."""
-    STOPPED = "stopped"
+T = TypeVar("T")
 
 
-class Order(Future[Outcome]):
-    """What `go_to` returns. Cancelling it, or the task that awaits it, stops the unit."""
+class Link(NamedTuple):
+    """A link that a unit is crossing."""
 
-    __slots__ = ("_unit",)
+    kind: Any
+    from_cell: tuple[int, int]
+    to_cell: tuple[int, int]
+    progress: float
+    """From 0 to 1."""
 
-    def __init__(self, unit: "Unit") -> None:
-        Future.__init__(self)
-        self._unit = unit
-
-    def _withdraw(self) -> None:
-        self._unit._halt()
+    @property
+    def ends(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        return self.from_cell, self.to_cell
 
 
-class Unit:
+class _Owner(Protocol):
+    _roster: Roster
+    _book: OrderBook
+
+
+class _Setting(Generic[T]):
+    """One of the arguments of `Crowd.add`. Assigning it takes effect."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, unit: "Unit", owner: type) -> T:
+        if unit is None:
+            return self  # type: ignore[return-value]
+        value: T = getattr(unit._settings(), self._name)
+        return value
+
+    def __set__(self, unit: "Unit", value: T | None) -> None:
+        unit._configure(self._name, check_setting(self._name, value))
+
+
+class _Clearance(_Setting[float]):
+    def __get__(self, unit: "Unit", owner: type) -> float:
+        return self if unit is None else unit._settings().kept_clearance()
+
+
+class _Mass(_Setting[float]):
+    def __get__(self, unit: "Unit", owner: type) -> float:
+        return (
+            self if unit is None else unit._settings().kept_mass(unit._crowd._roster.habitats.side)
+        )
+
+
+class Unit(Stored):
     """Made by `Crowd.add`. Everything is in world units and seconds."""
+
+    # Ours are slots, so that `vars(unit)` holds only a game's attributes, which are stored too.
+    __slots__ = ("__dict__", "__weakref__", "_crowd", "_remains", "_slot")
 
     on_link: Callable[["Unit", Any, Any], object] | None = None
     """Set this to be told `(unit, from_cell, to_cell)` each time the unit takes a link."""
 
-    def __init__(self, crowd: "Crowd", agent: Agent, walker: Walker, position: ArrayLike) -> None:
-        self._crowd, self._agent, self._walker = crowd, agent, walker
-        self._world = crowd.scheduler.world
-        self._chart = self._world._chart_for(agent.profile)
-        self._address = ctypes.addressof(walker)
-        walker.layer, walker.route = self._chart.layer, _NO_ROUTE
-        self._berth = walker.berth = Berth()
-        self._order: Order | None = None
-        self._request: PathFuture[PathResult] | None = None
-        self._path: PathResult | None = None
-        self._goal: Any = None
-        self._asked_for: Any = None
-        self._point: tuple[float, ...] = ()
-        self._asked_point: tuple[float, ...] = ()
-        self._asked_at = self._links_told = 0
-        self._cell_of_point: Any = None  # if a unit can stand on that very point
-        self._removed = self._holds = False
-        self._place(position)
+    speed = _Setting[float]()
+    radius = _Setting[float]()
+    clearance = _Clearance()
+    acceleration = _Setting[float | None]()
+    turn_rate = _Setting[float | None]()
+    mass = _Mass()
+    team = _Setting[Label]()
+    layer = _Setting[Label]()
+    driven = _Setting[bool]()
+    profile = _Setting[Profile | None]()
+    priority = _Setting[float]()
 
-    def go_to(self, point: ArrayLike, *, within: float = 0.0) -> Order:
-        """Set off for a point. The unit keeps moving while it waits for the path.
+    def __init__(self, crowd: _Owner, slot: int, remains: dict[str, Any] | None = None) -> None:
+        self._crowd, self._slot = crowd, slot
+        self._remains = remains  # what can still be read once it is removed
 
-        With `within`, it only has to get that near to the point, which may be in a wall.
+    def go_to(
+        self, target: "ArrayLike | Unit", *, within: float = 0.0, in_sight: bool = False,
+        queue: bool = False, **options: Unpack[SearchOptions],
+    ) -> Order:  # fmt: skip
+        """Set off for a point or another unit. Repeating an order gives the same `Order`.
+
+        Args:
+            within: It only has to get this near to the target, which may be in a wall.
+            in_sight: There must also be no wall between it and the target.
+            queue: Do this after its earlier orders, and not instead of them.
+            options: For this order's searches.
         """
         self._check_present()
-        within = checks.at_least("within", within, 0)
-        node, place, is_exact = self._world._locate(point, self._chart)
-        goal = InRange(node, place, within, self._chart) if within else node
-        if not self._awaits_path_to(goal, place):
-            self._ask(goal, place)
-        walker, replaced = self._walker, self._order
-        self._goal, self._point, self._order = goal, place, Order(self)
-        self._cell_of_point = node if is_exact else None
-        walker.goal_x, walker.goal_y, walker.goal_z = (*place, 0.0)[:3]
-        walker.near_enough = within
-        walker.ends_order = walker.settled = False
-        self._book_berth(self._crowd._berths.setdefault(node, Berth()))
-        walker.events &= ~ARRIVED
-        order = self._order
-        if replaced:
-            replaced._settle(Outcome.REPLACED)
-        return order
+        goal = read_goal(self._crowd, [self._slot], target, within, in_sight, options)
+        return self._crowd._book.give([self._slot], goal, checks.flag("queue", queue))
+
+    def follow(
+        self, other: "Unit", *, within: float, in_sight: bool = False, queue: bool = False,
+        **options: Unpack[SearchOptions],
+    ) -> Order:  # fmt: skip
+        """Keep near another unit, until this is replaced or stopped, or the other is removed."""
+        self._check_present()
+        if not isinstance(other, Unit):
+            raise TypeError(f"only a Unit can be followed, not {other!r}: for a point, use go_to")
+        goal = read_goal(self._crowd, [self._slot], other, within, in_sight, options)
+        return self._crowd._book.give(
+            [self._slot], goal._replace(endless=True), checks.flag("queue", queue)
+        )
 
     def stop(self) -> None:
-        """Halt where it is. Its order ends as `"stopped"`."""
+        """Halt where it is. Its orders end as `"stopped"`."""
         self._check_present()
-        self._end(Outcome.STOPPED)
+        self._crowd._book.stop([self._slot])
+
+    def hold(self) -> None:
+        """Stop, and let nothing move it until its next order."""
+        self._check_present()
+        self._crowd._book.stop([self._slot], holds=True)
+
+    def push(self, velocity: ArrayLike) -> None:
+        """Knock it. The knock fades, and carries it a quarter of `velocity` if nothing is in the way."""
+        self._check_present()
+        roster = self._crowd._roster
+        if roster.world.is_graph:
+            raise ValueError("a unit on a graph keeps to its edges, and cannot be pushed")
+        x, y, _ = roster.read_point(velocity, "velocity")
+        commands.knock(roster.units, self._slot, x, y)
+        self._crowd._book.disturb(self._slot)
 
     def remove(self) -> None:
         """Stop, and leave the crowd for good. Removing it again does nothing."""
-        if not self._removed:
-            self._removed = True
-            self._crowd._forget(self)
-            self._end(Outcome.STOPPED)
-            self._book_berth(Berth())
-            self._agent.close()
-            self._goal = self._asked_for = None  # these, and the next two, hold its tables
-            self._walker.layer = self._chart = None  # type: ignore[assignment]
+        if self._remains is None:
+            settings = self._settings()._asdict()
+            remains = {"position": self.position, "heading": self.heading, "settings": settings}
+            self._crowd._book.remove(self._slot, lambda: setattr(self, "_remains", remains))
 
     @property
     def removed(self) -> bool:
-        return self._removed
+        return self._remains is not None
 
     @property
     def position(self) -> Any:
-        """`(x, y)`, or `(x, y, z)` on a 3-D graph.
-
-        Assign it to teleport the unit; it then finds a new path for its order.
-        """
-        walker = self._walker
-        return (walker.x, walker.y, walker.z)[: self._world._axes]
+        """`(x, y)`, or `(x, y, z)` on a 3-D graph. Assign it to move the unit; it keeps its order."""
+        if self._remains:
+            return self._remains["position"]
+        roster = self._crowd._roster
+        return readings.position_of(roster.units, self._slot)[: roster.axes]
 
     @position.setter
     def position(self, point: ArrayLike) -> None:
         self._check_present()
-        self._place(point)
-        self._drop_request()
-        self._walker.events &= ~ARRIVED
-        self._crowd._replan_soon(self)
+        roster, book = self._crowd._roster, self._crowd._book
+        place = roster.locate(point)
+        if commands.place(
+            roster.topology, roster.units, self._slot, *place, roster.node_near(place)
+        ):
+            book.planner.withdraw(self._slot)
+            book.disturb(self._slot)
 
     @property
     def heading(self) -> float:
         """The way it faces, in radians from +x towards +y."""
-        return math.atan2(self._walker.facing_y, self._walker.facing_x)
+        if self._remains:
+            return float(self._remains["heading"])
+        return readings.heading_of(self._crowd._roster.units, self._slot)
 
     @heading.setter
     def heading(self, angle: float) -> None:
         self._check_present()
         angle = checks.finite("heading", angle)
-        self._walker.facing_x, self._walker.facing_y = math.cos(angle), math.sin(angle)
+        commands.face(self._crowd._roster.units, self._slot, math.cos(angle), math.sin(angle))
 
     @property
     def velocity(self) -> tuple[float, float]:
-        return self._walker.velocity_x, self._walker.velocity_y
+        units = self._crowd._roster.units
+        return (0.0, 0.0) if self._remains else readings.velocity_of(units, self._slot, False)
 
     @property
-    def speed(self) -> float:
-        """On cells that cost 1. On others it is this divided by their cost."""
-        return self._walker.speed
-
-    @speed.setter
-    def speed(self, speed: float) -> None:
-        self._check_present()
-        self._walker.speed = checks.positive("speed", speed)
+    def desired_velocity(self) -> tuple[float, float]:
+        """The velocity that it is trying for. The game's physics gives this to a driven unit."""
+        units = self._crowd._roster.units
+        return (0.0, 0.0) if self._remains else readings.velocity_of(units, self._slot, True)
 
     @property
-    def radius(self) -> float:
-        return self._walker.radius
+    def order(self) -> Order | None:
+        """The one that it is carrying out."""
+        errand = None if self._remains else self._crowd._book.current.get(self._slot)
+        return errand.order if errand else None
+
+    @property
+    def holding(self) -> bool:
+        return not self._remains and self._read("bodies", "state") == HOLDING
 
     @property
     def waiting(self) -> bool:
         """Whether it needs a path that has not come yet."""
-        return self._request is not None or self in self._crowd._to_replan
+        return not self._remains and self._read("tasks", "asking")
 
     @property
     def path(self) -> PathResult | None:
-        """The last path that it was given for its order."""
-        return self._path
+        """The last path that it was given for its order; in a group, the farthest member's."""
+        return None if self._remains else self._crowd._book.planner.paths.get(self._slot)
 
     @property
     def waypoints(self) -> NDArray[np.float64]:
         """The points that it has yet to pass."""
-        ahead = self._walker.array("route")[self._walker.next : self._walker.length]
-        return np.column_stack([ahead[axis] for axis in "xyz"[: self._world._axes]])
+        roster = self._crowd._roster
+        return roster.ways(as_slots([] if self._remains else [self._slot]))[0][1:, : roster.axes]
+
+    @property
+    def link(self) -> Link | None:
+        """The link that it is crossing."""
+        if self._remains or not self._read("bodies", "aloft"):
+            return None
+        roster = self._crowd._roster
+        crossing, cell = roster.units.crossings[self._slot], roster.world.numbering.describe
+        if crossing.from_node == NO_NODE:
+            return None
+        details = roster.habitats.plain.view.link_details()[0].get(
+            (crossing.from_node, crossing.to_node)
+        )
+        progress = max(crossing.elapsed - roster.units.ahead, 0) / crossing.duration
+        return Link(
+            details and details.kind, cell(crossing.from_node), cell(crossing.to_node), progress
+        )
 
     def __repr__(self) -> str:
         return f"<Unit at {self.position}>"
 
-    def _place(self, point: ArrayLike) -> None:
-        self._node, place, _ = self._world._locate(point, self._chart)
-        self._walker.x, self._walker.y, self._walker.z = (*place, 0.0)[:3]
-        self._walker.route = _NO_ROUTE
-        self._walker.next = self._walker.length = self._links_told = 0
+    def to_data(self) -> dict[str, Any]:
+        attributes = {name: value for name, value in vars(self).items() if name != "on_link"}
+        ours = {"crowd": self._crowd, "slot": self._slot, "remains": self._remains}
+        return ours | {"attributes": attributes}
 
-    def _awaits_path_to(self, goal: Any, place: tuple[float, ...]) -> bool:
-        """Whether the search under way will do for now.
+    def from_data(self, **data: Any) -> None:
+        vars(self).update(data.pop("attributes"))
+        Unit.__init__(self, **data)
 
-        Dropping it at every order would starve a unit that chases something.
-        """
-        if self._request is None or goal == self._asked_for:
-            return self._request is not None
-        has_waited = self._asked_at != self._crowd.scheduler._queue.ticks
-        return (
-            has_waited and math.dist(place, self._asked_point) < math.dist(place, self.position) / 2
+    def _read(self, record: str, field: str) -> Any:
+        return self._crowd._roster.column(record, field).item(self._slot)
+
+    def _settings(self) -> Settings:
+        if self._remains:
+            return Settings(**self._remains["settings"])
+        return self._crowd._roster.settings[self._slot]
+
+    def _configure(self, name: str, value: Any) -> None:
+        self._check_present()
+        roster, book, slot = self._crowd._roster, self._crowd._book, self._slot
+        settings, habitat = roster.settings[slot]._replace(**{name: value}), roster.habitat_of[slot]
+        if settings == roster.settings[slot]:
+            return
+        roster.configure(
+            slot, settings, roster.habitat_for(settings) if name in _SHAPING else habitat
         )
-
-    def _book_berth(self, berth: Berth) -> None:
-        self._berth.squared_radii = max(self._berth.squared_radii - self.radius**2, 0)
-        self._berth = self._walker.berth = berth
-        berth.squared_radii += self.radius**2
-
-    def _start_node(self) -> Any:
-        """On a graph, the node that it is at or heading for."""
-        walker = self._walker
-        if not self._world.is_graph:
-            return self._world._locate((walker.x, walker.y), self._chart)[0]
-        if walker.length:
-            self._node = walker.route[min(walker.next, walker.length - 1)].node
-        return self._node
-
-    def _ask(self, goal: Any, place: tuple[float, ...]) -> None:
-        crowd = self._crowd
-        request = self._agent.request_path(self._start_node(), goal, **crowd.options)
-        self._drop_request()
-        self._request, self._asked_for, self._asked_point = request, goal, place
-        self._asked_at = crowd.scheduler._queue.ticks
-        request._call_when_done(self._answered)
-        crowd._note_request(self)
-
-    def _ask_again(self) -> None:
-        if self._crowd.scheduler.closed:
-            self._end(Outcome.STOPPED)
-        else:
-            self._ask(self._goal, self._point)
-
-    def _answered(self, request: PathFuture[PathResult]) -> None:
-        if request is not self._request:
-            return
-        if request.cancelled():  # by whoever closed the scheduler
-            self._end(Outcome.STOPPED)
-        else:
-            self._crowd._answered[self] = None
-
-    def _drop_request(self) -> None:
-        request, self._request = self._request, None
-        self._crowd._note_request(self)
-        if request:
-            request.cancel()
-
-    def _take_answer(self) -> None:
-        request, order = self._request, self._order
-        assert request is not None
-        assert order is not None
-        self._drop_request()
-        if error := request.exception():
-            self._halt()
-            order._fail(error)
-            return
-        path, is_current = request.result(), self._asked_for == self._goal
-        self._holds = not self._follow(path, ends_order=is_current)
-        if self._holds or not is_current:
-            self._crowd._replan_soon(self)
-
-    def _set_off_early(self) -> bool:
-        """Follow the best path so far, if it has nothing else to do. Returns whether it looked."""
-        walker, request = self._walker, self._request
-        if self._holds or walker.next < walker.length or request is None or not request._started():
-            return False
-        self._follow(request.best_so_far(), ends_order=False)
-        return True
-
-    def _follow(self, path: PathResult, *, ends_order: bool) -> bool:
-        """Returns False if the unit has strayed too far to get onto the path."""
-        walker, kept = self._walker, path.waypoint_indices
-        if self._world.is_graph:
-            (passed,) = np.nonzero(path.nodes == self._start_node())
-            if len(passed) == 0:
-                walker.length, walker.ends_order = min(walker.next + 1, walker.length), False
-                return False
-            kept = kept[passed[0] :]
-        walker.route = np.empty(len(kept) + 1, Waypoint.dtype)
-        walker.ends_order, walker.version = ends_order, path._version
-        walker.events &= ~(LOST | WORSENED)
-        self._path, self._links_told = path, 0
-        cell = self._cell_of_point
-        to_goal = ends_order and cell is not None and cell == tuple(path.nodes[-1].tolist())
-        return routes.lay_route(walker, path.nodes, kept, to_goal)
-
-    def _handle_events(self) -> None:
-        walker = self._walker
-        if walker.events & TOOK_LINK:
-            self._tell_of_links()
-        events, walker.events = walker.events, 0
-        if events & ARRIVED and (outcome := self._outcome()):
-            self._end(outcome)
-        elif events & (ARRIVED | LOST | WORSENED):
-            walker.settled = False
-            self._crowd._replan_soon(self)
-
-    def _outcome(self) -> Outcome | None:
-        """How its order ends where it stands; None if an edit has left that in doubt."""
-        if math.dist(self.position, self._point) <= self._walker.near_enough * (1 + 1e-9):
-            return Outcome.ARRIVED
-        path = self._path
-        if path is None or (not path.is_valid() and path.cost_from(0) == math.inf):
-            return None
-        return Outcome.ARRIVED if path.status is PathStatus.COMPLETE else Outcome.CLOSEST
-
-    def _tell_of_links(self) -> None:
-        route, passed = self._walker.array("route"), min(self._walker.next + 1, self._walker.length)
-        told, self._links_told = self._links_told, passed
-        for index in np.flatnonzero(route["by_link"][told:passed]) + told:
-            ends = self._world._nodes(route["node"][index - 1 : index + 1]).tolist()
-            try:
-                if self.on_link:
-                    self.on_link(self, *map(tuple, ends))
-            except Exception:
-                log.exception("the callback %r raised", self.on_link)
-
-    def _falls_short(self) -> bool:
-        return self._path is not None and self._path.status is PathStatus.PARTIAL
-
-    def _halt(self) -> None:
-        walker = self._walker
-        if self._world.is_graph:
-            self._start_node()
-        self._order, self._path, self._holds = None, None, False
-        self._drop_request()
-        walker.next = walker.length = walker.events = 0
-        walker.velocity_x = walker.velocity_y = walker.stalled = walker.hemmed = 0.0
-
-    def _end(self, outcome: Outcome) -> None:
-        order = self._order
-        self._halt()
-        if order:
-            order._settle(outcome)
+        book.planner.reprioritise(slot)
+        if roster.habitat_of[slot] is not habitat:
+            book.planner.withdraw(slot)
+            book.disturb(slot)
 
     def _check_present(self) -> None:
-        if self._removed:
+        if self._remains:
             raise RuntimeError("this unit has been removed from its crowd: add a new one")
+
+
+_SHAPING = "radius", "clearance", "profile"
+
+
+def slot_of(crowd: _Owner, unit: Unit) -> int:
+    if not isinstance(unit, Unit):
+        raise TypeError(f"expected a Unit, not {unit!r}")
+    if unit._crowd is not crowd:
+        raise ValueError(f"{unit!r} belongs to another crowd")
+    unit._check_present()
+    return unit._slot
+
+
+def check_options(roster: Roster, options: Any) -> None:
+    if "profile" in options:
+        raise TypeError("a profile belongs to a unit: give it to add()")
+    make_plan(roster.habitats.plain.view.traits, {**options})
+
+
+def read_goal(
+    crowd: _Owner, slots: list[int], target: Any, within: float, in_sight: bool, options: Any
+) -> Goal:
+    within, in_sight = checks.at_least("within", within, 0), checks.flag("in_sight", in_sight)
+    if options:
+        check_options(crowd._roster, crowd._book.planner.options | options)
+    if not isinstance(target, Unit):
+        return Goal(
+            crowd._roster.locate(target), NO_QUARRY, within, in_sight, options=options or None
+        )
+    if (quarry := slot_of(crowd, target)) in slots:
+        raise ValueError("a unit cannot go after itself")
+    return Goal((0.0, 0.0, 0.0), quarry, within, in_sight, options=options or None)

@@ -1,0 +1,320 @@
+"""What the game does to units, each as one call that no exception can cut in half."""
+
+import math
+from typing import NamedTuple
+
+from pathplugin.crowd.arrival import has_range, range_of
+from pathplugin.crowd.contacts import is_solid, is_standing
+from pathplugin.crowd.flows import start_node
+from pathplugin.crowd.ground import (
+    NO_NODE,
+    Ground,
+    cell_cost_at,
+    is_open,
+    length,
+    nearest_floor,
+    node_at,
+    nodes_round,
+    place_of,
+)
+from pathplugin.crowd.records import (
+    BEELINE,
+    GONE,
+    HOLDING,
+    NO_QUARRY,
+    RETURNING,
+    STALE,
+    TRAVELLING,
+    UNDECIDED,
+    WAIT,
+    Units,
+    alert,
+    shown,
+    wake,
+)
+from pathplugin.crowd.resting import stand
+from pathplugin.crowd.walls import push_out
+from pathplugin.jit import Int32, Span, entry, kernel
+from pathplugin.topology.base import Topology
+
+_USUAL_TEMPO, _FASTEST_TEMPO = 7.0, 4.0  # radii a second; and as a multiple of that
+_SNUG = 0.95  # of the distance at which two bodies touch: they overlap a little under pressure
+
+
+class Numbers(NamedTuple):
+    """A unit's settings, with none left to default."""
+
+    speed: float
+    acceleration: float
+    turn_rate: float
+    clearance: float
+    mass: float
+    priority: float
+    radius: float
+    team: int
+    layer: int
+    driven: bool
+
+
+class Terms(NamedTuple):
+    """What an order says, besides where to go."""
+
+    within: float
+    speed_limit: float
+    quarry: int
+    party: int
+    in_sight: bool
+    endless: bool
+    in_formation: bool
+    smooth: bool
+
+
+@entry
+def configure(world: Topology, units: Units, slot: int, ground: Ground, numbers: Numbers) -> None:
+    body, traits, course = units.bodies[slot], units.traits[slot], units.courses[slot]
+    radius = numbers.radius if world.HAS_CELLS else 0.0
+    is_changed = body.radius != radius or body.layer != numbers.layer
+    if is_changed or traits.clearance != numbers.clearance or body.driven != numbers.driven:
+        units.footings[slot].leeway, course.strayed = -1.0, True
+    if body.state == GONE or traits.ground.ways != ground.ways:
+        traits.ground = course.ground = ground
+        units.footings[slot].leeway = -1.0
+        _start_afresh(units, slot)
+    units.shuffled |= is_changed or numbers.speed > 1.2 * traits.speed
+    traits.speed, traits.acceleration = numbers.speed, numbers.acceleration
+    traits.turn_rate, traits.clearance = numbers.turn_rate, numbers.clearance
+    traits.tempo = min(numbers.speed / (_USUAL_TEMPO * radius), _FASTEST_TEMPO) if radius else 1.0
+    traits.mass, traits.priority = numbers.mass, numbers.priority
+    body.radius, body.team, body.layer = radius, numbers.team, numbers.layer
+    body.driven, body.top_speed = numbers.driven, max(body.top_speed, numbers.speed)
+    units.has_driven |= numbers.driven
+    wake(units, slot)
+
+
+@entry
+def enter(units: Units, slot: int, x: float, y: float, z: float, node: int) -> None:
+    """Bring to life a slot that has been configured."""
+    body, gait, moods = units.bodies[slot], units.gaits[slot], units.moods[slot]
+    gait.facing_x = gait.last_facing_x = 1.0
+    gait.facing_y = gait.last_facing_y = gait.knock_x = gait.knock_y = 0.0
+    gait.pace = body.top_speed = units.traits[slot].speed
+    body.party = body.touches = moods.barred = moods.yielding = moods.settling = 0
+    _jump(units, slot, x, y, z, node)
+    stand(units, slot)
+    units.count = max(units.count, slot + 1)
+
+
+@entry
+def leave(units: Units, slot: int) -> None:
+    body, gait = units.bodies[slot], units.gaits[slot]
+    body.state, body.aloft, body.driven, body.entry = GONE, False, False, -1
+    units.shuffled, units.tasks[slot].events = True, 0
+    gait.knock_x = gait.knock_y = 0.0
+
+
+@entry
+def place(
+    world: Topology, units: Units, slot: int, x: float, y: float, z: float, node: int
+) -> bool:
+    """Returns whether it has jumped. A short move, such as a game's physics makes, is no jump."""
+    body, gait, task = units.bodies[slot], units.gaits[slot], units.tasks[slot]
+    from_x, from_y, from_z = shown(units, slot)
+    dx, dy, dz, side = x - from_x, y - from_y, z - from_z, units.traits[slot].ground.side
+    away = length(length(dx, dy), dz)
+    if away == 0:
+        return False
+    stride = side + 2 * body.top_speed * units.frame if body.driven else side / 2
+    is_jump = away > (stride if world.HAS_CELLS or body.driven else side / 100)
+    is_walled = cell_cost_at(world, units.traits[slot].ground, body.x + dx, body.y + dy) == math.inf
+    if is_jump or (body.aloft and body.driven):
+        _jump(units, slot, x, y, z, node)
+        _start_afresh(units, slot)
+    elif body.driven or body.state < RETURNING or units.ahead == 0 or is_walled:
+        body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = x, y, z
+    else:
+        body.x, body.y, gait.z = body.x + dx, body.y + dy, gait.z + dz
+        body.last_x, body.last_y, gait.last_z = body.last_x + dx, body.last_y + dy, gait.last_z + dz
+    if not body.driven:
+        units.footings[slot].leeway = -1.0
+    if body.state == RETURNING and is_jump:
+        stand(units, slot)
+    if body.state < RETURNING and (is_jump or away > side / 100):
+        task.goal_x, task.goal_y, task.futile = x, y, 0.0
+    units.courses[slot].strayed = True
+    wake(units, slot)
+    return is_jump
+
+
+@kernel
+def _jump(units: Units, slot: int, x: float, y: float, z: float, node: int) -> None:
+    body, gait, course = units.bodies[slot], units.gaits[slot], units.courses[slot]
+    body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = x, y, z
+    course.node = course.other_node = node
+    body.aloft, units.shuffled, units.footings[slot].leeway = False, True, -1.0
+    units.footings[slot].anchor_x, units.footings[slot].anchor_y = x, y
+
+
+@kernel
+def _start_afresh(units: Units, slot: int) -> None:
+    """Drop a unit's way. With an order, it asks for another."""
+    course = units.courses[slot]
+    course.guide, course.then, course.ending, course.due = BEELINE, WAIT, UNDECIDED, True
+    course.ground = units.traits[slot].ground
+    if units.bodies[slot].state == TRAVELLING:
+        units.tasks[slot].asking, units.tasks[slot].best = True, math.inf
+        alert(units, slot, STALE)
+
+
+@entry
+def begin(
+    world: Topology, units: Units, slots: Span[Int32], goals: Span[float], terms: Terms
+) -> bool:
+    """Give units an order, with one goal `(x, y, z)` or one each. Returns whether any needs a way."""
+    needs_way = False
+    for index in range(len(slots)):
+        slot, at = slots[index], 3 * index if len(goals) > 3 else 0
+        body, course, task = units.bodies[slot], units.courses[slot], units.tasks[slot]
+        x, y, z = goals[at], goals[at + 1], goals[at + 2]
+        if terms.quarry != NO_QUARRY:
+            x, y, z = shown(units, terms.quarry)
+        away = length(length(x - body.x, y - body.y), z - units.gaits[slot].z)
+        is_alike = body.state == TRAVELLING and length(x - task.goal_x, y - task.goal_y) < away / 2
+        if body.state == HOLDING:
+            units.footings[slot].leeway = -1.0
+        if not is_alike or course.guide == BEELINE:
+            _start_afresh(units, slot)
+        if not is_alike:
+            task.futile, task.cut_from, task.hope = 0.0, 0.0, 0.0
+        task.goal_x, task.goal_y, task.goal_z, task.within = x, y, z, terms.within
+        task.speed_limit, task.quarry, task.best = terms.speed_limit, terms.quarry, math.inf
+        task.in_sight, task.endless, task.in_formation = (
+            terms.in_sight,
+            terms.endless,
+            terms.in_formation,
+        )
+        body.state, body.party = TRAVELLING, -1 - slot if terms.in_formation else terms.party
+        course.ending, course.smooth, task.has_given_way = UNDECIDED, terms.smooth, False
+        task.asking = not (has_range(task) and away <= range_of(units, slot) and not task.in_sight)
+        task.events, needs_way = 0, needs_way or task.asking
+        if task.asking:
+            alert(units, slot, STALE)
+        wake(units, slot)
+    return needs_way
+
+
+@entry
+def halt(units: Units, slots: Span[Int32], holds: bool) -> None:
+    """Stop units where the game sees them."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        body, gait = units.bodies[slot], units.gaits[slot]
+        if body.state == HOLDING:
+            continue
+        body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = shown(units, slot)
+        stand(units, slot)
+        body.party, units.tasks[slot].events, units.footings[slot].leeway = 0, 0, -1.0
+        if holds:
+            body.state, gait.knock_x, gait.knock_y = HOLDING, 0.0, 0.0
+        wake(units, slot)
+
+
+@entry
+def face(units: Units, slot: int, x: float, y: float) -> None:
+    gait = units.gaits[slot]
+    gait.facing_x, gait.facing_y = gait.last_facing_x, gait.last_facing_y = x, y
+
+
+@entry
+def knock(units: Units, slot: int, x: float, y: float) -> None:
+    body, gait = units.bodies[slot], units.gaits[slot]
+    if body.state == RETURNING:
+        stand(units, slot)
+    if body.state != HOLDING:
+        gait.knock_x, gait.knock_y = gait.knock_x + x, gait.knock_y + y
+        body.top_speed, units.shuffled = gait.pace + length(gait.knock_x, gait.knock_y), True
+        wake(units, slot)
+
+
+@entry
+def note_asking(units: Units, slots: Span[Int32], asking: bool, heard: int) -> None:
+    """Say whether units wait for a way, and clear the events that have been `heard`."""
+    for index in range(len(slots)):
+        task = units.tasks[slots[index]]
+        task.asking = asking and units.bodies[slots[index]].state == TRAVELLING
+        task.events &= ~heard
+
+
+@entry
+def ask_again(units: Units, slots: Span[Int32], event: int) -> None:
+    """Units keep to their ways meanwhile, but no longer trust where those end."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        if units.bodies[slot].state == TRAVELLING:
+            units.courses[slot].ending, units.tasks[slot].asking = UNDECIDED, True
+            alert(units, slot, event)
+
+
+@entry
+def list_barriers(units: Units, slot: int, x: float, y: float, discs: Span[float]) -> int:
+    """Write `(x, y, reach)` for each body that stands in a unit's way, but not on its goal."""
+    body, count = units.bodies[slot], 0
+    for other_slot in range(units.count):
+        other = units.bodies[other_slot]
+        reach = _SNUG * (body.radius + other.radius)
+        collides = other.entry >= 0 and other.layer == body.layer and other_slot != slot
+        if collides and is_solid(other, body.team) and is_standing(other):
+            discs[3 * count], discs[3 * count + 1], discs[3 * count + 2] = other.x, other.y, reach
+            count += length(other.x - x, other.y - y) > reach
+    return count
+
+
+@entry
+def find_node(world: Topology, ground: Ground, x: float, y: float) -> int:
+    return node_at(world, ground, x, y)
+
+
+@entry
+def find_starts(
+    world: Topology, units: Units, slots: Span[Int32], ground: Ground, nodes: Span[Int32]
+) -> None:
+    for index in range(len(slots)):
+        nodes[index] = start_node(world, units, slots[index], ground)
+
+
+@entry
+def find_ends(world: Topology, units: Units, slot: int) -> tuple[int, int, float, float, float]:
+    """The node at which a unit's search starts, the one at which it must end if any, and its goal."""
+    task, ground = units.tasks[slot], units.traits[slot].ground
+    start = start_node(world, units, slot, ground)
+    if world.HAS_CELLS or task.quarry == NO_QUARRY:
+        return start, NO_NODE, task.goal_x, task.goal_y, task.goal_z
+    edge = units.courses[task.quarry]  # the way must lead past it, wherever on its edge it is
+    end = edge.other_node if start == edge.node else edge.node
+    return start, end, task.goal_x, task.goal_y, task.goal_z
+
+
+@entry
+def open_places(world: Topology, units: Units, slots: Span[Int32], places: Span[float]) -> None:
+    """Move each unit's place `(x, y, z)` to the nearest at which it fits."""
+    for index in range(len(slots)):
+        traits = units.traits[slots[index]]
+        ground, x, y = traits.ground, places[3 * index], places[3 * index + 1]
+        if cell_cost_at(world, ground, x, y) == math.inf:
+            x, y = nearest_floor(world, ground, x, y)
+        if x == math.inf:
+            x, y, _ = shown(units, slots[index])
+        clear_x, clear_y, fits = push_out(world, ground, x, y, traits.clearance)
+        x, y = (clear_x, clear_y) if fits else _nearest_room(world, ground, x, y)
+        places[3 * index], places[3 * index + 1] = x, y
+
+
+@kernel
+def _nearest_room(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
+    best_x, best_y, nearest = x, y, math.inf
+    left, right, top, bottom = nodes_round(world, ground, x, y, 4 * (ground.fringe + ground.side))
+    for row in range(top, bottom + 1):
+        for node in range(row * world.width + left, row * world.width + right + 1):
+            there_x, there_y, _ = place_of(world, ground, node)
+            if length(there_x - x, there_y - y) < nearest and is_open(world, ground, node):
+                best_x, best_y, nearest = there_x, there_y, length(there_x - x, there_y - y)
+    return best_x, best_y

@@ -1,0 +1,250 @@
+"""Parting the bodies that overlap, by moving them (position-based dynamics, Müller et al. 2007).
+
+Each step picks the contacts out of the listed pairs, and decides once what share of an overlap
+each of the two takes. It then goes over them `_PASSES` times. Bodies that cannot be nudged have
+the last word among bodies, as walls have after them.
+
+Three moods (see `Moods`) spread through touching bodies, one step weaker at each. So the back of
+a crowd knows what its front has met.
+"""
+
+import math
+
+from pathplugin.crowd.ground import length
+from pathplugin.crowd.neighbours import Neighbours, Pair
+from pathplugin.crowd.records import (
+    ARRIVED_FELLOW,
+    FELLOW,
+    HOLDING,
+    MOMENT,
+    MOVER,
+    RESTER,
+    RESTING,
+    RETURNING,
+    STEP,
+    TRAVELLING,
+    Body,
+    Footing,
+    Units,
+    wake,
+)
+from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
+from pathplugin.topology.base import Topology
+
+_PASSES = 6
+# As shares of the distance at which two bodies touch:
+_NEAR, _TOUCHING, _SLOP, _LONGEST_PUSH, _DEEPEST = 1.2, 1.05, 0.006, 0.2, 0.7
+_MOOD_STEPS = 40
+_RIGHT_OF_WAY = 30.0  # weight gained for each second stalled
+_WEDGED = 0.8  # seconds stalled
+_AT_REST = 0.4  # of its mass
+_RETURN_PUSH = 10.0
+_STANDING = 0.3  # seconds stalled
+_SQUEEZE_AFTER = 10.0  # seconds without progress
+_SIDESTEP = 0.6
+_AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
+
+
+@struct
+class Contact(Struct):
+    one: Int32  # slots
+    other: Int32
+    reach: float
+    share: float  # of the overlap, that `one` takes
+    is_solid: bool
+
+
+@routine
+def part_bodies(world: Topology, units: Units, near: Neighbours, contacts: Span[Contact]) -> None:
+    count = 0
+    for index in range(near.pair_count):
+        pair = near.pairs[index]
+        one, other = units.bodies[pair.one], units.bodies[pair.other]
+        if pair.is_fast:
+            _stop_passing_through(one, other, pair.reach)
+        squared = (other.x - one.x) ** 2 + (other.y - one.y) ** 2
+        if squared < (_NEAR * pair.reach) ** 2 and count < len(contacts):
+            count += _meet(world, units, pair, contacts[count], squared)
+    for _ in range(_PASSES):
+        moved = False
+        for index in range(count):
+            moved |= _part(units, contacts[index])
+        if not moved:
+            return
+    for index in range(count):
+        if contacts[index].is_solid:
+            _part(units, contacts[index])
+
+
+@routine
+def _stop_passing_through(one: Body, other: Body, reach: float) -> None:
+    """Take two bodies back to the moment in this step at which they were deep in each other."""
+    x, y = other.last_x - one.last_x, other.last_y - one.last_y
+    dx, dy = other.x - one.x - x, other.y - one.y - y
+    speed, closing = dx * dx + dy * dy, -(x * dx + y * dy)
+    outside = x * x + y * y - (_DEEPEST * reach) ** 2
+    if outside <= 0 or closing <= 0 or closing * closing <= speed * outside:
+        return
+    part = (closing - math.sqrt(closing * closing - speed * outside)) / speed
+    if part < 1 and not (one.aloft or other.aloft):
+        for body in (one, other):
+            body.x = body.last_x + (body.x - body.last_x) * part
+            body.y = body.last_y + (body.y - body.last_y) * part
+
+
+@kernel
+def _meet(world: Topology, units: Units, pair: Pair, contact: Contact, squared: float) -> bool:
+    """Fill in the contact between two near bodies. Returns whether they are to be parted."""
+    one, other = units.bodies[pair.one], units.bodies[pair.other]
+    if not (one.awake or other.awake) or one.aloft or other.aloft:
+        return False
+    if squared < (_TOUCHING * pair.reach) ** 2:
+        _feel(units, pair.one, pair.other)
+        _feel(units, pair.other, pair.one)
+    contact.one, contact.other, contact.reach = pair.one, pair.other, pair.reach
+    is_fixed, other_is_fixed = _is_fixed(one, other), _is_fixed(other, one)
+    contact.is_solid = is_fixed or other_is_fixed or one.team != other.team
+    if is_fixed or other_is_fixed:
+        contact.share = 1.0 * other_is_fixed
+        return is_fixed != other_is_fixed
+    if one.team != other.team:  # each takes back its own advance, so neither pushes the other
+        mine, theirs = _advance(world, one, other), _advance(world, other, one)
+        contact.share = mine / (mine + theirs)
+        return True
+    mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
+    contact.share = theirs / (mine + theirs)
+    return not (_squeezes(units, pair.one, other) or _squeezes(units, pair.other, one))
+
+
+@kernel
+def is_solid(body: Body, team: int) -> bool:
+    """Whether a team's units cannot nudge a body."""
+    return body.state == HOLDING or body.driven or body.team != team
+
+
+@kernel
+def is_standing(body: Body) -> bool:
+    return body.state != TRAVELLING or body.stalled > _STANDING
+
+
+@kernel
+def _is_fixed(body: Body, against: Body) -> bool:
+    return body.state == HOLDING or body.driven or (body.team != against.team and not body.awake)
+
+
+@kernel
+def _advance(world: Topology, body: Body, towards: Body) -> float:
+    dx, dy = towards.x - body.x, towards.y - body.y
+    advance = (body.x - body.last_x) * dx + (body.y - body.last_y) * dy
+    return max(advance, 0.0) + body.radius**2 * (1e-6 if body.state >= RETURNING else 1e-12)
+
+
+@kernel
+def _facing(one: Body, other: Body) -> float:
+    """1 for two that go the same way, -1 for two that meet head on, and 0 if one stands."""
+    return one.way_x * other.way_x + one.way_y * other.way_y
+
+
+@kernel
+def _weight(units: Units, slot: int, against: Body) -> float:
+    body, traits = units.bodies[slot], units.traits[slot]
+    if body.state != TRAVELLING:
+        return traits.mass * _AT_REST * (1 + _RETURN_PUSH * body.stalled)
+    # Of two who go the same way, only the first shoves, or they would wedge each other in a gap.
+    is_second = (
+        _facing(body, against) > -0.5
+        and against.state == TRAVELLING
+        and against.left < body.left
+        and against.stalled > _WEDGED
+    )
+    push = 0.0 if units.moods[slot].yielding or is_second else body.stalled
+    priority = traits.priority if against.state == TRAVELLING else 1.0
+    return traits.mass * priority * (1 + _RIGHT_OF_WAY * push)
+
+
+@kernel
+def _squeezes(units: Units, slot: int, other: Body) -> bool:
+    """Two of a team that have no room to pass slip through each other in the end."""
+    body = units.bodies[slot]
+    if body.state != TRAVELLING or body.party == other.party or _facing(body, other) > 0:
+        return False
+    return units.tasks[slot].futile > _SQUEEZE_AFTER
+
+
+@kernel
+def _feel(units: Units, slot: int, other_slot: int) -> None:
+    """Note what a body touches, and catch its moods."""
+    body, other = units.bodies[slot], units.bodies[other_slot]
+    moods, theirs = units.moods[slot], units.moods[other_slot]
+    is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
+    body.touches |= MOVER | FELLOW * is_fellow if travels else RESTER | ARRIVED_FELLOW * is_fellow
+    if is_solid(other, body.team):
+        if is_standing(other):
+            moods.barred = _MOOD_STEPS
+        return
+    if not other.awake:
+        return
+    moods.barred = max(moods.barred, theirs.barred - 1)
+    if is_fellow:
+        moods.settling = max(moods.settling, _MOOD_STEPS if travels else theirs.settling - 1)
+    if travels and body.state == TRAVELLING:  # a jam is not stuck while any of it moves
+        task = units.tasks[slot]
+        task.futile = min(task.futile, max(units.tasks[other_slot].futile + STEP, MOMENT))
+    facing = _facing(body, other)
+    if facing > 0.3:
+        moods.yielding = max(moods.yielding, theirs.yielding - 1)
+    elif facing < -0.5 and not is_fellow and _gives_way(units, slot, other_slot):
+        moods.yielding = _MOOD_STEPS
+
+
+@kernel
+def _gives_way(units: Units, slot: int, other_slot: int) -> bool:
+    """One direction must win a jam along its whole front, so this depends on nothing else."""
+    mine, theirs = units.traits[slot].priority, units.traits[other_slot].priority
+    if mine != theirs:
+        return mine < theirs
+    body, other = units.bodies[slot], units.bodies[other_slot]
+    return (other.way_x - body.way_x) * _AXIS_X + (other.way_y - body.way_y) * _AXIS_Y > 0
+
+
+@kernel
+def _part(units: Units, contact: Contact) -> bool:
+    """Returns whether the two overlapped."""
+    one, other = units.bodies[contact.one], units.bodies[contact.other]
+    dx, dy, reach = other.x - one.x, other.y - one.y, contact.reach
+    if dx * dx + dy * dy >= ((1 - _SLOP) * reach) ** 2:
+        return False
+    gap = length(dx, dy)
+    depth = min((1 - _SLOP / 2) * reach - gap, _LONGEST_PUSH * reach)
+    if gap < 1e-9 * reach:  # on one spot: the golden angle spreads a heap evenly
+        angle = 2.39996 * (contact.one + 2 * contact.other)
+        dx, dy, gap = math.cos(angle), math.sin(angle), 1.0
+    dx, dy = dx * depth / gap, dy * depth / gap
+    if contact.share > 0:
+        _nudge(units, contact.one, other, -dx * contact.share, -dy * contact.share)
+    if contact.share < 1:
+        _nudge(units, contact.other, one, dx * (1 - contact.share), dy * (1 - contact.share))
+    return True
+
+
+@kernel
+def _nudge(units: Units, slot: int, by: Body, dx: float, dy: float) -> None:
+    body = units.bodies[slot]
+    if body.state == RESTING:  # it steps out of the other's way, so as not to be pushed along it
+        ahead = _SIDESTEP * max(dx * by.way_x + dy * by.way_y, 0.0)
+        aside = math.copysign(ahead, dy * by.way_x - dx * by.way_y)
+        dx, dy = dx - by.way_y * aside, dy + by.way_x * aside
+        wake(units, slot)
+    body.x, body.y = body.x + dx, body.y + dy
+    if units.footings[slot].wall_x < math.inf:
+        _lean_on_wall(body, units.footings[slot])
+
+
+@kernel
+def _lean_on_wall(body: Body, footing: Footing) -> None:
+    """The nearest wall pushes back at once, as if it were flat, so the next pass allows for it."""
+    dx, dy = footing.anchor_x - footing.wall_x, footing.anchor_y - footing.wall_y
+    gap = max(length(dx, dy), 1e-300)
+    depth = footing.room - ((body.x - footing.wall_x) * dx + (body.y - footing.wall_y) * dy) / gap
+    if depth > 0 and footing.leeway < body.radius / 2:
+        body.x, body.y = body.x + dx * depth / gap, body.y + dy * depth / gap

@@ -1,0 +1,94 @@
+"""Moves that heed no wall or body: over a link, and out of a building (see `Crossing`).
+
+A crossing always runs to its end, whatever orders the unit gets meanwhile.
+"""
+
+import math
+
+from pathplugin.crowd.ground import (
+    NO_NODE,
+    cell_cost_at,
+    length,
+    nearest_floor,
+    place_of,
+)
+from pathplugin.crowd.records import HOLDING, LOST, TRAVELLING, WAIT, Units, alert
+from pathplugin.crowd.walls import measure
+from pathplugin.jit import kernel, routine
+from pathplugin.topology.base import Topology
+
+
+@kernel
+def _take_off(units: Units, slot: int, x: float, y: float, duration: float) -> None:
+    body, crossing = units.bodies[slot], units.crossings[slot]
+    crossing.from_x, crossing.from_y, crossing.to_x, crossing.to_y = body.x, body.y, x, y
+    crossing.elapsed, crossing.duration = 0.0, duration
+    crossing.from_node = crossing.to_node = NO_NODE
+    body.aloft = True
+
+
+@routine
+def take_link(world: Topology, units: Units, slot: int, node: int, target: int) -> bool:
+    """Returns False if the unit must wait, as Python has yet to hear of so many links."""
+    if units.link_count == len(units.links):
+        return False
+    ground, taken = units.traits[slot].ground, units.links[units.link_count]
+    taken.slot, taken.from_node, taken.to_node = slot, node, target
+    units.link_count += 1
+    x, y, _ = place_of(world, ground, target)
+    _take_off(units, slot, x, y, _duration(units, node, target))
+    units.crossings[slot].from_node, units.crossings[slot].to_node = node, target
+    if units.crossings[slot].duration == 0:
+        cross(world, units, slot, 0.0)
+    return True
+
+
+@kernel
+def _duration(units: Units, node: int, target: int) -> float:
+    for index in range(len(units.timed_links)):
+        link = units.timed_links[index]
+        if link.from_node == node and link.to_node == target:
+            return link.duration
+    return 0.0
+
+
+@routine
+def cross(world: Topology, units: Units, slot: int, seconds: float) -> float:
+    """Carry on with a crossing. Returns the time taken."""
+    body, crossing, task = units.bodies[slot], units.crossings[slot], units.tasks[slot]
+    left = crossing.duration - crossing.elapsed
+    if seconds < left - 1e-9:
+        crossing.elapsed += seconds
+        part = crossing.elapsed / crossing.duration
+        body.x = crossing.from_x + (crossing.to_x - crossing.from_x) * part
+        body.y = crossing.from_y + (crossing.to_y - crossing.from_y) * part
+        return seconds
+    body.x, body.y, body.aloft = crossing.to_x, crossing.to_y, False
+    if crossing.duration == 0:
+        body.last_x, body.last_y = body.x, body.y
+    if body.state != TRAVELLING:
+        task.goal_x, task.goal_y = body.x, body.y
+    units.shuffled |= body.radius > 0
+    find_footing(world, units, slot)
+    return min(left, seconds)
+
+
+@routine
+def find_footing(world: Topology, units: Units, slot: int) -> None:
+    """Measure the walls anew, after an edit or a jump. A unit that is in one starts to walk out."""
+    body, footing, traits = units.bodies[slot], units.footings[slot], units.traits[slot]
+    footing.x, footing.y, footing.room = body.x, body.y, traits.clearance
+    if not world.HAS_CELLS or body.driven or body.state == HOLDING:
+        footing.leeway, footing.wall_x, footing.wall_y = math.inf, math.inf, math.inf
+        footing.anchor_x, footing.anchor_y = body.x, body.y
+        return
+    gap = measure(world, footing, traits.ground)
+    if gap < footing.room * (1 - 1e-6):
+        footing.room = gap
+    if cell_cost_at(world, traits.ground, body.x, body.y) == math.inf:
+        x, y = nearest_floor(world, traits.ground, body.x, body.y)
+        if x < math.inf:
+            _take_off(units, slot, x, y, length(x - body.x, y - body.y) / traits.speed)
+            if body.state == TRAVELLING:
+                units.courses[slot].then = WAIT
+                alert(units, slot, LOST)

@@ -1,0 +1,148 @@
+"""Finding the units that an edit concerns: those beside it, and those whose way it spoils."""
+
+import math
+from typing import NamedTuple
+
+from pathplugin.crowd.crossings import find_footing
+from pathplugin.crowd.flows import cost_to_go, downhill, flow_slot, start_node
+from pathplugin.crowd.ground import NO_NODE, Ground, cell_cost_at, length, place_of, step_cost
+from pathplugin.crowd.records import (
+    ARRIVED,
+    FLOW,
+    GONE,
+    MOMENT,
+    ROUTE,
+    STALE,
+    TRAVELLING,
+    UNDECIDED,
+    Course,
+    Units,
+    alert,
+    wake,
+)
+from pathplugin.crowd.routes import leg_cost
+from pathplugin.jit import Int32, Span, entry, kernel, routine
+from pathplugin.topology.base import Topology
+
+_SOUND, _DEARER, _SHUT = range(3)
+_NO_DEARER = 1 + 1e-9
+
+
+class Area(NamedTuple):
+    left: float
+    right: float
+    low: float
+    high: float
+
+
+EVERYWHERE = Area(-math.inf, math.inf, -math.inf, math.inf)
+
+
+@entry
+def area_of(
+    world: Topology, ground: Ground, nodes: Span[Int32]
+) -> tuple[float, float, float, float]:
+    """The `Area` round some nodes, and the cells that they cover."""
+    left, right, low, high = math.inf, -math.inf, math.inf, -math.inf
+    for index in range(len(nodes)):
+        x, y, _ = place_of(world, ground, nodes[index])
+        left, right, low, high = min(left, x), max(right, x), min(low, y), max(high, y)
+    spare = ground.fringe
+    return left - spare, right + spare, low - spare, high + spare
+
+
+@kernel
+def _meets(area: Area, x: float, y: float, to_x: float, to_y: float, reach: float) -> bool:
+    is_beside = max(x, to_x) + reach < area.left or min(x, to_x) - reach > area.right
+    return not (is_beside or max(y, to_y) + reach < area.low or min(y, to_y) - reach > area.high)
+
+
+@entry
+def note_walls(world: Topology, units: Units, area: Area) -> None:
+    """Walls have come or gone in an area."""
+    for slot in range(units.count):
+        body, traits = units.bodies[slot], units.traits[slot]
+        if body.state == GONE or body.driven:
+            continue
+        if not _meets(
+            area, body.x, body.y, body.x, body.y, traits.clearance + 2 * traits.ground.side
+        ):
+            continue
+        is_escaping = body.aloft and units.crossings[slot].from_node == NO_NODE
+        if is_escaping and cell_cost_at(world, traits.ground, body.x, body.y) < math.inf:
+            body.aloft, units.shuffled, units.courses[slot].strayed = False, True, True
+        if not body.aloft:
+            find_footing(world, units, slot)
+        if body.aloft or units.footings[slot].room < traits.clearance:
+            wake(units, slot)
+
+
+@entry
+def check_ways(
+    world: Topology, units: Units, slots: Span[Int32], ground: Ground, area: Area,
+    has_opened: bool,
+) -> None:  # fmt: skip
+    """Flag those of some units whose way an edit has spoilt, or who may now have a better one."""
+    for index in range(len(slots)):
+        if units.bodies[slots[index]].state == TRAVELLING:
+            course = units.courses[slots[index]]
+            if course.guide == FLOW:
+                course.flow.checks += 1
+    for index in range(len(slots)):
+        slot = slots[index]
+        body, course, task = units.bodies[slot], units.courses[slot], units.tasks[slot]
+        if body.state != TRAVELLING or course.ground.ways != ground.ways:
+            continue
+        harm = _SOUND
+        if course.guide == ROUTE:
+            harm = _check_route(world, course, body.x, body.y, area)
+        elif course.guide == FLOW:
+            harm = _check_flow(world, course, start_node(world, units, slot, course.ground), area)
+        if harm == _SHUT and task.cut_from == 0:
+            task.cut_from = course.left + length(course.aim_x - body.x, course.aim_y - body.y)
+            task.hope = MOMENT
+        if harm != _SOUND or (has_opened and (task.cut_from > 0 or course.ending > ARRIVED)):
+            course.ending, task.asking = UNDECIDED, True
+            alert(units, slot, STALE)
+
+
+@routine
+def _check_route(world: Topology, course: Course, x: float, y: float, area: Area) -> int:
+    harm = _SOUND
+    for leg in range(course.leg, course.legs):
+        end = course.route[leg]
+        is_under_way = leg == course.leg and not world.HAS_CELLS  # an edge is walked to its end
+        if leg > 0 and not is_under_way and _meets(area, x, y, end.x, end.y, 0.0):
+            cost = leg_cost(world, course.ground, course.route[leg - 1], end)
+            harm, end.cost = max(harm, _harm(end.cost, cost)), cost
+        x, y = end.x, end.y
+    return harm
+
+
+@kernel
+def _harm(before: float, after: float) -> int:
+    return _SOUND if after <= before * _NO_DEARER else _SHUT if after == math.inf else _DEARER
+
+
+@routine
+def _check_flow(world: Topology, course: Course, first: int, area: Area) -> int:
+    """Ways merge, so each node keeps the harm that lies beyond it for the units that come after."""
+    flow, ground, node, harm = course.flow, course.ground, first, _SOUND
+    if cost_to_go(world, flow, first) == math.inf:
+        return _SOUND
+    stamp = flow.checks % (1 << 28) + 1
+    while harm == _SOUND:
+        mark, after = flow.checked[flow_slot(world, flow, node)], downhill(world, flow, node)
+        if mark >> 2 == stamp or after == node:
+            harm = mark & 3 if mark >> 2 == stamp else _SOUND
+            break
+        x, y, _ = place_of(world, ground, node)
+        if _meets(area, x, y, x, y, ground.side / 2):
+            here = cost_to_go(world, flow, node)
+            now = cost_to_go(world, flow, after) + step_cost(world, ground, node, after)
+            harm = _harm(here, now)
+        node = after
+    while first != node:
+        flow.checked[flow_slot(world, flow, first)] = stamp << 2 | harm
+        first = downhill(world, flow, first)
+    return harm

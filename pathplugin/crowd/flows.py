@@ -1,0 +1,273 @@
+"""Following a flow: the distance field that a group shares.
+
+A unit on a flow has no route. Whenever it needs an aim, it reads the next few nodes off the field,
+and takes the farthest that it can walk to in a straight line. So a thousand units set off on the
+step after the field arrives, and one that is pushed aside still knows its way.
+"""
+
+import math
+
+from pathplugin.crowd.arrival import may_give_up
+from pathplugin.crowd.ground import (
+    NO_NODE,
+    Ground,
+    is_barred,
+    is_level,
+    is_link,
+    is_open,
+    least_cost,
+    length,
+    node_at,
+    nodes_round,
+    place_of,
+    sees,
+    step_cost,
+    way_cost,
+)
+from pathplugin.crowd.records import (
+    ARRIVED,
+    BLOCKED,
+    CLOSEST,
+    FINISH,
+    FLOW,
+    LINK,
+    LOST,
+    MOMENT,
+    STALE,
+    TRAVELLING,
+    TURN,
+    WAIT,
+    Course,
+    Flow,
+    Units,
+    alert,
+    standpoint,
+)
+from pathplugin.crowd.resting import settle
+from pathplugin.crowd.routes import last_stretch, take_way
+from pathplugin.engine.exports import Window, slot_of
+from pathplugin.jit import Int32, Span, entry, kernel, routine
+from pathplugin.topology.base import Topology
+
+LOOKAHEAD = 32  # nodes
+_NO_DEARER = 1.05
+
+
+@kernel
+def flow_slot(world: Topology, flow: Flow, node: int) -> int:
+    return slot_of(world, Window(flow.left, flow.top, flow.width, flow.height), node)
+
+
+@kernel
+def cost_to_go(world: Topology, flow: Flow, node: int) -> float:
+    slot = flow_slot(world, flow, node)
+    return flow.costs[slot] if slot >= 0 else math.inf
+
+
+@kernel
+def downhill(world: Topology, flow: Flow, node: int) -> int:
+    """For a node that has a cost. At the goal, it is the node itself."""
+    return flow.parents[flow_slot(world, flow, node)]
+
+
+@routine
+def start_node(world: Topology, units: Units, slot: int, ground: Ground) -> int:
+    """Where a unit's search starts. A body may stand beside the nodes that are open to it."""
+    if not world.HAS_CELLS:
+        return units.courses[slot].node
+    x, y = standpoint(units, slot)
+    best, nearest = node_at(world, ground, x, y), math.inf
+    if is_open(world, ground, best) and len(ground.barriers) == 0:
+        return best
+    left, right, top, bottom = nodes_round(world, ground, x, y, 2 * (ground.fringe + ground.side))
+    for row in range(top, bottom + 1):
+        for node in range(row * world.width + left, row * world.width + right + 1):
+            there_x, there_y, _ = place_of(world, ground, node)
+            away = length(there_x - x, there_y - y)
+            if (
+                away < nearest
+                and is_open(world, ground, node)
+                and sees(world, ground, x, y, there_x, there_y)
+                and not is_barred(ground, x, y, there_x, there_y)
+            ):
+                best, nearest = node, away
+    return best
+
+
+@entry
+def follow_flow(
+    world: Topology, units: Units, slots: Span[Int32], ground: Ground, flow: Flow, taken: Span[bool]
+) -> None:
+    """Put on a flow those of some units that it reaches, and say which they are."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        cost = cost_to_go(world, flow, start_node(world, units, slot, ground))
+        taken[index] = cost < math.inf and units.bodies[slot].state == TRAVELLING
+        if taken[index]:
+            _join(world, units, slot, ground, flow)
+            take_way(units, slot, _length_of(world, ground, cost))
+
+
+@entry
+def give_up(units: Units, slots: Span[Int32]) -> None:
+    """End the orders of those who have been barred for more than a moment, with no way round."""
+    for index in range(len(slots)):
+        slot = slots[index]
+        is_stuck = units.tasks[slot].futile > MOMENT and units.moods[slot].barred > 0
+        if is_stuck and may_give_up(units, slot):
+            settle(units, slot, BLOCKED)
+
+
+@kernel
+def _join(world: Topology, units: Units, slot: int, ground: Ground, flow: Flow) -> None:
+    course, task = units.courses[slot], units.tasks[slot]
+    course.guide, course.flow, course.ground = FLOW, flow, ground
+    course.due, course.then, course.ending = True, WAIT, CLOSEST if flow.is_short else ARRIVED
+    course.end_x, course.end_y, _ = place_of(world, ground, flow.end)
+    if not world.HAS_CELLS:
+        _join_on_edge(world, units, slot)
+    elif task.in_formation:
+        course.end_x, course.end_y, course.ending = task.goal_x, task.goal_y, ARRIVED
+    else:
+        course.end_x, course.end_y, course.ending = last_stretch(
+            world, units, slot, course.end_x, course.end_y
+        )
+
+
+@routine
+def _join_on_edge(world: Topology, units: Units, slot: int) -> None:
+    """Head for the better end of the edge."""
+    course, body, ground = units.courses[slot], units.bodies[slot], units.courses[slot].ground
+    ahead, behind = course.node, course.other_node
+    price = step_cost(world, ground, ahead, behind)
+    if price < math.inf:
+        x, y, _ = place_of(world, ground, ahead)
+        back_x, back_y, _ = place_of(world, ground, behind)
+        part = length(x - body.x, y - body.y) / max(length(x - back_x, y - back_y), 1e-300)
+        onward = part * price + cost_to_go(world, course.flow, ahead)
+        if (1 - part) * price + cost_to_go(world, course.flow, behind) < onward:
+            ahead, course.other_node = behind, ahead
+    aim_at_node(world, course, ahead)
+    course.due = False
+
+
+@kernel
+def _length_of(world: Topology, ground: Ground, cost: float) -> float:
+    """The most that a way of some cost can measure."""
+    return cost * (ground.side if world.HAS_CELLS else 1.0) / max(least_cost(world, ground), 1e-100)
+
+
+@routine
+def aim_at_node(world: Topology, course: Course, node: int) -> None:
+    course.aim_x, course.aim_y, course.aim_z = place_of(world, course.ground, node)
+    course.node, course.then = node, TURN
+    course.left = _length_of(world, course.ground, cost_to_go(world, course.flow, node))
+
+
+@routine
+def go_downhill(world: Topology, units: Units, slot: int) -> None:
+    """On a graph, take the next edge, having reached a node."""
+    course = units.courses[slot]
+    after = downhill(world, course.flow, course.node)
+    if after == course.node:
+        course.then = FINISH
+    else:
+        aim_at_node(world, course, after)
+
+
+@routine
+def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: bool) -> None:
+    """On a grid, find a unit's next aim."""
+    course, task, chain = units.courses[slot], units.tasks[slot], units.chain
+    ground, flow = course.ground, course.flow
+    x, y = standpoint(units, slot)
+    first = course.node if has_reached_aim else start_node(world, units, slot, ground)
+    if cost_to_go(world, flow, first) == math.inf:
+        course.then = WAIT
+        alert(units, slot, LOST)
+        return
+    last, after = _read_chain(world, ground, flow, first, chain, LOOKAHEAD if course.smooth else 1)
+    index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim)
+    aim_at_node(world, course, chain[index])
+    course.strayed = False
+    is_at_end = index == last and after == chain[last]
+    may_go_straight = course.smooth and (index == last or task.in_formation)
+    if (may_go_straight or (is_at_end and last == 0)) and _aims_straight(world, units, slot, first):
+        return
+    if index < last:
+        return
+    if is_at_end and task.in_formation:
+        alert(units, slot, LOST)
+    elif is_at_end and last == 0:
+        _finish_from(world, units, slot, course.aim_x, course.aim_y)
+    elif after == NO_NODE:
+        alert(units, slot, STALE)
+    elif is_link(world, ground, chain[last], after):
+        course.then, course.other_node = LINK, after
+
+
+@kernel
+def _read_chain(
+    world: Topology, ground: Ground, flow: Flow, node: int, chain: Span[Int32], most: int
+) -> tuple[int, int]:
+    """List the nodes from one on, up to the goal or a link.
+
+    Returns the index of the last, and the node after it: `NO_NODE` if an edit has closed that.
+    """
+    last = 0
+    while True:
+        chain[last], after = node, downhill(world, flow, node)
+        if not is_open(world, ground, after):
+            return last, NO_NODE
+        if after == node or last == most or is_link(world, ground, node, after):
+            return last, after
+        node, last = after, last + 1
+
+
+@kernel
+def _farthest_in_sight(
+    world: Topology, ground: Ground, flow: Flow, chain: Span[Int32], last: int,
+    x: float, y: float, is_on: bool,
+) -> int:  # fmt: skip
+    """An index into the chain. A unit that `is_on` its first node can always take the next step."""
+    index, here = last, cost_to_go(world, flow, chain[0])
+    while index > is_on:
+        to_x, to_y, _ = place_of(world, ground, chain[index])
+        saved = here - cost_to_go(world, flow, chain[index])
+        if _is_worth_it(world, ground, x, y, to_x, to_y, saved):
+            break
+        index = index * 3 // 5
+    return index
+
+
+@routine
+def _is_worth_it(
+    world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float, cost: float
+) -> bool:
+    """Whether a line can be walked, for about what the field's own way costs."""
+    mean = way_cost(world, ground, x, y, to_x, to_y)
+    if mean == math.inf or (is_level(world, ground) and not world.has_links()):
+        return mean < math.inf
+    return mean * (length(to_x - x, to_y - y) / ground.side - 1) <= cost * _NO_DEARER
+
+
+@routine
+def _aims_straight(world: Topology, units: Units, slot: int, node: int) -> bool:
+    """Head straight for the end of the way, if that is worth it."""
+    course, task = units.courses[slot], units.tasks[slot]
+    ground, to_x, to_y = course.ground, course.end_x, course.end_y
+    x, y = standpoint(units, slot)
+    cost = cost_to_go(world, course.flow, node)
+    if task.in_formation:
+        cost += cost_to_go(world, course.flow, node_at(world, ground, to_x, to_y))
+    if not _is_worth_it(world, ground, x, y, to_x, to_y, cost):
+        return False
+    course.aim_x, course.aim_y, course.then, course.left = to_x, to_y, FINISH, 0.0
+    return True
+
+
+@kernel
+def _finish_from(world: Topology, units: Units, slot: int, x: float, y: float) -> None:
+    course = units.courses[slot]
+    course.aim_x, course.aim_y, course.ending = last_stretch(world, units, slot, x, y)
+    course.end_x, course.end_y, course.then, course.left = course.aim_x, course.aim_y, FINISH, 0.0

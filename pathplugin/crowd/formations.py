@@ -1,0 +1,39 @@
+"""Where each unit of a group is to stand."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.crowd import commands
+from pathplugin.crowd.roster import Point, Roster, as_slots
+from pathplugin.runtime import checks
+
+
+def check_formation(formation: Any, count: int, axes: int) -> str | bytes | None:
+    """Offsets become bytes, which can be compared and stored as they are."""
+    if formation is None:
+        return None
+    if isinstance(formation, str):
+        return checks.one_of("formation", formation, ["keep"])
+    offsets = checks.points("formation", formation, axes)
+    if offsets.shape != (count, axes):
+        raise ValueError(
+            f"formation must have one offset for each unit, and so the shape {(count, axes)}, "
+            f"not {offsets.shape}"
+        )
+    return offsets.tobytes()
+
+
+def find_places(
+    roster: Roster, slots: list[int], point: Point, formation: str | bytes
+) -> NDArray[np.float64]:
+    """A row `(x, y, z)` for each unit, at which it fits."""
+    members, places = as_slots(slots), np.tile(point, (len(slots), 1))
+    if isinstance(formation, bytes):
+        places[:, : roster.axes] += np.frombuffer(formation).reshape(-1, roster.axes)
+    elif slots:
+        positions = roster.positions(members)
+        places[:, : roster.axes] += positions - positions.mean(axis=0)
+    commands.open_places(roster.topology, roster.units, members, places)
+    return places

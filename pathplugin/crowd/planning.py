@@ -1,0 +1,317 @@
+"""Getting ways for units: the requests that they make, and the answers that they are put on.
+
+A unit's need for a way is an event in its record, which is cleared only once a request for it has
+been made. Each answer stays in the inbox until it has been dealt with. So an exception loses none.
+"""
+
+import functools
+import math
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from pathplugin.crowd import commands, flows, readings, routes, watching
+from pathplugin.crowd.group_search import GroupJob, SharedWay, Target
+from pathplugin.crowd.habitats import Habitat
+from pathplugin.crowd.orders import Errand
+from pathplugin.crowd.records import (
+    ARRIVED,
+    BARRED,
+    CLOSEST,
+    LOST,
+    NO_QUARRY,
+    STALE,
+    UNDECIDED,
+    WAIT,
+    Waypoint,
+)
+from pathplugin.crowd.roster import Point, Roster, as_slots
+from pathplugin.scheduling.agent import Agent
+from pathplugin.scheduling.requests import PathFuture
+from pathplugin.scheduling.scheduler import PathScheduler
+from pathplugin.search.goals import InRange
+from pathplugin.search.results import PartialReason, PathResult
+
+ASKS = STALE | LOST | BARRED
+_EARLY_STARTS, _WAITERS_POLLED = 8, 64  # in one update
+_FINAL = {
+    None: ARRIVED,
+    PartialReason.UNREACHABLE: CLOSEST,
+    PartialReason.GOAL_BLOCKED: CLOSEST,
+    PartialReason.START_BLOCKED: CLOSEST,
+}
+
+
+class _Request:
+    __slots__ = (
+        "errand",
+        "future",
+        "habitat",
+        "key",
+        "made_at",
+        "point",
+        "slots",
+        "start",
+        "version",
+    )
+
+    future: PathFuture[Any]
+
+    def __init__(self, errand: Errand, habitat: Habitat, point: Point, made_at: int) -> None:
+        self.errand, self.habitat, self.point, self.made_at = errand, habitat, point, made_at
+        self.slots: set[int] = set()  # that still wait for it
+        self.key: Hashable = None  # under which others can share it
+        self.start = -1
+        self.version = 0  # of the view, when it was answered
+
+
+class Planner:
+    def __init__(
+        self, scheduler: PathScheduler, roster: Roster, errands: dict[int, Errand],
+        abandon: Callable[[list[int], BaseException | None], None],
+    ) -> None:  # fmt: skip
+        self._scheduler, self._roster, self._errands = scheduler, roster, errands
+        self._abandon = abandon  # ends the orders of units whose request was cancelled, or failed
+        self.options: dict[str, Any] = {}
+        self.paths: dict[int, PathResult] = {}
+        self.updates = 0
+        self._agents: dict[int, Agent] = {}
+        self._requests: dict[int, _Request] = {}
+        self._shared: dict[Hashable, _Request] = {}
+        self._alone: OrderedDict[int, _Request] = OrderedDict()
+        self._inbox: deque[_Request] = deque()
+        self._ways: dict[int, object] = {}  # kernels hold only their addresses
+
+    def options_of(self, errand: Errand) -> dict[str, Any]:
+        limit = {"max_nodes": errand.max_nodes} if errand.max_nodes else {}
+        return self.options | (errand.goal.options or {}) | limit
+
+    def ask(self, errand: Errand, slots: list[int], event: int) -> None:
+        """Request ways for some of an errand's units, unless they wait for one already."""
+        roster, groups = self._roster, dict[Hashable, list[int]]()
+        needy = [slot for slot in slots if slot not in self._requests]
+        for slot in needy:
+            kind = self._body_kind(slot) if event == BARRED else None
+            groups.setdefault((roster.habitat_of[slot], kind), []).append(slot)
+        goal = errand.goal
+        can_share = not roster.world.is_graph or (goal.quarry == NO_QUARRY and not goal.formation)
+        for kind, members in groups.items():
+            key = (
+                (goal.party, goal.within, goal.in_sight, kind)
+                if event == BARRED
+                else (errand, kind)
+            )
+            is_group = can_share and (len(members) > 1 or key in self._shared)
+            if event == BARRED or (event == STALE and is_group):
+                self._share(key, errand, members, event == BARRED)
+            else:
+                for slot in members:
+                    self._ask_alone(errand, slot)
+        commands.note_asking(roster.units, as_slots(slots), True, ASKS)
+
+    def redirect(self, slots: list[int], point: Point) -> None:
+        """Drop the requests that will not do for a new goal.
+
+        To drop all of them would starve a unit that is sent after something in every frame.
+        """
+        will_do: dict[_Request, bool] = {}
+        for slot in [slot for slot in slots if slot in self._requests]:
+            request = self._requests[slot]
+            if request not in will_do:
+                away = math.dist(point, readings.position_of(self._roster.units, slot))
+                is_near = math.dist(point, request.point) < away / 2
+                will_do[request] = is_near and request.made_at != self.updates
+            if not will_do[request]:
+                self.withdraw(slot)
+
+    def withdraw(self, slot: int) -> None:
+        """Stop waiting for a unit's request."""
+        request = self._requests.get(slot)
+        if request is None:
+            return
+        request.slots.discard(slot)
+        if not request.slots:
+            self._unlist(request)
+            request.future.cancel()
+        self._alone.pop(slot, None)
+        del self._requests[slot]
+
+    def forget(self, slot: int) -> None:
+        """For a unit that the kernels have taken off its way."""
+        self.withdraw(slot)
+        self.paths.pop(slot, None)
+        self._ways.pop(slot, None)
+
+    def dismiss(self, slot: int) -> None:
+        self._agents.pop(slot, None)
+
+    def reprioritise(self, slot: int) -> None:
+        if slot in self._agents:
+            self._agents[slot].priority = self._roster.settings[slot].priority
+
+    def take_answers(self) -> None:
+        self.updates += 1
+        while self._inbox:
+            self._take(self._inbox[0])
+            self._inbox.popleft()
+        if self._alone:
+            self._start_some_early()
+
+    def _agent(self, slot: int) -> Agent:
+        if slot not in self._agents:
+            self._agents[slot] = self._scheduler.register(
+                priority=self._roster.settings[slot].priority
+            )
+        return self._agents[slot]
+
+    def _body_kind(self, slot: int) -> Hashable:
+        settings = self._roster.settings[slot]
+        return settings.team, settings.layer, settings.radius
+
+    def _target(self, errand: Errand, habitat: Habitat, point: Point) -> Target:
+        roster, goal = self._roster, errand.goal
+        world, ways = roster.world, habitat.view.topology
+        if world.is_graph:
+            node = roster.node_near(point)
+        else:
+            node = world.numbering.describe(
+                commands.find_node(roster.topology, habitat.ground, *point[:2])
+            )
+        if goal.within == 0 or (
+            goal.in_sight and not world.is_graph
+        ):  # the goal's own node has sight
+            return Target(node, point, goal.within, goal.in_sight)
+        aim = InRange(node, point[: roster.axes], goal.within, ways)
+        return Target(aim, point, goal.within, goal.in_sight)
+
+    def _ask_alone(self, errand: Errand, slot: int) -> None:
+        roster, habitat = self._roster, self._roster.habitat_of[slot]
+        start, beyond, x, y, z = commands.find_ends(roster.topology, roster.units, slot)
+        request = _Request(errand, habitat, (x, y, z), self.updates)
+        goal = beyond if beyond >= 0 else self._target(errand, habitat, request.point).goal
+        request.start = start
+        request.future = self._agent(slot).request_path(
+            start if roster.world.is_graph else roster.world.numbering.describe(start),
+            goal,
+            **self.options_of(errand),
+            profile=habitat.profile,
+        )
+        request.future.call_when_done(functools.partial(self._hear, request))
+        request.slots.add(slot)
+        self._requests[slot] = self._alone[slot] = request
+
+    def _share(self, key: Hashable, errand: Errand, slots: list[int], is_detour: bool) -> None:
+        request = self._shared.get(key)
+        if request is None:
+            roster, habitat, quarry = (
+                self._roster,
+                self._roster.habitat_of[slots[0]],
+                errand.goal.quarry,
+            )
+            point = (
+                errand.goal.point
+                if quarry == NO_QUARRY
+                else readings.position_of(roster.units, quarry)
+            )
+            ground = habitat.ground
+            if is_detour:
+                discs = np.empty((roster.units.count, 3))
+                count = commands.list_barriers(roster.units, slots[0], *point[:2], discs)
+                ground = habitat.with_barriers(discs[:count])
+            target, options = self._target(errand, habitat, point), self.options_of(errand)
+            request = _Request(errand, habitat, point, self.updates)
+            job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
+            request.future, request.key = self._agent(slots[0]).submit(job), key
+            request.future.call_when_done(functools.partial(self._hear, request))
+            self._shared[key] = request
+        request.slots.update(slots)
+        self._requests.update(dict.fromkeys(slots, request))
+
+    def _unlist(self, request: _Request) -> None:
+        if self._shared.get(request.key) is request:
+            del self._shared[request.key]
+
+    def _hear(self, request: _Request, future: PathFuture[Any]) -> None:
+        self._unlist(request)
+        request.version = request.habitat.view.version
+        if not future.cancelled():
+            self._inbox.append(request)
+        elif request.slots:  # by whoever closed the scheduler
+            self._abandon(sorted(request.slots), None)
+
+    def _take(self, request: _Request) -> None:
+        slots = sorted(request.slots)
+        if slots and (error := request.future.exception()):
+            self._abandon(slots, error)
+        elif slots:
+            take = self._take_path if request.key is None else self._take_flow
+            take(request, slots)
+            for slot in slots:
+                self._alone.pop(slot, None)
+                del self._requests[slot]
+            request.slots = set()
+
+    def _take_path(self, request: _Request, slots: list[int]) -> None:
+        roster, (slot,), errand = self._roster, slots, request.errand
+        path: PathResult = request.future.result()
+        is_short = path.reason is not None
+        is_current = self._errands[slot] is errand and not path.provisional and path.is_valid()
+        if (
+            is_current and is_short
+        ):  # the way may have opened, or the start may have been the wrong one
+            start = commands.find_ends(roster.topology, roster.units, slot)[0]
+            is_current = path.reason is not PartialReason.START_BLOCKED or start == request.start
+            is_current &= not watching.has_opened(request.habitat.view, request.version)
+        if path.reason is PartialReason.NODE_LIMIT and len(path.nodes) == 1:
+            errand.max_nodes = 2 * self.options_of(errand)["max_nodes"]
+        ending = _FINAL.get(path.reason, UNDECIDED) if is_current else UNDECIDED
+        is_on_it = self._follow(slot, path, ending)
+        commands.note_asking(roster.units, as_slots(slots), False, ASKS)
+        if not (is_on_it and is_current):
+            commands.ask_again(roster.units, as_slots(slots), LOST)
+
+    def _follow(self, slot: int, path: PathResult, ending: int) -> bool:
+        kept, roster = path.waypoint_indices, self._roster
+        route = Waypoint.zeros(len(kept) + 1)
+        self._ways[slot] = self._ways.get(slot), route
+        is_on_it: bool = routes.follow_route(
+            roster.topology, roster.units, slot, path.nodes, kept, route, ending
+        )
+        self._ways[slot], self.paths[slot] = route, path
+        return is_on_it
+
+    def _take_flow(self, request: _Request, slots: list[int]) -> None:
+        way: SharedWay = request.future.result()
+        world, units = self._roster.topology, self._roster.units
+        members, is_taken = as_slots(slots), np.empty(len(slots), np.bool_)
+        self._ways.update({slot: (self._ways.get(slot), way) for slot in slots})
+        flows.follow_flow(world, units, members, way.ground, way.flow, is_taken)
+        for slot, is_on_it in zip(slots, is_taken.tolist(), strict=True):
+            self._ways[slot] = way if is_on_it else self._ways[slot][0]  # type: ignore[index]
+        self.paths.update(dict.fromkeys(members[is_taken].tolist(), way.path))
+        commands.note_asking(units, members, False, ASKS)
+        watching.check_ways(self._roster, request.habitat, way.version, members[is_taken])
+        if len(way.ground.barriers):
+            flows.give_up(units, members[~is_taken])
+        else:
+            commands.ask_again(units, members[~is_taken], STALE if is_taken.any() else LOST)
+        commands.ask_again(units, as_slots(self._redirected(request, slots)), STALE)
+
+    def _redirected(self, request: _Request, slots: Iterable[int]) -> list[int]:
+        goal = request.errand.goal
+        return [slot for slot in slots if self._errands[slot].goal[:4] != goal[:4]]
+
+    def _start_some_early(self) -> None:
+        """Put a few of the units that have nothing to do on their best path so far."""
+        thens, looked = self._roster.column("courses", "then"), 0
+        for _ in range(min(len(self._alone), _WAITERS_POLLED)):
+            slot, request = next(iter(self._alone.items()))
+            self._alone.move_to_end(slot)
+            if thens[slot] == WAIT and request.made_at < self.updates - 1:
+                path, looked = request.future.best_so_far(), looked + 1
+                if len(path.nodes) > 1:
+                    self._follow(slot, path, UNDECIDED)
+                if looked == _EARLY_STARTS:
+                    return
