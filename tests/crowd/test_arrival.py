@@ -31,12 +31,13 @@ def test_a_unit_stops_within_a_distance_even_of_a_wall(dt, target, within, outco
 def test_a_unit_takes_the_cheapest_way_into_range(hexes, seed):
     random = np.random.default_rng(seed)
     costs = random.choice([0, 1, 1, 2], (12, 14))
+    start, cell = map(tuple, random.integers(12, size=(2, 2)).tolist())
+    costs[start[::-1]] = 1  # from inside a wall, it would first walk out
     shape = {"layout": random.choice(LAYOUTS).item()} if hexes else {}
     placing = {"cell_size": 32, "origin": (-50, 7), "flip_y": seed % 2 == 0}
     grid, model = (HexGrid if hexes else Grid)(costs, **shape, **placing), GridModel(costs, **shape)
     if seed % 3:
         grid.prepare()
-    start, cell = map(tuple, random.integers(12, size=(2, 2)).tolist())
     point, within = grid.to_world(cell) + random.uniform(-10, 10, 2), random.uniform(16, 120)
     centres = grid.to_world([model.node(index) for index in range(model.count)])
     cheapest = model.costs_from(start)[np.linalg.norm(centres - point, axis=1) <= within]
