@@ -70,7 +70,7 @@ def export(
 ) -> Steps[Export]:
     """Into an `earlier` export that has room for them, only the `changed` pages are copied."""
     world, labels = space.world, space.labels
-    window = _find_window(world, labels)
+    window = Window(*_find_window(world, labels))
     slots, pages = window.width * window.height, changed
     if earlier is None or earlier.window != window:
         new: Any = np.empty if slots < _SMALL or meter.left > LONGEST_SLICE // 2 else lazy_zeros
@@ -89,14 +89,14 @@ def export(
 
 
 @entry
-def _find_window(world: Topology, labels: Labels) -> Window:
+def _find_window(world: Topology, labels: Labels) -> tuple[int, int, int, int]:
     left, top = world.corner_of(labels.touched[0] if labels.touched_count else 0)
     right, bottom = left, top
     for index in range(labels.touched_count):
         x, y = world.corner_of(labels.touched[index])
         left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
     right, bottom = min(right + PAGE_SIDE, world.width), min(bottom + PAGE_SIDE, world.height)
-    return Window(left, top, right - left, bottom - top)
+    return left, top, right - left, bottom - top
 
 
 @entry

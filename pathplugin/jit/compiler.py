@@ -26,7 +26,8 @@ def entry(function: Callable[..., R]) -> Callable[..., R]:
     It has exactly the signature of its annotations, so no input can cause a second compilation
     mid-game, except that it is compiled for each class of struct that is given as its first
     argument. Calls skip Numba's type dispatch, which would cost more than a short search. An array
-    given for a span must be contiguous and of the span's type.
+    given for a span must be contiguous and of the span's type. It must not return a `NamedTuple`:
+    Numba makes that by calling Python, and crashes if Ctrl-C lands there.
     """
     by_class = _Entry(function)
     _entries.append(by_class)

@@ -10,7 +10,6 @@ constants are chosen when a kernel is compiled, so using them costs nothing.
 """
 
 import ctypes
-import functools
 import inspect
 from typing import (
     Annotated,
@@ -62,7 +61,7 @@ class Struct(ctypes.Structure):
     @classmethod
     def zeros(cls, count: int) -> NDArray[Any]:
         """An array of these structs, to assign to a span."""
-        return np.zeros(count, _dtype(cls))
+        return np.zeros(count, _dtypes[cls])
 
     def grow(self, field: str, length: int) -> None:
         """Lengthen a span, and keep what it holds."""
@@ -85,7 +84,7 @@ class Struct(ctypes.Structure):
 
 
 S = TypeVar("S", bound=Struct)
-_dtype: Any = functools.cache(np.dtype)
+_dtypes: dict[type, Any] = {}
 
 
 def is_struct(annotation: Any) -> bool:
@@ -109,20 +108,20 @@ def struct(cls: type[S]) -> type[S]:
     fields: list[tuple[str, Any]] = []
     cls.fields = dict(cls.fields)
     for name, annotation in inspect.get_annotations(cls).items():
-        if get_origin(annotation) is ClassVar:
+        origin: Any = get_origin(annotation)
+        if origin is ClassVar:
             continue
-        stored = name
+        stored, ctype = name, storage(annotation)
         if is_span(annotation):
             stored, ctype = f"_{name}", ctypes.c_int64 * 2
             setattr(cls, name, _span_field(name, storage(get_args(annotation)[0])))
         elif is_struct(annotation):
             stored, ctype = f"_{name}", ctypes.c_int64
             setattr(cls, name, _struct_field(name, annotation))
-        else:
-            ctype = storage(annotation)
         fields.append((stored, ctype))
         cls.fields[name] = Field(cls, stored, annotation)
     cls._fields_ = fields
+    _dtypes[cls] = np.dtype(cls)
     return cls
 
 

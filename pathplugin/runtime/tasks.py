@@ -1,6 +1,6 @@
 """Long jobs, written as generators that pause whenever their budget is spent."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -31,7 +31,7 @@ class Meter:
         more = max(least - self.left, 0)
         self.left, self.given = self.left + more, self.given + more
 
-    def spend(self, work: int) -> Iterator[None]:
+    def spend(self, work: int) -> Steps[None]:
         """Book work that is done, and pause if that was the last of the budget."""
         self.left -= work
         if self.left <= 0:
@@ -48,7 +48,7 @@ class Meter:
 
     def sweep(
         self, count: int, items_per_node: float, visit: Callable[[int, int], int | None]
-    ) -> Iterator[None]:
+    ) -> Steps[None]:
         """Call `visit(first, last)` over a range. It may return its work, if that varies."""
         first = 0
         while first < count:
@@ -59,7 +59,7 @@ class Meter:
             self.left -= 1 + (int((last - first) / items_per_node) if work is None else work)
             first = last
 
-    def repeat(self, resume: Callable[[int], tuple[bool, int]]) -> Iterator[None]:
+    def repeat(self, resume: Callable[[int], tuple[bool, int]]) -> Steps[None]:
         """Call `resume(budget)`, which returns whether it is done and its work, until it is."""
         while True:
             is_done, work = resume(max(self.left, 1))

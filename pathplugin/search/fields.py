@@ -180,7 +180,7 @@ F = TypeVar("F", bound=_Field)
 
 
 class FieldJob(Generic[F]):
-    """Floods a slice at a time. The first edit restarts it, in a slower way that can be repaired."""
+    """Floods a slice at a time. The first edit restarts it, in a way that can be repaired."""
 
     wants_tables = False
 

@@ -1,4 +1,4 @@
-"""A field's flood, from its roots to its export. Each returns that, and whether it is up to date."""
+"""A field's flood. Each function returns its export, and whether that is up to date."""
 
 import numpy as np
 

@@ -17,7 +17,6 @@ from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
 from pathplugin.engine.best_first import (
     AT_LIMIT,
-    EXHAUSTED,
     FOUND,
     PAUSED,
     UNKNOWN_KEY,
@@ -222,7 +221,7 @@ def advance(world: Topology, problem: PathProblem, search: Search, budget: int) 
 def _is_over(
     world: Topology, problem: PathProblem, search: Search, outcome: int, budget: int
 ) -> bool:
-    if outcome == EXHAUSTED or outcome == AT_LIMIT:
+    if outcome != FOUND:
         return _find_closest_again(world, problem, search, budget)
     cost = problem.closest_cost
     if problem.is_repairable:  # the goal stays open

@@ -72,11 +72,8 @@ class Query:
             space.ask = Asker(self, self.heuristic, space)
         table, reach = scratch.one_goal, 0.0
         if isinstance(goal, GoalSet):
-            table, goal, reach = (
-                goal.table or table,
-                NO_NODE if goal.table else goal.first,
-                goal.reach,
-            )
+            table, reach = goal.table or table, goal.reach
+            goal = NO_NODE if goal.table else goal.first
         work: int = _begin[type(world)](
             world,
             scratch.problem,

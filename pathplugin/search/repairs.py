@@ -6,6 +6,8 @@ during a round. One edit can change every label, which no tick may be able to af
 gives up if edits keep undoing more than is mended.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from pathplugin.engine.repair import Doubt, Doubts
@@ -17,7 +19,8 @@ from pathplugin.worlds.view import View
 # It is outrun after this many rounds, once they have cost as many searches and a tick's budget.
 _PATIENCE, _ALLOWANCE = 3, 20_000
 SHORTEST_ROUND = 500  # nodes: under the smallest budget, a round of little work still fits a slice
-_EDITED_PER_WORK, _MERGED_EDIT = 8, 256
+_EDITED_PER_WORK = 8
+_SMALL_EDIT, _MERGED_AT_ONCE = 256, 32
 
 
 class Repairs:
@@ -42,21 +45,23 @@ class Repairs:
         given, as no step leads back to them.
         """
         meter, view, doubts, touched = self._meter, self._view, Doubts(space), []
+        room = _EDITED_PER_WORK * (
+            self._first_work + SHORTEST_ROUND
+        )  # or beginning again is quicker
         while not self.is_current:  # a label that has lost its root unnoticed must not be built on
             if self.is_outrun:
                 return None
             edits, self.version = view.edits_since(self.version), view.version
             self._rounds += 1
             meter.raise_to(SHORTEST_ROUND)
-            lists = [roots, *(edit.around for edit in edits or ())]
-            if edits is None or sum(map(len, lists)) > _EDITED_PER_WORK * (
-                self._first_work + SHORTEST_ROUND
-            ):
+            if edits is None:
                 return None
-            meter.left -= len(lists)
-            small = np.concatenate([nodes for nodes in lists if len(nodes) <= _MERGED_EDIT])
-            for nodes in (small, *(nodes for nodes in lists if len(nodes) > _MERGED_EDIT)):
+            for nodes in _merged([roots, *(edit.around for edit in edits)]):
+                room -= len(nodes)
+                if room < 0:
+                    return None
                 yield from doubts.add(meter, space, doubt, nodes)
+                yield from meter.spend(1)
                 touched.append(nodes)
         yield from doubts.reopen(meter, space)
         return touched
@@ -64,3 +69,13 @@ class Repairs:
     def start_afresh(self) -> None:
         self.version = self._view.version
         self._rounds += 1
+
+
+def _merged(lists: list[Nodes]) -> Iterator[Nodes]:
+    """Small edits together, which saves calls; large ones as they are, which saves copies."""
+    for first in range(0, len(lists), _MERGED_AT_ONCE):
+        batch = lists[first : first + _MERGED_AT_ONCE]
+        if max(map(len, batch)) <= _SMALL_EDIT:
+            yield np.concatenate(batch)
+        else:
+            yield from batch

@@ -118,7 +118,7 @@ class PathResult(Stored):
 
         This is immediate if the world has not been edited, and otherwise one pass over the path.
         """
-        unedited = self._version == self._attached().views.version
+        unedited = self._attached().views.version == self._version
         return unedited or self.cost_from(0) <= self._cost * NO_DEARER
 
     def cost_from(self, index: int) -> float:

@@ -140,7 +140,7 @@ def list_ways(first: Nodes, table: NDArray[Any]) -> Ways:
         sources[edges], edges = nodes, table["next"][edges]
         nodes, edges = nodes[edges != 0], edges[edges != 0]
     used = table[sources >= 0]
-    return np.column_stack([sources[sources >= 0], used["target"]]), used[table.dtype.names[2]]
+    return np.column_stack([sources[sources >= 0], used["target"]]), used["cost"]
 
 
 def _closed_edges(count: int) -> NDArray[Any]:

@@ -31,6 +31,8 @@ class CellWorld(World):
 
     is_graph = False
     numbering: CellNumbering
+    _width: int
+    _height: int
 
     def __init__(self, costs: ArrayLike, cell_size: Any, origin: ArrayLike, flip_y: bool) -> None:
         costs = cell_checks.plane("costs", costs)

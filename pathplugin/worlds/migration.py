@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from pathplugin.topology.edges import list_ways
+from pathplugin.topology.edges import Ways, list_ways
 
 _OF_GRIDS = {"_height", "_width", "_pitch", "_origin", "_flip_y", "_ground"}
 _OF_SQUARES = {"_diagonal", "_diagonal_cost"}
@@ -50,7 +50,7 @@ def _from_grid(state: dict[str, Any]) -> dict[str, Any]:
         "options": options | {"cell_size": state["_pitch"]},
         "terrains": dict(zip(ground.terrain.ids[1:], ground.terrain.costs[1:], strict=True)),
         "codes": ground.codes,
-        "links": ground.links and list_ways(ground.links.first, ground.links.table),
+        "links": ground.links and _ways(ground.links),
         "attributes": {name: state[name] for name in state.keys() - _OF_GRIDS - own},
     }
 
@@ -58,8 +58,13 @@ def _from_grid(state: dict[str, Any]) -> dict[str, Any]:
 def _from_graph(state: dict[str, Any]) -> dict[str, Any]:
     return {
         "positions": state["_points"][: state["_count"], : state["_axes"]],
-        "ways": list_ways(state["_edges"].first, state["_edges"].table),
+        "ways": _ways(state["_edges"]),
         "directed": state["_directed"],
         "costs_when_open": state["_costs_when_open"],
         "attributes": {name: state[name] for name in state.keys() - _OF_GRAPHS},
     }
+
+
+def _ways(edges: Any) -> Ways:
+    edges.table.dtype.names = "target", "next", "cost", "cost_back"
+    return list_ways(edges.first, edges.table)

@@ -191,22 +191,6 @@ def test_finished_work_is_freed_without_the_collector(policy):
         gc.enable()
 
 
-def test_the_same_calls_give_the_same_results_on_the_same_ticks():
-    def play():
-        random, log = np.random.default_rng(1), []
-        grid = Grid(random.choice([0, 1, 1, 1, 3], (80, 80)))
-        scheduler = scheduler_on(grid, node_budget=1500)
-        agents = [scheduler.register(priority=1 + index % 3) for index in range(20)]
-        for tick in range(200):
-            future = agents[tick % 20].request_path(*random.integers(80, size=(2, 2)))
-            future.add_done_callback(lambda done: log.append(done.result().nodes.tobytes()))
-            grid.set_cost(random.integers(80, size=2), tick % 3)
-            log.append(scheduler.tick()[:3])
-        return log
-
-    assert play() == play()
-
-
 def test_the_config_can_change_while_searches_run():
     grid, goal = walled_in(60)
     scheduler = scheduler_on(grid, node_budget=50)

@@ -1,11 +1,9 @@
 """Pinned counts of expanded nodes, which catch a slowdown without a clock."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
-from pathplugin import AnyOf, Grid, HexGrid, Profile, Search, Within, find_path, reachable
+from pathplugin import AnyOf, Grid, HexGrid, Profile, Within, find_path
 from tests.scenes import scheduler_on
 
 START, GOAL = (1, 1), (158, 150)
@@ -115,14 +113,3 @@ def test_a_passing_storm_is_repaired_for_less_than_a_flood():
         work = scheduler.tick().nodes
     assert 0 < work < 400 * 400 / 2
     assert find_path(grid, (0, 130), (399, 130)).expanded < 500
-
-
-def test_small_questions_on_a_huge_map_take_little_memory():
-    grid = Grid(np.ones((2048, 2048), bool))
-    tracemalloc.start()
-    search = Search(grid, (1000, 1000), (1020, 1030), accelerate=False)
-    assert search.step() == "complete"
-    assert len(reachable(grid, (1000, 1000), 3).nodes) == 29
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2e6

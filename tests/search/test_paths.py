@@ -11,6 +11,7 @@ from pathplugin import (
     AnyOf,
     Graph,
     Grid,
+    HexGrid,
     PathStatus,
     Search,
     Within,
@@ -19,7 +20,8 @@ from pathplugin import (
     reachable,
 )
 from pathplugin.engine import best_first, workspace
-from tests.scenes import DIAGONALS, drawn
+from tests.oracle import GridModel
+from tests.scenes import DIAGONALS, LAYOUTS, drawn
 
 ROOT_2 = math.sqrt(2)
 
@@ -231,3 +233,45 @@ def test_a_step_beside_a_cheaper_link_costs_what_the_link_does(algorithm):
     grid.add_link((1, 0), (2, 0), 0.25)
     paths = [find_path(grid, (0, 0), (2, 0), algorithm=algorithm, seed=seed) for seed in range(9)]
     assert {(path.cost, *path.links) for path in paths} == {(1.25, 1)}
+
+
+@pytest.mark.parametrize("dear", [1e9, 1e13, 2.0**63, 1e30, 1e99])
+@pytest.mark.parametrize("diagonal", DIAGONALS)
+def test_costs_may_differ_by_any_factor(dear, diagonal):
+    random = np.random.default_rng(0)
+    for _ in range(25):
+        costs = random.choice([1, 1, dear, dear, 0], (7, 7))
+        grid, model = Grid(costs, diagonal=diagonal), GridModel(costs, diagonal)
+        grid.prepare()
+        for start, goal in random.integers(7, size=(8, 2, 2)).tolist():
+            model.check(find_path(grid, start, goal), start, goal)
+
+
+def test_any_of_refuses_what_may_be_weights():
+    weights = {(1, 0): 100, (4, 0): 0}
+    assert find_path(drawn("....."), (0, 0), AnyOf(weights.keys())).cost == 1
+    with pytest.raises(TypeError, match="weights"):
+        AnyOf(weights)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_within_is_a_hexagon_on_hexes(layout):
+    hexes = HexGrid(np.ones((21, 21)), layout=layout)
+    for steps in range(10):
+        goal = Within((10, 10), steps)
+        assert len(distance_field(hexes, goal, max_cost=0)) == 3 * steps * (steps + 1) + 1
+        assert find_path(hexes, (10, 0), goal).cost == 10 - steps
+
+
+def test_a_stray_node_stays_put_and_the_others_step():
+    steps = distance_field(drawn("..."), (0, 0)).next_steps([(2, 0), (-1, 0), (1, 5), (1, 0)])
+    assert steps.tolist() == [[1, 0], [-1, 0], [1, 5], [0, 0]]
+    chain = Graph([(0, 0), (1, 0)], [(0, 1)])
+    assert distance_field(chain, 0).next_steps([1, 2, -1]).tolist() == [0, 2, -1]
+
+
+def test_a_copied_result_says_that_it_has_no_world():
+    path = pickle.loads(pickle.dumps(find_path(drawn("..."), (0, 0), (2, 0))))
+    for check in (path.is_valid, lambda: path.cost_from(0)):
+        with pytest.raises(RuntimeError, match="copy"):
+            check()

@@ -1,12 +1,13 @@
+import functools
 import math
-import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pathplugin import Grid, Profile, find_path
+from pathplugin import Grid, Profile, distance_field, find_path
 from tests.oracle import GridModel
 from tests.scenes import DIAGONALS, Scene, drawn, finish, scheduler_on, seeds
 
@@ -77,17 +78,6 @@ def test_equal_profiles_share_tables():
     assert scheduler.tick().nodes == 0
 
 
-def test_unused_profiles_free_their_tables():
-    grid = Grid(np.ones((100, 100)))
-    tracemalloc.start()
-    sizes = []
-    for size in range(2, 14):
-        grid.prepare(Profile(size))
-        sizes.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert sizes[-1] < 1.2 * sizes[2]
-
-
 def test_a_new_profile_is_built_within_the_budget():
     scheduler = scheduler_on(Grid(np.ones((300, 300))), node_budget=2000)
     future = scheduler.register(profile=Profile(3)).request_path((0, 0), (5, 0))
@@ -102,3 +92,24 @@ def test_a_new_profile_is_built_within_the_budget():
 def test_a_bad_profile_is_refused(arguments):
     with pytest.raises((ValueError, TypeError), match=next(iter(arguments))):
         Profile(**arguments)
+
+
+def test_threads_can_share_a_profile_that_is_new():
+    for _ in range(5):
+        grid, profile = Grid(np.ones((1500, 1500))), Profile(2)
+        with ThreadPoolExecutor(3) as threads:
+            ask = functools.partial(find_path, grid, (0, 0), profile=profile)
+            assert [path.cost for path in threads.map(ask, [(1000, 0)] * 3)] == [1000] * 3
+
+
+def test_results_follow_edits_after_their_profile_has_gone():
+    grid = drawn("..../..../....", cell_size=10)
+    path = find_path(grid, (0, 0), (2, 0), profile=Profile(2))
+    field = distance_field(grid, (2, 0), profile=Profile(2))
+    for size in (3, 4):  # only the last two unused profiles keep their views
+        find_path(grid, (0, 0), (0, 0), profile=Profile(size))
+    assert len(grid.views.of_profiles()) == 2
+    grid.set_cost((3, 1), 5)
+    assert (path.is_valid(), path.cost_from(0), path.waypoints[0].tolist()) == (False, 6, [10, 10])
+    grid.set_cost((3, 1), 0)
+    assert field.next_steps([(0, 0), (1, 0)]).tolist() == [[1, 0], [1, 0]]

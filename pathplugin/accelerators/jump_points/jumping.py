@@ -113,7 +113,7 @@ def _steps_into(low: int, high: int, at: int, step: int) -> int:
 
 @kernel
 def retrace_jump(world: Square, path: Span[Int32], end: int, node: int, parent: int) -> int:
-    """Write a jump's cells, but for its last, before index `end`. Returns the index of its first."""
+    """Write all but a jump's last cell before index `end`. Returns the index of its first."""
     (x, y), (parent_x, parent_y) = world.cell_of(node), world.cell_of(parent)
     dx, dy = parent_x - x, parent_y - y
     sign_x, sign_y = (dx > 0) - (dx < 0), (dy > 0) - (dy < 0)

@@ -1,10 +1,10 @@
 """The table of jumps. Its first two parts are one array, so that a cell costs one cache miss.
 
-`onward[onward_slot(cell, d)]` is the moves to a cell's natural and forced neighbours, after arriving
-in direction `d`. A move is left out if its target has a way round the cell that is cheaper, or as
-cheap and ends in a straight step where this one is diagonal (on 4-way grids: horizontal, where this
-one is vertical). Some cheapest last step into every cell survives that, whichever way its own
-origin was reached.
+`onward[onward_slot(cell, d)]` is the moves to a cell's natural and forced neighbours, after
+arriving in direction `d`. A move is left out if its target has a way round the cell that is
+cheaper, or as cheap and ends in a straight step where this one is diagonal (on 4-way grids:
+horizontal, where this one is vertical). Some cheapest last step into every cell survives that,
+whichever way its own origin was reached.
 
 `runs[run_slot(cell, d)]` is how far a straight run goes until it meets a forced neighbour or the
 cost changes. It is negative if the run ends with nowhere to go.
@@ -69,22 +69,24 @@ def sides_of(world: Square, direction: int) -> tuple[int, int]:
 
 
 @entry
-def build(world: Square, table: JumpTable, first: int, last: int, backwards: bool) -> int:
-    """Fill the table for a range of cells, and return the work.
+def build(world: Square, table: JumpTable, done: int, budget: int) -> tuple[int, int]:
+    """Fill the table. Returns how many visits to cells are `done`, and the work.
 
     A run's length follows from the next cell's, so every cell is visited twice: first in rising
-    order, then in falling order, `backwards`.
+    order, then in falling order.
     """
-    work = last - first
-    for count in range(last - first):
-        node = last - 1 - count if backwards else first + count
+    work = 0
+    while done < 2 * world.size and work < budget * _CELLS_PER_NODE:
+        backwards = done >= world.size
+        node = 2 * world.size - 1 - done if backwards else done
         if not backwards:
             work += _find_onward_moves(world, table, node)
         _measure_run(world, table, node, EAST if backwards else WEST)
         _measure_run(world, table, node, SOUTH if backwards else NORTH)
         if backwards:
             _find_quiet(world, table, node)
-    return work // _CELLS_PER_NODE
+        done, work = done + 1, work + 1
+    return done, work // _CELLS_PER_NODE
 
 
 @entry

@@ -74,10 +74,7 @@ def _build(meter: Meter, world: Topology, table: JumpTable) -> Steps[None]:
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
         table.quiet = memory.table(meter, size, np.uint8)
-    # A cell beside other terrain takes many times as long, so these slices are short.
-    yield from meter.sweep(
-        size, 1 / 8, lambda first, last: kernels.build(world, table, first, last, False)
-    )
-    yield from meter.sweep(
-        size, 2, lambda first, last: kernels.build(world, table, size - last, size - first, True)
-    )
+    done = 0
+    while done < 2 * size:
+        done, work = kernels.build(world, table, done, meter.left)
+        yield from meter.spend(work)

@@ -49,18 +49,50 @@ def test_importing_compiles_nothing_and_leaves_arcade_alone(library):
 def test_the_wait_is_explained_and_comes_again_only_when_any_kernel_changes(library):
     assert "compiling" in run(A_GRID, library)[1]
     assert run(A_GRID, library) == ("[[inf, 1.0]]", "")
-    with (library / "pathplugin/kernels/layer.py").open("a") as callee:
+    with (library / "pathplugin/topology/base.py").open("a") as callee:
         callee.write("# changed\n")
     assert "compiling" in run(A_GRID, library)[1]
 
 
 def test_it_runs_where_nothing_is_writable(library):
     # Permissions do not stop root, but a file in the place of each folder does.
-    blocker = library / "pathplugin/kernels/__pycache__"
+    blocker = library / "pathplugin/__pycache__"
     blocker.touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker / "cache"))
     assert run(A_GRID, library, **nowhere)[0] == "[[inf, 1.0]]"
-    assert not [*library.rglob("*.nbi")]
+    assert not [*library.rglob("*.nbc")]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[::-1]]
+)
+def test_a_damaged_cache_is_replaced(library, damage):
+    cache = {"NUMBA_CACHE_DIR": str(library / "cache")}
+    run(A_GRID, library, **cache)
+    for file in library.rglob("*.nbc"):
+        file.write_bytes(damage(file.read_bytes()))
+    printed, warned = run(A_GRID, library, **cache)
+    assert (printed, "compiling" in warned) == ("[[inf, 1.0]]", True)
+    assert run(A_GRID, library, **cache) == (printed, "")
+
+
+def test_it_runs_on_a_full_disk(library):
+    pytest.importorskip("resource")
+    limit = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (512, 512))
+"""
+    cache = library / "cache"
+    assert run(limit + A_GRID, library, NUMBA_CACHE_DIR=str(cache))[0] == "[[inf, 1.0]]"
+    assert [file for file in cache.rglob("*") if file.is_file()] == []
+
+
+def test_a_frozen_game_keeps_its_cache_where_it_is_told(library):
+    frozen, cache = "import sys; sys.frozen = True; " + A_GRID, str(library / "cache")
+    assert "compiling" in run(frozen, library, NUMBA_CACHE_DIR=cache)[1]
+    assert run(frozen, library, NUMBA_CACHE_DIR=cache)[1] == ""
+    assert {file.parent.parent.name for file in library.rglob("*.nbc")} == {"cache"}
 
 
 def test_with_the_jit_off_it_works_and_says_so_once():
@@ -77,6 +109,7 @@ scheduler = PathScheduler(grid, SchedulerConfig(node_budget=2))
 with event.install_recorder("numba:compiler_lock") as recorder:
     agent = scheduler.register(profile=Profile(2))
     agent.request_path((0, 0), AnyOf([(3, 0)]), smooth=True, heuristic=lambda a, b: 0)
+    agent.request_field(Within((1, 1), 1)), agent.request_reachable((0, 0), 3)
     agent.request_field((0, 0)), scheduler.register().request_path((0, 0), (2, 1))
     for tick in range(3000):
         grid.set_cost((1, 2), tick % 2)

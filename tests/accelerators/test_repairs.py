@@ -1,0 +1,117 @@
+"""Each table, repaired after edits, against one that is built afresh."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from pathplugin.accelerators.components import component_of
+from pathplugin.accelerators.landmarks.bound import UNREACHED
+from tests.scenes import SCENES, GraphScene, GridScene, scheduler_on, seeds
+
+every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
+
+
+def edit_and_repair(scene):
+    """Edits land on finished tables, and on half-built and half-repaired ones."""
+    scene.build_some_tables()
+    scheduler = scheduler_on(scene.world, node_budget=scene.pick([30, 1000]))
+    for _ in range(scene.pick([1, 4, 12])):
+        scheduler.tick()
+        scene.edit()
+    scheduler.config = scheduler.config.replace(node_budget=10**6)
+    while scheduler.tick().nodes:
+        pass
+    return records(scene.world)
+
+
+def records(world):
+    return world.views.plain.tables.records
+
+
+def afresh(world):
+    twin = copy.copy(world)
+    twin.prepare()
+    return twin
+
+
+@given(seeds)
+def test_repaired_jumps_are_those_of_a_new_table(seed):
+    scene = GridScene(seed, links=seed % 2 == 1)
+    repaired, fresh = edit_and_repair(scene).jump_points, records(afresh(scene.world)).jump_points
+    assert repaired.ready == fresh.ready
+    assume(fresh.ready)
+    is_open = np.isfinite(scene.world.costs).reshape(-1)
+    for name in ("onward", "quiet"):  # the runs are in the same array as the onward moves
+        one, other = (table.array(name).reshape(len(is_open), -1) for table in (repaired, fresh))
+        assert one[is_open].tolist() == other[is_open].tolist()
+
+
+@every_scene
+@given(seed=seeds)
+def test_components_hold_all_that_is_connected_and_once_rebuilt_no_more(make_scene, seed):
+    scene = make_scene(seed)
+    forest, model = edit_and_repair(scene).components, scene.model
+    nodes = [*filter(model.is_open, range(model.count))]
+    ways = np.array([way for way in model.steps() if model.is_open(way[0])], int).reshape(-1, 2)
+    graph = csr_array((np.ones(len(ways)), tuple(ways.T)), (model.count,) * 2)
+    truth = connected_components(graph, directed=False)[1][nodes].tolist()
+    found = [component_of(forest, node) for node in nodes]
+    assert len({*zip(truth, found, strict=True)}) == len({*truth})
+    scene.world.prepare()
+    found = [component_of(forest, node) for node in nodes]
+    assert len({*zip(truth, found, strict=True)}) == len({*truth}) == len({*found})
+
+
+@every_scene
+@given(seed=seeds)
+def test_repaired_landmarks_never_differ_by_more_than_a_step(make_scene, seed):
+    """Rising costs leave distances too low on purpose, so only this invariant is shared."""
+    scene = make_scene(seed)
+    table, model = edit_and_repair(scene).landmarks, scene.model
+    assert table.ready == table.per_node
+    distances = table.array("distances").reshape(-1, table.per_node).astype(float)
+    steps, halves = model.steps(), not scene.world.views.plain.topology.has_edges
+    for (here, there), cost in steps.items():
+        if model.is_open(here):
+            if halves:
+                cost += (model.costs.flat[here] - model.costs.flat[there]) / 2
+            gaps = np.abs(distances[here] - distances[there])
+            assert gaps.max() * table.quantum <= cost * (1 + 1e-9) + 1e-9
+
+
+@given(seeds)
+def test_landmarks_repaired_after_cheaper_edges_hold_the_true_distances(seed):
+    scene = GraphScene(seed)
+    scheduler = scheduler_on(scene.world, node_budget=10**6)
+    scene.world.prepare()
+    table, edges = records(scene.world).landmarks, scene.model.edges
+    distances = table.array("distances").reshape(-1, table.per_node)[: scene.model.count]
+    assume(edges)
+    for _ in range(2):
+        way = scene.pick([*edges])
+        edges[way] /= 4
+        scene.world.set_edge_cost(*way, edges[way], two_way=False)
+    sources = [np.flatnonzero(column == 0) for column in distances.T]
+    scheduler.tick()
+    ends, quanta = np.array([*edges]).T, np.floor(np.array([*edges.values()]) / table.quantum)
+    graph = csr_array((quanta, tuple(ends)), (scene.model.count,) * 2)
+    for column, source in zip(distances.T, sources, strict=True):
+        expected = dijkstra(graph, directed=False, indices=source, min_only=True)
+        assert np.where(column == UNREACHED, math.inf, column).tolist() == expected.tolist()
+
+
+@given(seeds)
+def test_first_moves_are_dropped_by_an_edit_and_come_back_as_new(seed):
+    scene = GraphScene(seed)
+    scene.world.prepare()
+    table, version = records(scene.world).first_moves, scene.world.views.version
+    scene.edit()
+    assert table.ready == (scene.world.views.version == version)
+    scene.world.prepare()
+    fresh = records(afresh(scene.world)).first_moves
+    assert table.array("moves").tobytes() == fresh.array("moves").tobytes()

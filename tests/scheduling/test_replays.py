@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from pathplugin import AnyOf, Graph, Grid, Profile, Search, distance_field, find_path
+from tests.scenes import scheduler_on
+
+
+def play(kind, prepares, looks):
+    """The same game each time, but for the direct searches that it makes if it `looks`."""
+    random, curious, log = np.random.default_rng(1), np.random.default_rng(2), []
+    if kind == "graph":
+        edges = [(node, (node + step) % 400) for node in range(400) for step in (1, 20)]
+        world, profiles = Graph(random.random((400, 2)), edges), [None]
+    else:
+        world, profiles = Grid(random.choice([0, *[1] * 8, 3], (80, 80))), [None, Profile(2)]
+
+    def node(random):
+        return random.integers(400) if kind == "graph" else random.integers(80, size=2)
+
+    def edit(tick):
+        if kind == "graph":
+            world.set_edge_cost(tick, tick + 1, [np.inf, 0.01, 3][tick % 3])
+        else:
+            world.set_cost(node(random), [0, 0.5, 3][tick % 3])
+
+    def look(times):
+        for profile in profiles * times * looks:
+            find_path(world, node(curious), node(curious), profile=profile).is_valid()
+            Search(world, node(curious), AnyOf([node(curious)]), profile=profile).step(50)
+            distance_field(world, node(curious), max_cost=5, profile=profile)
+
+    look(20)
+    for profile in profiles * prepares:
+        world.prepare(profile)
+    edit(1)
+    look(20)
+    scheduler = scheduler_on(world, node_budget=1500)
+    agents = [
+        scheduler.register(priority=1 + n % 3, profile=profiles[n % 2 - 1]) for n in range(20)
+    ]
+    for tick in range(200):
+        future = agents[tick % 20].request_path(node(random), node(random))
+        future.add_done_callback(lambda done: log.append(done.result().nodes.tobytes()))
+        if tick % 4 == 0:
+            edit(tick)
+        look(1)
+        report = scheduler.tick()
+        log.append((*report[:3], report.work))
+    return log
+
+
+@pytest.mark.parametrize("prepares", [False, True])
+@pytest.mark.parametrize("kind", ["grid", "graph"])
+def test_the_same_calls_give_the_same_results_on_the_same_ticks(kind, prepares):
+    assert play(kind, prepares, False) == play(kind, prepares, False) == play(kind, prepares, True)
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_direct_searches_build_tables_again_once_the_scheduler_has_gone(closes):
+    grid = Grid(np.random.default_rng(0).random((60, 60)) > 0.1)
+    schedulers = [scheduler_on(grid)]
+
+    def effort():
+        return [find_path(grid, (1, 1), (58, 57)).expanded for _ in range(100)]
+
+    before = effort()
+    schedulers[0].close() if closes else schedulers.clear()
+    assert before[0] == before[-1] > 2 * effort()[-1]
