@@ -43,12 +43,12 @@ def _ids(data: Any, layer: Node, enough: int) -> NDArray[np.uint32]:
 
 
 def _read_listed(text: str, enough: int) -> NDArray[np.uint32]:
-    """By blocks, since `loadtxt` takes tens of bytes for each number in a row."""
+    """By blocks, since splitting takes tens of bytes for each number in a row."""
     parts, start = [], 0
     while start <= len(text) and enough > 0:
         stop = comma if (comma := text.find(",", start + BLOCK)) >= 0 else len(text)
         row = " ".join(text[start:stop].splitlines()).strip() or " "  # it skips an empty row
-        parts.append(np.loadtxt([row], np.uint32, delimiter=",", comments=None, ndmin=1))
+        parts.append(np.array(row.split(","), np.uint32))
         start, enough = stop + 1, enough - parts[-1].size
     return np.concatenate(parts)
 
