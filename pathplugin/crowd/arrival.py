@@ -20,6 +20,7 @@ from pathplugin.crowd.records import (
     FINISH,
     FLOW,
     IN_RANGE,
+    LONGEST_STALL,
     LOST,
     MOMENT,
     MOVER,
@@ -28,10 +29,12 @@ from pathplugin.crowd.records import (
     RESTER,
     RESTING,
     RETURNING,
+    SQUEEZE_AFTER,
     STEP,
     TRAVELLING,
     UNDECIDED,
     WAIT,
+    Body,
     Task,
     Units,
     alert,
@@ -48,7 +51,6 @@ _COVERS, _TOUCH = 0.9, 1.02  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
 _RETURN_PATIENCE = 4.0
-_GIVES_UP_AFTER = 30.0
 
 
 @kernel
@@ -81,7 +83,9 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
     before = task.futile
     stride = min(units.gaits[slot].pace * 0.3, max(body.radius, course.ground.side / 4))
     if left < task.best - stride:
-        task.futile = task.futile if task.best == math.inf else 0.0
+        if task.best < math.inf:  # one that is squeezing past others goes on until it is clear
+            is_squeezing = task.futile > SQUEEZE_AFTER and body.touches != 0
+            task.futile = SQUEEZE_AFTER + STEP if is_squeezing else 0.0
         task.best = left
     elif not (task.asking and course.then == WAIT):
         rate = 0.1 if _is_getting_on(units, slot) else 1.0
@@ -92,8 +96,8 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
         verdict = max(course.ending, CLOSEST) if has_range(task) else course.ending
         if is_final(task, verdict):
             settle(units, slot, verdict)
-    elif task.futile > _GIVES_UP_AFTER and may_give_up(units, slot):
-        settle(units, slot, BLOCKED if body.touches else CLOSEST)
+    elif task.futile > _patience(body) and may_give_up(units, slot):
+        settle(units, slot, BLOCKED if units.moods[slot].barred else CLOSEST)
     elif task.futile > before and task.futile // _ASKS_AFTER > before // _ASKS_AFTER:
         if units.moods[slot].barred:
             alert(units, slot, BARRED)
@@ -102,10 +106,19 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
 
 
 @kernel
+def _patience(body: Body) -> float:
+    """Walls will not make way. Other units may, and in the end it can squeeze past them."""
+    return 2 * MOMENT + (
+        0.0 if body.stalled == LONGEST_STALL and not body.touches else SQUEEZE_AFTER
+    )
+
+
+@kernel
 def _is_getting_on(units: Units, slot: int) -> bool:
     """Turning round, braking and making up lost ground are no progress, but no cause for worry."""
     body, gait, traits = units.bodies[slot], units.gaits[slot], units.traits[slot]
-    if body.velocity_x * body.way_x + body.velocity_y * body.way_y > gait.pace / 2:
+    advance = (body.x - body.last_x) * body.way_x + (body.y - body.last_y) * body.way_y
+    if advance > gait.pace * STEP / 2:
         return True
     is_turning = gait.facing_x != gait.last_facing_x or gait.facing_y != gait.last_facing_y
     is_moving = body.x != body.last_x or body.y != body.last_y
@@ -138,7 +151,7 @@ def _is_crowded_out(
         return is_full and body.touches & ARRIVED_FELLOW != 0 and not body.driven
     if course.guide == FLOW and course.then != FINISH:  # it knows a cost, and not a length
         left *= least_cost(world, course.ground) / cost_under(world, course.ground, body.x, body.y)
-    if body.touches & FELLOW and left < body.radius * (1 + 2 * body.stalled):
+    if body.touches & FELLOW and left < body.radius * (1.5 + 2 * body.stalled):
         return True  # or those who all want one point would ring it for ever
     if not body.touches & RESTER:
         return False

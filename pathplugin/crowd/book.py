@@ -51,7 +51,7 @@ class OrderBook:
     ) -> Order:
         if self._scheduler.closed:
             raise RuntimeError("the scheduler is closed: make a new PathScheduler")
-        earlier = self._repeated(slots, goal)
+        earlier = self._repeated(slots, goal, queue)
         if earlier and earlier.members:
             earlier.given_at = self.planner.updates
             return earlier.order
@@ -150,7 +150,7 @@ class OrderBook:
         if self._closing:
             self._settle(list(self._closing))
 
-    def _repeated(self, slots: list[int], goal: Goal) -> Errand | None:
+    def _repeated(self, slots: list[int], goal: Goal, queue: bool) -> Errand | None:
         """The errand that this order only repeats: one under way, or one whose end still holds."""
         errand = self._latest.get(slots[0]) if slots else None
         if errand is None or errand.goal != goal or errand.slots != slots:
@@ -158,7 +158,8 @@ class OrderBook:
         if any(self._latest.get(slot) is not errand for slot in slots):
             return None
         if errand.members:
-            return errand
+            is_queued = self.queues and any(self.queues.get(slot) for slot in slots)
+            return None if is_queued and not queue else errand
         # A pack that was sent to its point again and again would never come to rest.
         is_packed = errand.outcome is Outcome.ARRIVED and not goal.within
         is_recent = (

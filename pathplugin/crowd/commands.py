@@ -21,6 +21,7 @@ from pathplugin.crowd.records import (
     BEELINE,
     GONE,
     HOLDING,
+    IN_RANGE,
     NO_QUARRY,
     RETURNING,
     STALE,
@@ -129,7 +130,7 @@ def place(
     if is_jump or (body.aloft and body.driven):
         _jump(units, slot, x, y, z, node)
         _start_afresh(units, slot)
-    elif body.driven or body.state < RETURNING or units.ahead == 0 or is_walled:
+    elif body.driven or (from_x == body.x and from_y == body.y) or is_walled:
         body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = x, y, z
     else:
         body.x, body.y, gait.z = body.x + dx, body.y + dy, gait.z + dz
@@ -138,6 +139,8 @@ def place(
         units.footings[slot].leeway = -1.0
     if body.state == RETURNING and is_jump:
         stand(units, slot)
+    if body.state != TRAVELLING and is_jump:
+        body.party = 0
     if body.state < RETURNING and (is_jump or away > side / 100):
         task.goal_x, task.goal_y, task.futile = x, y, 0.0
     units.courses[slot].strayed = True
@@ -196,8 +199,8 @@ def begin(
         course.ending, course.smooth, task.has_given_way = UNDECIDED, terms.smooth, False
         task.asking = not (has_range(task) and away <= range_of(units, slot) and not task.in_sight)
         task.events, needs_way = 0, needs_way or task.asking
-        if task.asking:
-            alert(units, slot, STALE)
+        if task.asking or not task.endless:
+            alert(units, slot, STALE if task.asking else IN_RANGE)
         wake(units, slot)
     return needs_way
 
@@ -230,6 +233,8 @@ def knock(units: Units, slot: int, x: float, y: float) -> None:
     if body.state == RETURNING:
         stand(units, slot)
     if body.state != HOLDING:
+        body.party *= body.state == TRAVELLING
+        units.tasks[slot].best = math.inf
         gait.knock_x, gait.knock_y = gait.knock_x + x, gait.knock_y + y
         body.top_speed, units.shuffled = gait.pace + length(gait.knock_x, gait.knock_y), True
         wake(units, slot)

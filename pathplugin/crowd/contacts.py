@@ -18,9 +18,11 @@ from pathplugin.crowd.records import (
     HOLDING,
     MOMENT,
     MOVER,
+    PERIOD,
     RESTER,
     RESTING,
     RETURNING,
+    SQUEEZE_AFTER,
     STEP,
     TRAVELLING,
     Body,
@@ -29,19 +31,19 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
-from pathplugin.topology.base import Topology
 
-_PASSES = 6
+_PASSES = 10
 # As shares of the distance at which two bodies touch:
-_NEAR, _TOUCHING, _SLOP, _LONGEST_PUSH, _DEEPEST = 1.2, 1.05, 0.006, 0.2, 0.7
+_NEAR, _TOUCHING, _SLOP, _LONGEST_PUSH, _DEEPEST = 1.2, 1.05, 0.006, 0.3, 0.7
+_CRUSHED = 0.94
 _MOOD_STEPS = 40
-_RIGHT_OF_WAY = 30.0  # weight gained for each second stalled
-_WEDGED = 0.8  # seconds stalled
-_AT_REST = 0.4  # of its mass
-_RETURN_PUSH = 10.0
+_RIGHT_OF_WAY = 12.0  # weight gained for each second stalled
+_SECOND = 0.1
+_WEDGED = 1.0  # seconds stalled
+_AT_REST = 0.15  # of its mass
+_RETURN_PUSH = 12.0
 _STANDING = 0.3  # seconds stalled
-_SQUEEZE_AFTER = 10.0  # seconds without progress
-_SIDESTEP = 0.6
+_SIDESTEP = 1.0
 _AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
 
@@ -55,7 +57,7 @@ class Contact(Struct):
 
 
 @routine
-def part_bodies(world: Topology, units: Units, near: Neighbours, contacts: Span[Contact]) -> None:
+def part_bodies(units: Units, near: Neighbours, contacts: Span[Contact]) -> None:
     count = 0
     for index in range(near.pair_count):
         pair = near.pairs[index]
@@ -64,7 +66,10 @@ def part_bodies(world: Topology, units: Units, near: Neighbours, contacts: Span[
             _stop_passing_through(one, other, pair.reach)
         squared = (other.x - one.x) ** 2 + (other.y - one.y) ** 2
         if squared < (_NEAR * pair.reach) ** 2 and count < len(contacts):
-            count += _meet(world, units, pair, contacts[count], squared)
+            is_contact = _meet(units, pair, contacts[count], squared)
+            count += is_contact
+            if is_contact:
+                _stop_sinking(one, other, pair.reach)
     for _ in range(_PASSES):
         moved = False
         for index in range(count):
@@ -93,7 +98,19 @@ def _stop_passing_through(one: Body, other: Body, reach: float) -> None:
 
 
 @kernel
-def _meet(world: Topology, units: Units, pair: Pair, contact: Contact, squared: float) -> bool:
+def _stop_sinking(one: Body, other: Body, reach: float) -> None:
+    """Two that the last step could not part have nowhere to go, so neither walks further in."""
+    dx, dy = other.last_x - one.last_x, other.last_y - one.last_y
+    squared = dx * dx + dy * dy
+    if 0 < squared < (_CRUSHED * reach) ** 2:
+        mine = max((one.x - one.last_x) * dx + (one.y - one.last_y) * dy, 0.0) / squared
+        theirs = min((other.x - other.last_x) * dx + (other.y - other.last_y) * dy, 0.0) / squared
+        one.x, one.y = one.x - dx * mine, one.y - dy * mine
+        other.x, other.y = other.x - dx * theirs, other.y - dy * theirs
+
+
+@kernel
+def _meet(units: Units, pair: Pair, contact: Contact, squared: float) -> bool:
     """Fill in the contact between two near bodies. Returns whether they are to be parted."""
     one, other = units.bodies[pair.one], units.bodies[pair.other]
     if not (one.awake or other.awake) or one.aloft or other.aloft:
@@ -108,12 +125,12 @@ def _meet(world: Topology, units: Units, pair: Pair, contact: Contact, squared: 
         contact.share = 1.0 * other_is_fixed
         return is_fixed != other_is_fixed
     if one.team != other.team:  # each takes back its own advance, so neither pushes the other
-        mine, theirs = _advance(world, one, other), _advance(world, other, one)
+        mine, theirs = _advance(one, other), _advance(other, one)
         contact.share = mine / (mine + theirs)
         return True
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
     contact.share = theirs / (mine + theirs)
-    return not (_squeezes(units, pair.one, other) or _squeezes(units, pair.other, one))
+    return not (_squeezes(units, pair.one) or _squeezes(units, pair.other))
 
 
 @kernel
@@ -133,7 +150,7 @@ def _is_fixed(body: Body, against: Body) -> bool:
 
 
 @kernel
-def _advance(world: Topology, body: Body, towards: Body) -> float:
+def _advance(body: Body, towards: Body) -> float:
     dx, dy = towards.x - body.x, towards.y - body.y
     advance = (body.x - body.last_x) * dx + (body.y - body.last_y) * dy
     return max(advance, 0.0) + body.radius**2 * (1e-6 if body.state >= RETURNING else 1e-12)
@@ -157,18 +174,16 @@ def _weight(units: Units, slot: int, against: Body) -> float:
         and against.left < body.left
         and against.stalled > _WEDGED
     )
-    push = 0.0 if units.moods[slot].yielding or is_second else body.stalled
+    push = 0.0 if units.moods[slot].yielding else body.stalled * (_SECOND if is_second else 1.0)
     priority = traits.priority if against.state == TRAVELLING else 1.0
     return traits.mass * priority * (1 + _RIGHT_OF_WAY * push)
 
 
 @kernel
-def _squeezes(units: Units, slot: int, other: Body) -> bool:
+def _squeezes(units: Units, slot: int) -> bool:
     """Two of a team that have no room to pass slip through each other in the end."""
-    body = units.bodies[slot]
-    if body.state != TRAVELLING or body.party == other.party or _facing(body, other) > 0:
-        return False
-    return units.tasks[slot].futile > _SQUEEZE_AFTER
+    is_stuck = units.bodies[slot].state == TRAVELLING and units.tasks[slot].futile > SQUEEZE_AFTER
+    return is_stuck and not units.moods[slot].barred
 
 
 @kernel
@@ -177,7 +192,8 @@ def _feel(units: Units, slot: int, other_slot: int) -> None:
     body, other = units.bodies[slot], units.bodies[other_slot]
     moods, theirs = units.moods[slot], units.moods[other_slot]
     is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
-    body.touches |= MOVER | FELLOW * is_fellow if travels else RESTER | ARRIVED_FELLOW * is_fellow
+    is_done = is_fellow and units.tasks[other_slot].verdict == units.courses[slot].ending
+    body.touches |= MOVER | FELLOW * is_fellow if travels else RESTER | ARRIVED_FELLOW * is_done
     if is_solid(other, body.team):
         if is_standing(other):
             moods.barred = _MOOD_STEPS
@@ -189,7 +205,7 @@ def _feel(units: Units, slot: int, other_slot: int) -> None:
         moods.settling = max(moods.settling, _MOOD_STEPS if travels else theirs.settling - 1)
     if travels and body.state == TRAVELLING:  # a jam is not stuck while any of it moves
         task = units.tasks[slot]
-        task.futile = min(task.futile, max(units.tasks[other_slot].futile + STEP, MOMENT))
+        task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
     facing = _facing(body, other)
     if facing > 0.3:
         moods.yielding = max(moods.yielding, theirs.yielding - 1)

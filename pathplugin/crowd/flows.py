@@ -79,7 +79,7 @@ def start_node(world: Topology, units: Units, slot: int, ground: Ground) -> int:
     best, nearest = node_at(world, ground, x, y), math.inf
     if is_open(world, ground, best) and len(ground.barriers) == 0:
         return best
-    left, right, top, bottom = nodes_round(world, ground, x, y, 2 * (ground.fringe + ground.side))
+    left, right, top, bottom = nodes_round(world, ground, x, y, 4 * ground.fringe + 2 * ground.side)
     for row in range(top, bottom + 1):
         for node in range(row * world.width + left, row * world.width + right + 1):
             there_x, there_y, _ = place_of(world, ground, node)
@@ -104,8 +104,9 @@ def follow_flow(
         cost = cost_to_go(world, flow, start_node(world, units, slot, ground))
         taken[index] = cost < math.inf and units.bodies[slot].state == TRAVELLING
         if taken[index]:
+            ending = CLOSEST if flow.is_short else ARRIVED
+            take_way(units, slot, ground, ending, _length_of(world, ground, cost))
             _join(world, units, slot, ground, flow)
-            take_way(units, slot, _length_of(world, ground, cost))
 
 
 @entry

@@ -113,7 +113,7 @@ def _take_snapshot(near: Neighbours, body: Body, slot: int) -> None:
     entry.velocity_x, entry.velocity_y = body.velocity_x, body.velocity_y
     entry.way_x, entry.way_y = body.way_x, body.way_y
     entry.layer, entry.slot, entry.paired = body.layer, slot, False
-    entry.party = 0 if body.state == RESTING else body.party
+    entry.party = body.party
 
 
 @kernel

@@ -78,7 +78,7 @@ class Goal(NamedTuple):
     @property
     def party(self) -> int:
         """Equal for all who make for one place."""
-        return hash(self.point if self.quarry == NO_QUARRY else (self.quarry,)) % 2**62 + 1
+        return hash((self.point, self.quarry + 1, self.within)) % 2**62 + 1
 
 
 class Errand:

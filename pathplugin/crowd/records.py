@@ -13,6 +13,7 @@ from pathplugin.jit import Byte, Int16, Int32, Span, Struct, kernel, struct
 STEP = 1 / 60
 PERIOD = 6  # steps between two of a unit's looks round
 LONGEST_STALL = 2.0
+SQUEEZE_AFTER = 8.0  # seconds without progress
 MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again
 
 # Body.state
@@ -98,6 +99,7 @@ class Gait(Struct):
     z: float  # on a graph
     last_z: float
     jostled: bool  # it is among others
+    drowsy: bool  # it falls asleep at the end of this step, unless it is nudged
 
 
 @struct

@@ -72,6 +72,7 @@ def keep_post(units: Units, slot: int) -> bool:
     if moods.settling or is_knocked or body.driven or body.radius == 0:
         task.goal_x, task.goal_y = body.x, body.y
     is_moved = body.x != body.last_x or body.y != body.last_y
+    is_moved |= body.driven and (body.velocity_x != 0 or body.velocity_y != 0)
     task.futile = 0.0 if is_moved or body.touches & MOVER else task.futile + PERIOD * STEP
     if task.futile < _PEACE or is_knocked:
         return False

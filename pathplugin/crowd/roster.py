@@ -140,7 +140,7 @@ class Roster:
 
     def advance(self, seconds: float) -> Slots:
         """Returns the slots that have events."""
-        scratch = self._near, self._contacts, seconds, self._ready
+        scratch = self.near, self._contacts, seconds, self._ready
         return self._ready[: stepping.advance(self.topology, self.units, *scratch)]
 
     def positions(self, slots: Slots) -> NDArray[np.float64]:
@@ -173,6 +173,6 @@ class Roster:
             np.empty(capacity + 1, np.int32),
             Pair.zeros(_PAIRS_EACH * capacity),
         )
-        self._near, self._contacts = near, Contact.zeros(_CONTACTS_EACH * capacity)
+        self.near, self._contacts = near, Contact.zeros(_CONTACTS_EACH * capacity)
         self._ready = np.empty(capacity + 1, np.int32)
         self._capacity, units.shuffled = capacity, True

@@ -12,6 +12,7 @@ from pathplugin.crowd.ground import (
     cost_under,
     is_level,
     is_link,
+    is_open,
     length,
     place_of,
     sees,
@@ -100,6 +101,8 @@ def _plot(
         follows = index > 0 and kept[index] == kept[index - 1] + 1
         waypoint.node = node
         waypoint.by_link = follows and is_link(world, ground, route[index - 1].node, node)
+    if count == 1 and not is_open(world, ground, route[0].node):  # it is where it does not fit
+        route[0].x, route[0].y = standpoint(units, slot)
     if ending != UNDECIDED and world.HAS_CELLS:
         x, y, verdict = last_stretch(world, units, slot, route[count - 1].x, route[count - 1].y)
         count = _end_at(world, ground, route, count, x, y, units.courses[slot].smooth)
@@ -160,10 +163,10 @@ def follow_route(
     """
     course, ground = units.courses[slot], units.traits[slot].ground
     legs, ending = _plot(world, units, slot, ground, nodes, kept, route, ending)
+    take_way(units, slot, ground, ending, route[0].left)
     course.guide, course.ground, course.route, course.legs = ROUTE, ground, route, legs
     course.ending, course.end_x, course.end_y = ending, route[legs - 1].x, route[legs - 1].y
     course.due, course.strayed = False, True
-    take_way(units, slot, route[0].left)
     if _join_edges(world, course) if not world.HAS_CELLS else _join_lines(world, units, slot):
         return True
     course.then, course.ending, course.legs = WAIT, UNDECIDED, 0
@@ -171,11 +174,13 @@ def follow_route(
 
 
 @kernel
-def take_way(units: Units, slot: int, left: float) -> None:
-    """Start on a new way, of some length."""
+def take_way(units: Units, slot: int, ground: Ground, ending: int, left: float) -> None:
+    """A unit is about to be put on a new way, of some length."""
     course, task = units.courses[slot], units.tasks[slot]
-    task.best = math.inf
-    if course.ending == ARRIVED and left <= task.cut_from + course.ground.side:
+    # One that had only lost its way is held to its best, or it could go round in circles for ever.
+    if course.ending == UNDECIDED or len(ground.barriers):
+        task.best = math.inf
+    if ending == ARRIVED and left <= task.cut_from + ground.side:
         task.cut_from = 0.0
     wake(units, slot)
 

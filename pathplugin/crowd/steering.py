@@ -17,7 +17,7 @@ _BERTH = 1.15  # of the distance at which two touch
 _KEEP_RIGHT = 0.3  # of that distance: so that two who meet head on choose alike
 _SLOWEST = 0.8  # harder braking behind others clogs gaps
 _CLOSING = 4.0  # a second, of the gap to the one in front
-_FOR_RESTERS = 1.0
+_FOR_RESTERS = 0.5
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 _MOST_SEEN = 48
 

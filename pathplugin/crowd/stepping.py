@@ -23,7 +23,7 @@ from pathplugin.topology.base import Topology
 
 LONGEST_UPDATE = 0.25  # seconds that are stepped; any more move units without avoidance
 _ON_TIME = 1e-9
-_HELD_UP = 0.3  # of its pace
+_HELD_UP = 0.4  # of its pace
 
 
 @entry
@@ -76,7 +76,7 @@ def _step(world: Topology, units: Units, near: Neighbours, contacts: Span[Contac
         if (slot + units.steps) % PERIOD == 0 or units.courses[slot].due:
             _look_round(world, units, near, slot)
         _move(world, units, slot, STEP, False)
-    part_bodies(world, units, near, contacts)
+    part_bodies(units, near, contacts)
     count = 0
     for index in range(units.awake_count):
         slot = units.awake[index]
@@ -114,7 +114,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         return
     if body.state < RETURNING:
         course.due = False
-        body.awake = not keep_post(units, slot)
+        gait.drowsy = keep_post(units, slot)
     if body.state >= RETURNING:
         gait.pace = pace_of(world, units, slot)
         look_ahead(world, units, slot)
@@ -139,7 +139,9 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     is_nudged = (footing.x != body.x or footing.y != body.y) and body.entry >= 0
     if is_nudged and not (body.aloft or body.driven):
         keep_out(world, units, slot)
-        body.awake = gait.jostled = units.courses[slot].strayed = True
+        gait.jostled = units.courses[slot].strayed = True
+    if gait.drowsy:
+        body.awake, gait.drowsy = body.x != body.last_x or body.y != body.last_y, False
     if body.driven:
         return
     dx, dy = (body.x - body.last_x) / STEP, (body.y - body.last_y) / STEP
@@ -154,7 +156,7 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
         body.velocity_x, body.velocity_y = dx * part, dy * part
     wished = gait.wish_x**2 + gait.wish_y**2
     is_held_up = squared < _HELD_UP**2 * wished and (gait.jostled or footing.leeway == 0)
-    change = STEP * units.traits[slot].tempo
+    change = STEP * max(units.traits[slot].tempo, 1.0)
     body.stalled = min(max(body.stalled + (change if is_held_up else -change), 0.0), LONGEST_STALL)
 
 

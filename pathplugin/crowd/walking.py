@@ -30,7 +30,7 @@ from pathplugin.topology.base import Topology
 
 _MOST_PIECES = 200_000
 # Among others, a unit with no limits of its own keeps to these, so that it does not twitch:
-_JOSTLED_ACCELERATION = 6.0  # of its pace, a second
+_JOSTLED_ACCELERATION = 4.5  # of its pace, a second
 _JOSTLED_TURN_RATE = 8.0
 _INSIDE = 1 - 1e-7  # of a range, whatever the rounding
 _KNOCK_TIME = 0.25  # seconds in which a knock fades to 1/e
@@ -139,6 +139,7 @@ def _waits_its_turn(units: Units, slot: int) -> bool:
         task.has_given_way = False
     elif units.bodies[slot].touches & FELLOW and units.bodies[slot].stalled > 0.2:
         task.has_given_way = True
+    task.futile *= not task.has_given_way
     return task.has_given_way
 
 
@@ -296,7 +297,7 @@ def _turn(gait: Gait, way_x: float, way_y: float, angle: float) -> None:
 def _accelerate(body: Body, gait: Gait, traits: Traits, piece: float) -> None:
     acceleration = traits.acceleration
     if acceleration == math.inf and gait.jostled:
-        acceleration = _JOSTLED_ACCELERATION * traits.tempo * gait.pace
+        acceleration = _JOSTLED_ACCELERATION * max(traits.tempo, 1.0) * gait.pace
     dx, dy = gait.wish_x - body.velocity_x, gait.wish_y - body.velocity_y
     part = min(acceleration * piece / max(length(dx, dy), 1e-300), 1.0)
     body.velocity_x, body.velocity_y = body.velocity_x + dx * part, body.velocity_y + dy * part

@@ -27,6 +27,7 @@ class GoalTable(Struct):
 
     goals: Span[Goal]  # sorted by x
     reach: float  # 0 where there are several
+    is_round: bool  # the reach is a straight line, whatever the world's `RANGE_METRIC`
     box: Box  # round the goals' nodes
     extent: Extent
 
@@ -52,13 +53,15 @@ class GoalTable(Struct):
             box.right, box.bottom = max(box.right, x), max(box.bottom, y)
             self.extent.enclose(goal.x, goal.y, goal.z, 0.0)
 
+    @kernel
+    def range_metric(self, world: Topology) -> int:
+        return EUCLIDEAN if self.is_round else world.RANGE_METRIC
+
     @nan_free_kernel
     def gap(self, world: Topology, node: int, metric: int, limit: float) -> tuple[float, int]:
         """0 if a node counts as the goal, and otherwise as `distance`."""
-        if (
-            self.reach > 0
-            and _distance(world, self.goals[0], node, world.RANGE_METRIC) <= self.reach
-        ):
+        by = self.range_metric(world)
+        if self.reach > 0 and _distance(world, self.goals[0], node, by) <= self.reach:
             return 0.0, 0
         return self.distance(world, node, metric, limit)
 
@@ -73,7 +76,7 @@ class GoalTable(Struct):
     def margin(self, world: Topology, distance: float) -> float:
         """How far from the goals' nodes a node may lie, if it is within reach or this distance."""
         goal = self.goals[0]
-        off_centre = distance_to(world, world.RANGE_METRIC, goal.node, goal.x, goal.y, goal.z)
+        off_centre = distance_to(world, self.range_metric(world), goal.node, goal.x, goal.y, goal.z)
         return max(self.reach, distance) + off_centre
 
 

@@ -90,7 +90,7 @@ class GoalSet:
             goal_table.place_goals(world, table, self.indices)
             goals, table.reach = table.array("goals"), self.reach
             if position:
-                goals[0] = (*position, self.first)
+                goals[0], table.is_round = (*position, self.first), True
             table.goals = goals.take(goals["x"].argsort(kind="stable"))
             self._margin = goal_table.finish_table(world, table)
             self.table = table

@@ -167,7 +167,9 @@ def _list_row_of_range(world: Topology, targets: Targets) -> int:
         x = max(box.left - targets.radius, 0)
         while x < min(box.right + targets.radius + 1, world.width):
             node = y * world.width + x
-            depth = table.reach - table.distance(world, node, world.RANGE_METRIC, math.inf)[0]
+            depth = (
+                table.reach - table.distance(world, node, table.range_metric(world), math.inf)[0]
+            )
             if depth >= 0 and (world.HAS_CELLS or world.costs[node] < math.inf):
                 targets.bound.cover(world, node)
             skipped = max(-depth, 0.0 if world.has_edges else depth - _RIM)

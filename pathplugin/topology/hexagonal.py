@@ -84,7 +84,9 @@ class Hexagonal(Lattice):
         # By symmetry, in the quarter that has a corner at (0.5, _SIDE / 2) and one at (0, _SIDE).
         out, up = abs(along - centre), abs(across - line) * _SPACING
         part = max(min(((0.5 - out) * 0.5 + (up - _SIDE / 2) * _SIDE / 2) / _SIDE**2, 1.0), 0.0)
-        out, up = (0.5, up) if up <= _SIDE / 2 else (0.5 * (1 - part), _SIDE / 2 * (1 + part))
+        if up > _SIDE / 2 and up > _SIDE * (1 - out):
+            out, up = 0.5 * (1 - part), _SIDE / 2 * (1 + part)
+        out = min(out, 0.5)
         along = centre + math.copysign(out, along - centre)
         return self._point_at(along, line + math.copysign(up / _SPACING, across - line))
 

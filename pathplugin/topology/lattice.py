@@ -103,7 +103,7 @@ class Lattice(Topology):
 
     @kernel
     def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
-        """A cell's nearest point to one outside it. The cell may lie outside the grid."""
+        """The point of a cell that is nearest to another. The cell may lie outside the grid."""
         raise NotImplementedError
 
     @kernel

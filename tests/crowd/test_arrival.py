@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 from pathplugin import Graph, Grid, HexGrid
-from tests.crowd.playing import crowd_on, play
+from tests.crowd.playing import block, crowd_on, field, jerks, outcomes, play, strides
 from tests.oracle import GridModel
 from tests.scenes import LAYOUTS, drawn, seeds
 
@@ -47,7 +47,7 @@ def test_a_unit_takes_the_cheapest_way_into_range(hexes, seed):
     while unit.path is None and not order.done():
         crowd.scheduler.tick()
         crowd.update(0)
-    if cheapest.min(initial=math.inf) < math.inf:
+    if 0 < cheapest.min(initial=math.inf) < math.inf:
         assert unit.path.cost == pytest.approx(cheapest.min())
     play(crowd, order, dt=0.1)
     assert (order.result() == "arrived") == (math.dist(unit.position, point) <= within * 1.000001)
@@ -127,3 +127,34 @@ def test_thousands_of_lone_units_all_end_their_orders_on_rough_ground(kind):
     grid.set_cost(random.integers(20, size=(30, 2)), 0)
     play(crowd, *orders, seconds=200)
     assert {order.result() for order in orders} == {"arrived", "closest"}
+
+
+@pytest.mark.parametrize(("count", "within"), [(30, 2), (60, 1)])
+def test_a_unit_says_that_it_has_arrived_just_if_it_is_in_range(count, within):
+    crowd, target, ends = crowd_on(field(30, 20)), (19, 10), []
+    for unit in crowd.add_many(block(1.5, 7, 6, 10, 0.6)[:count], speed=3, radius=0.25):
+        unit.go_to(target, within=within).add_done_callback(
+            lambda order, unit=unit: ends.append((order.result(), math.dist(unit.position, target)))
+        )
+    play(crowd, frames=400, dt=0.05)
+    assert len(ends) == count
+    assert all((outcome == "arrived") == (away <= within) for outcome, away in ends)
+    assert within == 1 or {outcome for outcome, _ in ends} == {"arrived"}
+
+
+@pytest.mark.parametrize(
+    ("taken_by", "outcome"), [("building", "closest"), ("idler", "arrived"), ("enemy", "arrived")]
+)
+def test_units_settle_round_a_point_that_is_taken_without_shaking(taken_by, outcome):
+    grid = field(20, 13)
+    crowd = crowd_on(grid)
+    if taken_by == "building":
+        grid.paste(np.zeros((3, 3)), at=(11, 5))
+    else:
+        crowd.add((12.5, 6.5), speed=3, radius=0.3, team=int(taken_by == "enemy"))
+    units = crowd.add_many(block(1.5, 5, 5, 5, 0.75), speed=3, radius=0.3)
+    orders = [unit.go_to((12.5, 6.5)) for unit in units]
+    tracks = play(crowd, frames=12 * 60)
+    assert outcomes(*orders) == {outcome}
+    assert np.linalg.norm(tracks[-1] - (12.5, 6.5), axis=-1).max() <= 5
+    assert (strides(tracks[-120:]).max(), jerks(tracks, 0.008).max() <= 10) == (0, True)

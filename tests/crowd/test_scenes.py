@@ -1,0 +1,178 @@
+"""Whole crowds, judged as a player would: on time, smooth, apart, out of walls and then still."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from pathplugin import AnyOf, Grid, HexGrid, Profile, distance_field, load_map
+from tests.crowd.playing import (
+    DOORWAY,
+    block,
+    crowd_on,
+    gap_to_walls,
+    jerks,
+    outcomes,
+    play,
+    stays_afloat,
+    strides,
+    turns,
+    wall_with_gap,
+)
+from tests.scenes import drawn
+
+
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+def test_a_hundred_sent_to_one_point_settle_around_it(kind):
+    crowd = crowd_on(kind(np.ones((46, 70))))
+    starts = np.argwhere(np.ones((10, 10))) * 3 + 2.5
+    orders = [crowd.add(start, speed=6, radius=0.4).go_to((50, 20)) for start in starts]
+    play(crowd, *orders, seconds=40)
+    tracks = play(crowd, frames=180)
+    assert {order.result() for order in orders} == {"arrived"}
+    assert (tracks[-1] == tracks[-60]).all()
+    assert np.linalg.norm(tracks[-1] - (50, 20), axis=1).max() < 8
+    assert pdist(tracks[-1]).min() > 0.75
+
+
+def test_creeps_that_vanish_on_arrival_do_not_lock_into_a_ring():
+    crowd, goal = crowd_on(Grid(np.ones((50, 50)))), (25.3, 25.2)
+    for turn in range(200):
+        start = np.add(goal, (12 + turn / 20) * np.array([math.cos(turn), math.sin(turn)]))
+        unit = crowd.add(start, speed=6, radius=0.4)
+        unit.go_to(goal).add_done_callback(lambda _, unit=unit: unit.remove())
+    for _ in range(12 * 60):
+        play(crowd, frames=1)
+    assert len(crowd) == 0
+
+
+@pytest.mark.parametrize("rows", [1, 21])
+@pytest.mark.parametrize("count", [20, 100])
+def test_a_wave_that_spawns_on_one_spot_gets_going(rows, count):
+    crowd = crowd_on(Grid(np.ones((rows, 200))))
+    for _ in range(count):
+        crowd.add((0.5, rows / 2), speed=6, radius=0.4).go_to((199.5, rows / 2))
+    assert play(crowd, frames=15 * 60)[-1, :, 0].min() > 10
+
+
+def test_two_fleets_cross_in_a_strait():
+    costs = np.ones((40, 70))
+    costs[:17, 30:40] = costs[23:, 30:40] = 0
+    grid, west = Grid(costs), np.argwhere(np.ones((10, 10))) * 1.5 + (5.5, 13.5)
+    crowd, east = crowd_on(grid), west + np.array([46, 0])
+    trips = [*zip(west, east, strict=True), *zip(east, west, strict=True)]
+    orders = [crowd.add(a, speed=6, radius=0.4).go_to(b) for a, b in trips]
+    tracks = play(crowd, *orders, seconds=120)
+    assert {order.result() for order in orders} == {"arrived"}
+    assert stays_afloat(grid, tracks)
+    assert (
+        min(pdist(frame).min() for frame in tracks) > 0.4
+    )  # no centre is ever inside another unit
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_unit_is_stuck_for_good_among_rocks_and_other_units(seed):
+    random = np.random.default_rng(seed)
+    grid = (HexGrid if seed % 2 else Grid)(random.random((40, 40)) > 0.25)
+    crowd, orders = crowd_on(grid), []
+    for start, goal in random.uniform(2, 33, (60, 2, 2)):
+        traits = {"radius": random.choice([0, 0.4, 0.8]), "turn_rate": random.choice([None, 3])}
+        orders.append(crowd.add(start, speed=6, **traits).go_to(goal))
+    play(crowd, *orders, seconds=300)
+    assert {order.result() for order in orders} == {"arrived", "closest"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_crowds_that_meet_in_a_diagonal_passage_get_through_in_the_end(seed):
+    rows = [*3 * ["...#####"], "###.####", "####.###", *3 * ["#####..."]]
+    grid = drawn("/".join(rows), diagonal="always")
+    ends = np.random.default_rng(seed).uniform(0, 3, (30, 2, 2)) + np.array([[0], [5]])
+    crowd, trips = crowd_on(grid), (*ends[:15], *ends[15:, ::-1])
+    orders = [crowd.add(start, speed=2, radius=0.3).go_to(goal) for start, goal in trips]
+    assert stays_afloat(grid, play(crowd, *orders, dt=1 / 30, seconds=600))
+
+
+def judge(grid, starts, goals, seconds, *, fps=20, speed=3, radius=0.4, as_one=False):
+    crowd = crowd_on(grid)
+    units = crowd.add_many(starts, speed=speed, radius=radius)
+    if as_one:
+        orders = [crowd.move(units, goals)]
+    else:
+        trips = zip(units, np.broadcast_to(goals, np.shape(starts)), strict=True)
+        orders = [unit.go_to(goal) for unit, goal in trips]
+    tracks = play(crowd, *orders, dt=1 / fps, seconds=seconds)
+    assert outcomes(*orders) == {"arrived"}
+    assert jerks(tracks, 0.15 * speed / fps).mean() <= 0.15 * len(tracks) / fps
+    assert gap_to_walls(grid, tracks[::3]) >= 0.98 * radius
+    overlaps = [1 - pdist(frame).min() / (2 * radius) for frame in tracks]
+    assert (np.median(overlaps) <= 0.03, max(overlaps) <= 0.25) == (True, True), max(overlaps)
+    assert strides(play(crowd, frames=3 * fps, dt=1 / fps)[-fps:]).sum(axis=0).max() <= 0.05
+    return crowd.positions
+
+
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+@pytest.mark.parametrize("as_one", [False, True])
+@pytest.mark.parametrize(("speed", "radius"), [(3, 0.4), (5, 0.25), (2, 0.7)])
+def test_an_army_files_through_a_gap(kind, as_one, speed, radius):
+    starts, seconds = block(3, 6, 7, 7, 2.6 * radius), (45 + 55 * radius) / speed
+    traits = {"speed": speed, "radius": radius, "as_one": as_one}
+    ends = judge(wall_with_gap(4, kind), starts, (41, 12), seconds, **traits)
+    assert np.linalg.norm(ends - (41, 12), axis=1).max() <= 15 * radius
+
+
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+@pytest.mark.parametrize("gap", [3, 5])
+def test_two_armies_swap_sides_through_a_gap(kind, gap):
+    west = block(5, 8, 4, 7, 1.5)
+    starts = np.vstack([west, west + (34, 0)])
+    goals = np.roll(starts, len(west), axis=0)
+    assert judge(wall_with_gap(gap, kind), starts, goals, 35) == pytest.approx(goals, abs=0.2)
+
+
+def test_a_crowd_does_not_wedge_itself_in_a_gap_that_one_just_fits():
+    crowd = crowd_on(wall_with_gap(1))
+    order = crowd.move(crowd.add_many(block(12, 10, 8, 8), speed=3, radius=0.44), (40, 15))
+    play(crowd, order, dt=0.1, seconds=55)
+    assert order.result() == "arrived"
+    assert crowd.positions[:, 0].min() > 32
+
+
+def test_a_pack_fills_a_dead_end_and_comes_to_rest():
+    starts = block(0.5, 0.5, 20, 1)
+    assert judge(drawn(40 * "."), starts, (39.5, 0.5), 12)[:, 0].min() > 22
+
+
+@pytest.mark.parametrize("name", ["dao/den520d", "dao/brc202d", "maze512/maze512-8-0"])
+@pytest.mark.parametrize("as_one", [False, True])
+def test_an_army_crosses_a_published_map(data, name, as_one):
+    grid = load_map(data / "movingai" / f"{name}.map")
+    roomy = distance_field(
+        grid,
+        AnyOf(np.argwhere(np.isfinite(grid.costs))[::999, ::-1]),
+        profile=Profile(clearance=3.5),
+    ).nodes
+    goal = tuple(roomy[len(roomy) // 2].tolist())
+    far = np.argwhere(abs(distance_field(grid, goal).costs - 90) < 1)[0, ::-1]
+    near = distance_field(grid, tuple(far.tolist()), max_cost=12)
+    starts = grid.to_world(near.nodes[near.cost_at(near.nodes).argsort(kind="stable")[:50]])
+    judge(grid, starts, grid.to_world(goal), 50, as_one=as_one)
+
+
+def test_a_crowd_moves_alike_at_any_frame_rate():
+    ends = []
+    for fps in (10, 30, 144):
+        crowd = crowd_on(wall_with_gap(3))
+        for unit in crowd.add_many(block(12, 10, 6, 6), speed=3, radius=0.4):
+            unit.go_to((40, 15))
+        ends.append(play(crowd, frames=6 * fps, dt=1 / fps)[-1])
+    assert np.ptp(ends, axis=0).max() < 1e-6
+
+
+def test_headings_hold_steady_in_a_crowded_doorway():
+    crowd, headings = crowd_on(drawn(DOORWAY, "no_corners")), []
+    order = crowd.move(crowd.add_many(block(2.5, 2, 5, 5, 0.75), speed=3, radius=0.3), (17, 3.5))
+    play(crowd, order, each_frame=lambda: headings.append(crowd.headings))
+    swings = turns(headings)
+    flips = (swings[1:] * swings[:-1] < 0) & (np.minimum(abs(swings[1:]), abs(swings[:-1])) > 10)
+    assert flips.sum(axis=0).max() <= 5
