@@ -41,6 +41,7 @@ class Boat:
             position,
             speed=kind.speed,
             radius=kind.length * 0.4,
+            clearance=0,
             turn_rate=kind.turn_rate,
             profile=kind.profile,
             priority=kind.priority,

@@ -30,11 +30,11 @@ def _take_off(units: Units, slot: int, x: float, y: float, duration: float) -> N
 @routine
 def take_link(world: Topology, units: Units, slot: int, node: int, target: int) -> bool:
     """Returns False if the unit must wait, as Python has yet to hear of so many links."""
-    if units.link_count == len(units.links):
+    if units.links.count == len(units.links.taken):
         return False
-    ground, taken = units.traits[slot].ground, units.links[units.link_count]
+    ground, taken = units.traits[slot].ground, units.links.taken[units.links.count]
     taken.slot, taken.from_node, taken.to_node = slot, node, target
-    units.link_count += 1
+    units.links.count += 1
     x, y, _ = place_of(world, ground, target)
     _take_off(units, slot, x, y, _duration(units, node, target))
     units.crossings[slot].from_node, units.crossings[slot].to_node = node, target
@@ -45,8 +45,8 @@ def take_link(world: Topology, units: Units, slot: int, node: int, target: int) 
 
 @kernel
 def _duration(units: Units, node: int, target: int) -> float:
-    for index in range(len(units.timed_links)):
-        link = units.timed_links[index]
+    for index in range(len(units.links.timed)):
+        link = units.links.timed[index]
         if link.from_node == node and link.to_node == target:
             return link.duration
     return 0.0

@@ -170,7 +170,7 @@ class Crowd(Stored):
             self._watcher.look()
             self._book.planner.take_answers()
             eventful = self._roster.advance(dt)
-            if len(eventful) or self._roster.units.link_count:
+            if len(eventful) or self._roster.links.count:
                 finish_despite_ctrl_c(functools.partial(self._hear, eventful))
             while self._news:
                 self._tell(*self._news[0])
@@ -274,13 +274,13 @@ class Crowd(Stored):
         return rows
 
     def _hear(self, eventful: Slots) -> None:
-        roster, units = self._roster, self._roster.units
+        roster, links = self._roster, self._roster.links
         cell, handles = roster.world.numbering.describe, roster.handles
-        taken = units.array("links")[: units.link_count].tolist()
+        taken = links.array("taken")[: links.count].tolist()
         self._news += [
             (handles[slot], (cell(a), cell(b))) for slot, a, b in taken if slot in handles
         ]
-        units.link_count = 0
+        links.count = 0
         self._news += [(handles[slot], None) for slot in self._book.hear(eventful)]
 
     def _tell(self, unit: Unit, link: Any) -> None:

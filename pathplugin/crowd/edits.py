@@ -97,6 +97,7 @@ def check_ways(
         if course.guide == ROUTE:
             harm = _check_route(world, course, body.x, body.y, area)
         elif course.guide == FLOW:
+            course.due |= _meets(area, body.x, body.y, course.aim_x, course.aim_y, 0.0)
             harm = _check_flow(world, course, start_node(world, units, slot, course.ground), area)
         if harm == _SHUT and task.cut_from == 0:
             task.cut_from = course.left + length(course.aim_x - body.x, course.aim_y - body.y)

@@ -12,6 +12,7 @@ from pathplugin.crowd.ground import (
     DEAREST_FLOOR,
     clear_part,
     cost_under,
+    is_level,
     least_cost,
     length,
     step_cost,
@@ -74,9 +75,9 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
 @kernel
 def _needs_new_aim(world: Topology, units: Units, slot: int) -> bool:
     body, course = units.bodies[slot], units.courses[slot]
-    if course.then == WAIT or (
-        course.strayed and not has_aim_in_sight(world, course, body.x, body.y)
-    ):
+    if course.then == WAIT or (course.strayed and not is_level(world, course.ground)):
+        return True
+    if course.strayed and not has_aim_in_sight(world, course, body.x, body.y):
         return True
     slack = LOOKAHEAD / 2 * course.ground.side if course.smooth else _slack(units, slot)
     return course.then == TURN and length(course.aim_x - body.x, course.aim_y - body.y) < slack

@@ -222,6 +222,13 @@ class TimedLink(Struct):
 
 
 @struct
+class Links(Struct):
+    timed: Span[TimedLink]
+    taken: Span[LinkTaken]  # since Python last heard
+    count: int
+
+
+@struct
 class Units(Struct):
     count: int  # of slots that have been used
     traits: Span[Traits]
@@ -237,9 +244,7 @@ class Units(Struct):
     awake_count: int
     eventful: Span[Int32]
     eventful_count: int
-    links: Span[LinkTaken]
-    link_count: int
-    timed_links: Span[TimedLink]
+    links: Links
     chain: Span[Int32]  # scratch, for nodes
 
     steps: int

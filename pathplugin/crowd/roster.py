@@ -31,7 +31,6 @@ _RECORDS = {
     "courses": records.Course,
     "tasks": records.Task,
     "crossings": records.Crossing,
-    "links": records.LinkTaken,
 }
 _FIRST_CAPACITY = 64
 _PAIRS_EACH, _CONTACTS_EACH = 32, 16
@@ -52,7 +51,9 @@ class Roster:
         self.settings: dict[int, Settings] = {}
         self.habitat_of: dict[int, Habitat] = {}
         self.units = records.Units(frame=records.STEP)
+        self.units.links = self.links = records.Links()
         self.units.chain = np.empty(LOOKAHEAD + 1, np.int32)
+        self.links.taken = records.LinkTaken.zeros(1)
         self._labels: dict[Label, int] = {}
         self._free: list[int] = []  # a heap
         self._slots: Slots | None = None
@@ -167,6 +168,7 @@ class Roster:
                 kept = units.array(name).view(np.uint8)
                 grown.view(np.uint8)[: len(kept)] = kept
             setattr(units, name, grown)
+        self.links.taken = np.resize(self.links.array("taken"), capacity)
         near.side = 1 << capacity.bit_length() // 2
         near.entries, near.starts = Snapshot.zeros(capacity), np.zeros(near.side**2 + 1, np.int32)
         near.found, near.pairs = (

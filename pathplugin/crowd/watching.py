@@ -32,7 +32,7 @@ class Watcher:
         links, version = view.link_details()
         if self._link_version != version:
             timed = [(*ends, details.duration) for ends, details in links.items()]
-            self._roster.units.timed_links = np.array(timed, TimedLink.zeros(0).dtype)
+            self._roster.links.timed = np.array(timed, TimedLink.zeros(0).dtype)
             self._link_version = version
 
 

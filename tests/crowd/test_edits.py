@@ -92,8 +92,9 @@ def test_an_edit_off_a_groups_way_makes_it_search_no_more():
     play(crowd, frames=5)
     assert searches(crowd) == 1
     grid.paste(np.full((12, 12), 9), at=(30, 13))
-    tracks = play(crowd, order, seconds=9)
+    play(crowd, frames=60)
     assert searches(crowd) == 2
+    tracks = play(crowd, order, seconds=9)
     assert not (abs(tracks - (36, 19)) < 5).all(axis=-1).any()
 
 

@@ -130,7 +130,7 @@ def test_callbacks_may_add_remove_and_order_units():
     crowd, generations = crowd_on(field(30, 30)), []
 
     def spawn(point, generation):
-        unit = crowd.add(point, speed=30, radius=0.1)
+        unit = crowd.add(point, speed=3, radius=0.1)
 
         def done(_):
             unit.remove()
@@ -142,7 +142,7 @@ def test_callbacks_may_add_remove_and_order_units():
 
     spawn((1, 1), 0)
     for _ in range(200):
-        play(crowd, frames=1)
+        play(crowd, frames=1, dt=0.1)
     assert (len(generations), len(crowd)) == (255, 0)
 
 

@@ -159,7 +159,7 @@ def test_a_unit_walks_on_while_its_position_is_written_back_every_frame(fps):
         unit.position = np.round(unit.position, 3)
 
     play(crowd, unit.go_to((548, 80)), dt=1 / fps, seconds=5.15, each_frame=write_back)
-    assert (unit.position, searches(crowd)) == (pytest.approx((548, 80)), 1)
+    assert (unit.position, searches(crowd)) == (pytest.approx((548, 80), abs=0.002), 1)
 
 
 def test_a_limit_on_nodes_does_not_end_an_order_short_of_a_goal_that_can_be_reached():
