@@ -73,6 +73,18 @@ def test_a_tick(torture, policy, ticks_before):
         swimming.check(again.result(), START, GOAL)
 
 
+def test_a_tick_that_an_edit_follows(torture):
+    @torture
+    def scenario():
+        scheduler = scheduler_on(lake(), policy="fifo", max_searches=1)
+        future = scheduler.register().request_path(START, (6, 0), accelerate=False)
+        yield scheduler.tick
+        if not future.done():
+            scheduler.world.set_cost((3, 0), 0)
+            finish(scheduler, future)
+            model_of(scheduler.world).check(future.result(), START, (6, 0))
+
+
 @pytest.mark.parametrize("action", ["request", "cancel", "configure"])
 def test_a_change_to_the_queue(torture, action):
     @torture

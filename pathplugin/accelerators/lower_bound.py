@@ -2,6 +2,10 @@
 
 One comes from the box round the targets' positions, and the others from tables. A search first
 `cover`s each node at which it could end, and then asks for each node's `estimate`.
+
+A bound from a table must be consistent, as weighted searches reopen no node: along any step, it may
+fall by no more than the step costs. It must hold for a set of targets, and `outward` too. Its
+record must be one that can be made with no arguments, and must then say that it is not ready.
 """
 
 import math
@@ -76,7 +80,7 @@ class LowerBound(Struct):
     @kernel
     def drop_tables(self) -> None:
         """Keep to the extent, as some targets have not been covered."""
-        self.landmarks.count = 0
+        self.landmarks.drop()
 
     @kernel
     def check_tables(self) -> None:
@@ -86,16 +90,16 @@ class LowerBound(Struct):
     @kernel
     def finish(self) -> None:
         """Every target has been covered."""
-        if self.landmarks.cheapest == math.inf:  # none of them is open
-            self.drop_tables()
+        self.landmarks.finish()
 
     @kernel
     def uses_tables(self) -> bool:
+        """Whether any table guides it."""
         return self.landmarks.count > 0
 
     @kernel
     def is_complete(self, tables: Records) -> bool:
-        """Whether the tables hold all that they ever will for it."""
+        """Whether all of the tables hold all that they ever will for it."""
         return 0 < tables.landmarks.ready == tables.landmarks.per_node
 
     @kernel
@@ -109,8 +113,7 @@ class LowerBound(Struct):
     @nan_free_kernel
     def estimate(self, world: Topology, node: int) -> float:
         """No path from this node costs less, unless the caller has named a metric that lies."""
-        landmarks = self.landmarks
-        if not world.HAS_CELLS and landmarks.count == GRAPH_LANDMARKS:
-            return landmarks.estimate(world, node)  # so many leave the straight line nothing to add
-        bound = min(self.straight_estimate(world, node), self.via_links)
+        landmarks, bound = self.landmarks, 0.0
+        if world.HAS_CELLS or landmarks.count < GRAPH_LANDMARKS:  # so many leave it nothing to add
+            bound = min(self.straight_estimate(world, node), self.via_links)
         return max(bound, landmarks.estimate(world, node)) if landmarks.count else bound

@@ -56,16 +56,16 @@ class Tables:
 
     @property
     def is_due(self) -> bool:
-        return self.searched >= self._due_from
+        return self.searched >= self.due_from
 
     def discard(self) -> None:
         self._accelerators: dict[str, Accelerator] = {}
-        self.records, self._due_from = _NOTHING_READY, 0.0
+        self.records, self.due_from = _NOTHING_READY, 0.0
         self.is_edited = False  # since the accelerators were made
 
     def note(self, edit: Edit) -> None:
         if self._accelerators:
-            self._due_from, self.is_edited = 0, True
+            self.due_from, self.is_edited = 0, True
             self._tell_of_searches()
             for accelerator in self._accelerators.values():
                 accelerator.note(edit)
@@ -73,7 +73,7 @@ class Tables:
     def doubt_components(self) -> None:
         """A search has run dry, so a component may be less connected than it was."""
         if isinstance(components := self._accelerators.get("components"), Components):
-            components.is_doubted, self._due_from = True, 0
+            components.is_doubted, self.due_from = True, 0
 
     def upkeep(self, budget: int, *, with_slow_tables: bool = True) -> int:
         """Build and repair tables for about `budget` nodes at most, and return the work."""
@@ -107,7 +107,7 @@ class Tables:
         self.searched = self._searched_when_invested = self._searched_when_told = 0
         for accelerator in self._accelerators.values():
             accelerator.searched = 0
-        self._due_from = 0
+        self.due_from = 0
         if self._accelerators:
             self.upkeep(0)  # works out when it is next due
 
@@ -126,7 +126,7 @@ class Tables:
                 work += accelerator.work(budget - work) + CALL_WORK
                 self.readied += not accelerator.is_due
         unpaid = (each.price - each.searched for each in self._accelerators.values())
-        self._due_from = self.searched + min(unpaid)
+        self.due_from = self.searched + min(unpaid)
         return work
 
     def _start(self) -> None:

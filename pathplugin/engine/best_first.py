@@ -24,7 +24,7 @@ from pathplugin.jit import Int32, Span, Struct, kernel, struct
 from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology
 
 # Why the loop returned.
-PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_KEY = range(7)
+PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_FITTING, NEEDS_KEY = range(8)
 UNKNOWN_KEY = -1.0  # Python has to supply it
 NO_LIMIT = 1 << 62
 LAST_STAMP = 1 << 30
@@ -61,6 +61,9 @@ class Search(Struct):
 @struct
 class Problem(Struct):
     cost_limit: float  # no node is labelled with this much
+
+    def make_room(self) -> None:
+        """Grow any of its own arrays for which its entry has returned `NEEDS_ROOM`."""
 
     @kernel
     def price(self, world: Topology, node: int, step: Step) -> float:

@@ -13,6 +13,7 @@ from pathplugin.engine.best_first import (
     EXHAUSTED,
     LAST_STAMP,
     MOST_SUCCESSORS,
+    NEEDS_FITTING,
     NEEDS_PAGES,
     NEEDS_ROOM,
     Problem,
@@ -75,6 +76,9 @@ class Workspace:
                 self._next_chunk()
             elif need == NEEDS_ROOM:
                 self._make_room()
+                self.problem.make_room()
+            elif need == NEEDS_FITTING:
+                self.fit()
             elif self.ask:
                 work += self.ask()
             need = self.advance(self.world, self.problem, search, budget - work)

@@ -13,14 +13,16 @@ from pathplugin.jit.structs import (
     Span,
     Struct,
     at_like,
+    drop_gil,
     lowest_bit,
     prefetch,
     prefetch_item,
     struct,
+    take_gil,
 )
 
 __all__ = [
-    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "entry", "kernel", "load_entries",
-    "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item", "routine", "struct",
-    "variant_of", "viewer",
+    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "drop_gil", "entry", "kernel",
+    "load_entries", "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item", "routine",
+    "struct", "take_gil", "variant_of", "viewer",
 ]  # fmt: skip

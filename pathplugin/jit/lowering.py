@@ -31,12 +31,14 @@ from numba.extending import (
 from pathplugin.jit.structs import (
     S,
     at_like,
+    drop_gil,
     is_span,
     is_struct,
     lowest_bit,
     prefetch,
     prefetch_item,
     storage,
+    take_gil,
 )
 
 
@@ -221,6 +223,21 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     builder.call(hint, [address, to_read, keep_close, as_data])
+    return context.get_dummy_value()
+
+
+type_callable(drop_gil)(lambda context: lambda: types.int64)
+type_callable(take_gil)(lambda context: lambda thread: types.none)
+
+
+@lower_builtin(drop_gil)
+def _drop_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.ptrtoint(context.get_python_api(builder).save_thread(), ir.IntType(64))
+
+
+@lower_builtin(take_gil, types.Integer)
+def _take_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    context.get_python_api(builder).restore_thread(builder.inttoptr(args[0], cgutils.voidptr_t))
     return context.get_dummy_value()
 
 

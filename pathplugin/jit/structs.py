@@ -174,6 +174,15 @@ def prefetch_item(span: Span[Any], index: int) -> None:
     """The same for an element of a span, at any index."""
 
 
+def drop_gil() -> int:
+    """Let other threads run Python, until `take_gil` is given what this returns."""
+    return 0
+
+
+def take_gil(thread: int) -> None:
+    pass
+
+
 def lowest_bit(mask: int) -> int:
     """The index of the lowest set bit of a mask that is not zero."""
     return (mask & -mask).bit_length() - 1

@@ -188,7 +188,8 @@ class NearestFirst:
             request = queue.requests.get(self._newest.pop())
             if request and request.spent == 0 and request.estimate <= budget:
                 queue.serve(request, budget)
-                queue.release(request)
+                if request.future:
+                    queue.release(request)
 
     def _serve(self, request: Request, floor: int) -> None:
         queue, spent = self._queue, request.spent

@@ -25,10 +25,10 @@ class Job(Protocol):
     """A `PathJob` or a `FieldJob`."""
 
     space: Workspace | None
-    wants_tables: bool
+    result: Any
 
     @property
-    def result(self) -> Any: ...
+    def wants_tables(self) -> bool: ...
     def advance(self, budget: int) -> int: ...
     def estimate_work(self) -> float: ...
     def best_so_far(self) -> PathResult: ...
@@ -53,12 +53,13 @@ class Account:
 class Request:
     __slots__ = (
         "account", "estimate", "future", "job", "queue", "seated", "spent", "tick", "ticket",
+        "wants_tables",
     )  # fmt: skip
 
     def __init__(self, queue: "Queue", account: Account, job: Job) -> None:
         self.queue, self.account, self.job = queue, account, job
         self.ticket, self.tick = queue.tickets, queue.ticks
-        self.estimate, self.spent, self.seated = 0.0, 0, False
+        self.estimate, self.spent, self.seated, self.wants_tables = 0.0, 0, False, job.wants_tables
         self.future: PathFuture[Any] | None = PathFuture(self)  # None once it has settled
 
 
@@ -110,7 +111,7 @@ class Queue:
         self.tickets += 1
         request = Request(self, account, job)
         self.requests[self.tickets] = account.requests[self.tickets] = request
-        self.wanting_tables += job.wants_tables
+        self.wanting_tables += request.wants_tables
         return request
 
     def remove(self, request: Request) -> None:
@@ -121,17 +122,17 @@ class Queue:
             if not account.requests:
                 account.by_estimate.clear()
                 account.rank, account.served = None, 0.0
-            self.wanting_tables -= request.job.wants_tables
+            self.wanting_tables -= request.wants_tables
             self.release(request)
             request.future = future._request = None
-            del self.requests[request.ticket]
+            del self.requests[request.ticket], request.job  # a policy may hold on to the request
         except BaseException:
             self.is_torn = self.stopped = True
             raise
 
     def release(self, request: Request) -> None:
         """Take a search's memory. It starts over if it is served again."""
-        if request is not self._serving:  # its own heuristic has cancelled it
+        if request is not self._serving:  # or its own heuristic has cancelled it
             self.freeing += request.job.release() * FREEING_WORK
 
     def free_memory(self, budget: int) -> None:
@@ -149,8 +150,9 @@ class Queue:
                 request.future = None
                 self.release(request)
             else:
+                request.job.result = None  # an edit may land before it is delivered
                 request.account.requests[ticket] = request
-                self.wanting_tables += request.job.wants_tables
+                self.wanting_tables += request.wants_tables
 
     def deliver(self) -> None:
         """Settle the future of a request that has finished, if there is one."""
@@ -191,8 +193,7 @@ class Queue:
         job, before, failure, work = request.job, self.left, None, 1
         self._serving = request
         try:
-            if job.result is None:
-                work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
+            work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
         except (Exception, CancelledError) as error:
             failure = error
         self._serving = None
@@ -200,7 +201,7 @@ class Queue:
         self.left -= work
         future = request.future
         if future is None:
-            self.release(request)
+            self.freeing += job.release() * FREEING_WORK
         elif failure is not None or job.result is not None:
             self._delivery = request, future, job.result, failure
             if failure is None:

@@ -21,9 +21,7 @@ from pathplugin.search.results import (
     NO_DEARER,
     PartialReason,
     PathResult,
-    PathStatus,
     price_path,
-    status_for,
 )
 from pathplugin.search.search import find_path
 from pathplugin.topology.base import Topology, measure_from
@@ -37,7 +35,7 @@ class _Field:
 
     def __init__(self, job: "FieldJob[Any]", seen: Export, is_current: bool) -> None:
         self._world, self._key = job.world, job.view.key
-        self._source, self._limit = job.source, job.limit
+        self._roots, self._limit = job.roots, job.limit
         self._labels, self._version = (
             seen,
             job.world.views.version_for(self._key) if is_current else -1,
@@ -106,11 +104,11 @@ class _Field:
         nodes = world.numbering.nodes(chain if self._is_backward else chain[::-1])
         cost = float(seen.costs[seen.slots(index)])
         if not self.outdated and not plain.topology.has_edges:
-            return PathResult(world, key, reason, status_for(reason), nodes, cost, 0)
+            return PathResult(world, key, reason, nodes, cost, 0)
         walkable, cost_now, links = price_path(world, key, nodes)
         if len(walkable) < len(nodes) or cost_now > cost * NO_DEARER:
             return None
-        return PathResult(world, key, reason, status_for(reason), nodes, cost_now, 0, links)
+        return PathResult(world, key, reason, nodes, cost_now, 0, links)
 
 
 class DistanceField(_Field):
@@ -127,10 +125,10 @@ class DistanceField(_Field):
         index, has_cost = self._world.numbering.index(node), node in self
         if has_cost and (path := self._path(index)):
             return path
-        if has_cost or self._limit == math.inf:
-            return find_path(self._world, node, self._source, profile=self._profile())
+        if has_cost or self._limit == math.inf or (self.next_steps(node) != node).any():
+            return find_path(self._world, node, self._roots, profile=self._profile())
         alone, reason = self._world.numbering.nodes(np.array([index])), PartialReason.UNREACHABLE
-        return PathResult(self._world, self._key, reason, PathStatus.PARTIAL, alone, 0.0, 0)
+        return PathResult(self._world, self._key, reason, alone, 0.0, 0)
 
     def next_steps(self, nodes: ArrayLike) -> Nodes:
         """For each node of an array, the next on its way.
@@ -161,7 +159,8 @@ class Reachable(_Field):
         index = self._world.numbering.index(node)
         if path := self._path(index) if node in self else self._path_towards(index):
             return path
-        fresh = reachable(self._world, self._source, self._limit, profile=self._profile())
+        start = self._world.numbering.nodes(self._roots.indices)[0]
+        fresh = reachable(self._world, start, self._limit, profile=self._profile())
         return fresh.path_to(node)
 
     def _path_towards(self, target: int) -> PathResult | None:
@@ -189,8 +188,8 @@ class FieldJob(Generic[F]):
         profile: Profile | None, is_scheduled: bool = False,
     ) -> None:  # fmt: skip
         check_world(world)
-        self.world, self.source, self._kind = world, source, kind
-        self._roots = as_set(
+        self.world, self.profile, self._kind = world, profile, kind
+        self.roots = as_set(
             resolve(world, source) if kind._is_backward else world.numbering.index(source)
         )
         unlimited = max_cost is None or max_cost == math.inf
@@ -212,7 +211,7 @@ class FieldJob(Generic[F]):
             space, self._version = space or workspace.acquire(), view.version
             problem = Flood(self._kind._is_backward, self.limit)
             steps = flood_through_edits if self._is_repairable else flood
-            self._task = Task(steps, space, view, problem, self._roots)
+            self._task = Task(steps, space, view, problem, self.roots)
         work = self._task.advance(budget)
         if self._task.done:
             self.result = self._kind(self, *self._task.value)

@@ -1,6 +1,5 @@
 """Goals other than one node."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.runtime import checks
-from pathplugin.runtime.tasks import Meter, Steps
 from pathplugin.search import goal_table
 from pathplugin.search.goal_table import SAME_DISTANCE, TOUCHING, GoalTable
 from pathplugin.topology.base import Topology
@@ -119,18 +117,10 @@ class GoalSet:
                 len(x) // _NODES_PER_WORK,
             )
 
-    def is_blocked(self, meter: Meter, world: Topology) -> Steps[bool]:
-        costs = world.array("costs")
-        if costs[self.first] < math.inf:
-            return False
-        for batch, work in self.members(world):
-            if costs[batch].min(initial=math.inf) < math.inf:
-                return False
-            yield from meter.spend(work)
-        return True
-
 
 def resolve(world: World, goal: Any) -> int | GoalSet:
+    if isinstance(goal, GoalSet):
+        return goal
     if isinstance(goal, Within):
         return _around(world, goal.node, goal.distance)
     if isinstance(goal, InRange):

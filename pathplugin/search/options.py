@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from pathplugin.engine.best_first import IMPROVEMENT, NO_LIMIT
 from pathplugin.runtime import checks
-from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rules
+from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rulebook, Rules
 from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
 from pathplugin.worlds.profile import Profile
 
@@ -50,9 +50,8 @@ _A_FUNCTION = object()  # stands for any user's heuristic, so that the cache kee
 class Plan:
     """Checked options. One plan serves every search with those options on that kind of world.
 
-    `rules` are what the caller asked for. A search that cannot reach its goal owes the cheapest
-    path to the closest node. Unless its own are `optimal`, `exact` rules give that; `thorough`
-    ones also trust no table. The rest are for when edits keep landing (see `outlasting.py`).
+    `book` is what the caller asked for. The other rulebooks are for when edits keep landing (see
+    `outlasting.py`).
     """
 
     def __init__(
@@ -77,7 +76,7 @@ class Plan:
         metric = _METRICS[checks.one_of("heuristic", heuristic, _METRICS)] if named else WALKING
         _refuse_nonsense(traits, algorithm, heuristic, weight, seed, self.smooth)
 
-        self.thorough = thorough = Rules(
+        thorough = Rules(
             order=BY_TOTAL,
             metric=WALKING,
             closeness=metric if named and metric != ZERO else EUCLIDEAN,
@@ -86,17 +85,18 @@ class Plan:
             asks=asks,
             improvement=IMPROVEMENT,
             reopens=True,
+            is_exact=True,
             node_limit=min(limit, NO_LIMIT),
         )
         fast = self.accelerate and not asks
-        self.exact = _but(thorough, uses_tables=fast, takes_shortcuts=fast, bounds_by_tables=fast)
+        exact = _but(thorough, uses_tables=fast, takes_shortcuts=fast, bounds_by_tables=fast)
 
-        self.rules = rules = _but(self.exact, order=order, weight=weight)
+        rules = _but(exact, order=order, weight=weight)
         rules.metric = ZERO if algorithm in _UNINFORMED else metric
         overestimates = metric in traits.inadmissible
-        self.optimal = order == BY_TOTAL and weight == 1 and not overestimates
+        optimal = order == BY_TOTAL and weight == 1 and not overestimates
         # With a consistent heuristic a weight keeps its bound without reopening, and is faster.
-        rules.reopens = order == BY_TOTAL and (self.optimal or asks)
+        rules.reopens = order == BY_TOTAL and (optimal or asks)
         rules.improvement = {BY_DEPTH: 0, BY_RECENCY: float("inf")}.get(order, IMPROVEMENT)
         rules.takes_shortcuts &= order == BY_TOTAL and rules.metric != ZERO and not overestimates
         rules.bounds_by_tables = rules.takes_shortcuts and not named
@@ -107,10 +107,22 @@ class Plan:
         if metric == EUCLIDEAN:
             rules.discount = traits.euclidean_discount
 
-        self.unguided = _but(thorough, metric=ZERO)
-        self.repairable = _but(self.unguided, counts_steps=True) if order == BY_DEPTH else thorough
-        if self.optimal and not fast:
-            self.repairable = rules
+        rules.is_exact = optimal
+
+        def book(rules: Rules) -> Rulebook:
+            return Rulebook(
+                rules=rules,
+                exact=exact,
+                thorough=thorough,
+                is_limited=self.limited,
+                smooths=self.smooth,
+            )
+
+        self.book, self.thorough = book(rules), book(thorough)
+        self.unguided = book(_but(thorough, metric=ZERO))
+        self.repairable = self.book if optimal and not fast else self.thorough
+        if order == BY_DEPTH:
+            self.repairable = book(_but(thorough, metric=ZERO, counts_steps=True))
 
 
 def _but(rules: Rules, **changes: Any) -> Rules:

@@ -3,16 +3,17 @@
 import numpy as np
 
 from pathplugin.engine import workspace
-from pathplugin.engine.best_first import EXHAUSTED, FOUND, PAUSED
+from pathplugin.engine.best_first import EXHAUSTED, FOUND, NO_LIMIT, PAUSED
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.search import problem as kernels
+from pathplugin.search import stages
 from pathplugin.search.goals import AnyOf
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.query import Query
 from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
-from pathplugin.search.results import PartialReason, PathResult, price_path, status_for
-from pathplugin.search.rules import Rules
+from pathplugin.search.results import PathResult, as_provisional, price_path
+from pathplugin.search.rules import Rulebook
 from pathplugin.topology.base import ZERO
 from pathplugin.topology.numbering import Nodes
 
@@ -27,34 +28,33 @@ def outlast_edits(meter: Meter, query: Query, space: Workspace, spent: int) -> S
     while True:
         rules = _rules_owed(query, space, outcome)
         if rules is None and repairs.is_current:
-            return _conclude(meter, query, space, outcome, nodes, provisional=False)
+            return _conclude(meter, query, space, nodes)
         rules = rules or (yield from _repair(query, space, repairs))
         if rules and repairs.is_outrun:
             nodes = yield from _bridge_gaps(meter, query, nodes)
-            return _conclude(meter, query, space, outcome, nodes, provisional=True)
+            return as_provisional(_conclude(meter, query, space, nodes))
         if rules:
             repairs.start_afresh()
-            meter.left -= CALL_WORK + query.restart(space, rules)
+            meter.left -= CALL_WORK
+            query.restart(space, rules)
             space.scratch.problem.is_repairable = True
         outcome, nodes = yield from _run(meter, space)
 
 
-def _rules_owed(query: Query, space: Workspace, outcome: int) -> Rules | None:
+def _rules_owed(query: Query, space: Workspace, outcome: int) -> Rulebook | None:
     """The rules to begin again with, if a search that has run to its end cannot give its result."""
-    plan, rules = query.plan, query.rules
-    if plan.repairable.counts_steps and outcome == (EXHAUSTED if rules.counts_steps else FOUND):
-        return (
-            plan.thorough if rules.counts_steps else plan.repairable
-        )  # only a partial is cheapest
-    return rules if outcome != FOUND and space.scratch.problem.is_lost else None
+    plan, counts_steps = query.plan, query.book.rules.counts_steps
+    if plan.repairable.rules.counts_steps and outcome == (EXHAUSTED if counts_steps else FOUND):
+        return plan.thorough if counts_steps else plan.repairable  # only a partial is cheapest
+    return query.book if outcome != FOUND and space.scratch.problem.is_lost else None
 
 
-def _repair(query: Query, space: Workspace, repairs: Repairs) -> Steps[Rules | None]:
+def _repair(query: Query, space: Workspace, repairs: Repairs) -> Steps[Rulebook | None]:
     """Begin a round, or return the rules to begin the search again with."""
     before, start = repairs.version, np.array([query.start], np.int32)
     if (yield from repairs.reopen(space, kernels.doubt, start)) is None:
-        return query.rules
-    edits, is_guided = query.view.edits_since(before), query.rules.metric != ZERO
+        return query.book
+    edits, is_guided = query.view.edits_since(before), query.book.rules.metric != ZERO
     if is_guided and not query.heuristic and (edits is None or any(e.undercuts for e in edits)):
         return query.plan.unguided  # what has undercut the heuristic once may do so in every tick
     return None
@@ -72,9 +72,9 @@ def _bridge_gaps(meter: Meter, query: Query, nodes: Nodes) -> Steps[Nodes]:
         rest = nodes[len(walkable) :]
         gap = Query(world, walkable[-1], AnyOf(rest), {"accelerate": False})
         gap.view = view
-        meter.left -= gap.begin(space, gap.plan.rules)
-        outcome, bridge = yield from _run(meter, space)
-        if outcome != FOUND:
+        gap.pose(space, gap.plan.book)
+        _, bridge = yield from _run(meter, space)
+        if space.scratch.answer.shortfall:
             break
         path = world.numbering.indices(np.concatenate([walkable, bridge, rest]))
         nodes = world.numbering.nodes(_without_loops(path))
@@ -101,20 +101,12 @@ def _run(meter: Meter, space: Workspace) -> Steps[tuple[int, Nodes]]:
         yield from meter.spend(1)
 
 
-def _conclude(
-    meter: Meter, query: Query, space: Workspace, outcome: int, nodes: Nodes, *, provisional: bool
-) -> PathResult:
+def _conclude(meter: Meter, query: Query, space: Workspace, nodes: Nodes) -> PathResult:
     """This has no pause, in which an edit could undo it."""
     scratch: Scratch = space.scratch
-    world, key, kept = query.world, query.view.key, None
-    walkable, cost, links = price_path(world, key, nodes)
-    meter.left -= len(nodes) // _PRICED_PER_WORK
-    reason = meter.finish(query.reason, scratch, outcome)
-    if len(walkable) < len(nodes):
-        reason = PartialReason.EDITED
-    if query.plan.smooth:
-        kept = meter.finish(scratch.smoothing.run, space.world, walkable)
-    expanded, status = query.expanded_before + space.search.expanded, status_for(reason)
-    return PathResult(
-        world, key, reason, status, walkable, cost, expanded, links, kept, provisional
-    )
+    expanded = query.expanded(space)
+    scratch.write_path(space, nodes)
+    scratch.problem.is_repairable, scratch.problem.stage = False, stages.PRICING
+    space.run(NO_LIMIT)
+    meter.left -= space.search.work
+    return scratch.result(query.world, query.view, query.plan.smooth, expanded)

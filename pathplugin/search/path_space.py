@@ -1,6 +1,6 @@
-"""A workspace's side of one search for a path: beginning it, and reading its path."""
+"""A workspace's side of a search for a path: its records, and reading its answer."""
 
-from typing import Any
+from operator import attrgetter
 
 import numpy as np
 
@@ -8,33 +8,50 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.search import problem as kernels
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
-from pathplugin.search.smoothing import Smoothing
+from pathplugin.search.results import NO_LINKS, SHORTFALLS, PathResult
 from pathplugin.topology.numbering import Nodes
+from pathplugin.worlds.view import View
+from pathplugin.worlds.world import World
+
+_read = attrgetter("first", "length", "cost", "shortfall", "expanded", "link_count")
 
 
 class Scratch:
     """The records that a search for a path needs. They are pooled with its workspace."""
 
-    __slots__ = ("one_goal", "paths", "problem", "smoothing", "targets")
+    __slots__ = ("answer", "one_goal", "problem", "smoothing")
 
     def __init__(self) -> None:
-        self.problem, self.one_goal, self.smoothing = PathProblem(), GoalTable(1), Smoothing()
-        self.targets = self.problem.targets
-        self._make_room(1024)
+        self.problem, self.one_goal = PathProblem(), GoalTable(1)
+        self.answer = self.problem.answer
+        self.smoothing = self.answer.smoothing
+
+    def result(self, world: World, view: View, is_smooth: bool, expanded_before: int) -> PathResult:
+        answer = self.answer
+        first, length, cost, shortfall, expanded, link_count = _read(answer)
+        nodes = answer.by_node_length[view.topology.NODE_LENGTH][first : first + length].copy()
+        links = answer.array("links")[:link_count].astype(np.intp) if link_count else NO_LINKS
+        kept = (
+            self.smoothing.array("kept")[: self.smoothing.kept_count].copy() if is_smooth else None
+        )
+        reason, expanded = SHORTFALLS[shortfall], expanded + expanded_before
+        return PathResult(world, view.key, reason, nodes, cost, expanded, links, kept)
 
     def read_path(self, space: Workspace) -> Nodes:
         """The way that was last traced, as users write nodes."""
-        path, length = self.paths[space.world.NODE_LENGTH], self.problem.length
-        if length <= len(path):
-            return path[-length:].copy()  # type: ignore[no-any-return]
-        self._make_room(length)
-        return self.trace(space)
+        answer = self.answer
+        path: Nodes = answer.by_node_length[space.world.NODE_LENGTH]
+        return path[answer.first : answer.first + answer.length].copy()
+
+    def write_path(self, space: Workspace, nodes: Nodes) -> None:
+        """Put another path in its place, to be priced."""
+        answer = self.answer
+        answer.make_room(len(nodes))
+        answer.by_node_length[space.world.NODE_LENGTH][: len(nodes)] = nodes
+        answer.first, answer.length, answer.needs_pricing = 0, len(nodes), True
 
     def trace(self, space: Workspace) -> Nodes:
         """The way to the closest node so far."""
-        kernels.trace(space.world, self.problem, space.search)
+        while not kernels.trace(space.world, self.problem, space.search):
+            self.problem.make_room()
         return self.read_path(space)
-
-    def _make_room(self, length: int) -> None:
-        self.problem.path = numbers = np.empty(2 * length, np.int32)
-        self.paths: dict[int, Any] = {1: numbers, 2: numbers.reshape(-1, 2)}  # by a node's length

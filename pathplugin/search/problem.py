@@ -2,58 +2,28 @@
 
 import math
 
-from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import (
-    NO_NODE,
-    NONE,
-    STRIDES,
-    WHOLE_WAY,
-    list_shortcuts,
-    on_offer,
-    retrace,
-)
+from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
-from pathplugin.engine.best_first import (
-    AT_LIMIT,
-    FOUND,
-    PAUSED,
-    UNKNOWN_KEY,
-    Problem,
-    Search,
-    Successor,
-    best_first,
-    fits,
-    list_steps,
-    offer,
-    restart,
-    usual_buckets,
-)
-from pathplugin.engine.labels import (
-    AS_ROOT,
-    Label,
-    arrival_in,
-    has_seen,
-    label_of,
-    parent_in,
-    prefetch_label,
-)
+from pathplugin.engine.best_first import UNKNOWN_KEY, Problem, Search, Successor, list_steps
+from pathplugin.engine.labels import Label, arrival_in, has_seen, label_of, prefetch_label
 from pathplugin.jit import Int32, Span, entry, kernel, routine, struct
-from pathplugin.search.goal_table import SAME_DISTANCE, GoalTable
+from pathplugin.search.answer import Answer
+from pathplugin.search.batch import Batch
+from pathplugin.search.goal_table import SAME_DISTANCE
 from pathplugin.search.multi_goal import Rounds
-from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rules
-from pathplugin.search.targets import READY, Targets
-from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, WALKING, Step, Topology
+from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rulebook, Rules
+from pathplugin.search.targets import Targets
+from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology
 
-_STRIDING_BUCKETS = 16.0  # for each step's cost
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # Park and Miller's generator
-_ROUNDING = 1 + 1e-9
 
 
 @struct
 class PathProblem(Problem):
-    rules: Rules
+    book: Rulebook
+    rules: Rules  # those of the book that it now follows
     tables: Records
     targets: Targets
     rounds: Rounds
@@ -67,12 +37,21 @@ class PathProblem(Problem):
     is_lost: bool  # a repair has forgotten the closest node, and another must be looked for
     pages_searched: int  # for that one
 
-    path: Span[Int32]  # once it has finished, this ends with the way to the closest node
-    length: int  # of that way, which may not have fitted
-    needs_pricing: bool  # it may not cost what its last label says, or takes a link
+    stage: int  # see `stages.py`
+    outcome: int  # of the loop, once that has ended
+    ran_dry: bool  # in a component that should have held the goal
+    answer: Answer
+    has_batch: bool
+    batch: Batch
 
     def __init__(self) -> None:
-        self.targets, self.rounds = Targets(), Rounds()
+        self.targets, self.rounds, self.answer = Targets(), Rounds(), Answer()
+
+    def make_room(self) -> None:
+        if self.answer.first < 0:
+            self.answer.make_room(self.answer.length)
+        if self.has_batch:
+            self.batch.make_room(self.answer)
 
     @kernel
     def price(self, world: Topology, node: int, step: Step) -> float:
@@ -111,7 +90,7 @@ class PathProblem(Problem):
         if label.stamp > is_open:
             if not (rules.reopens or self.shortcuts != NONE):  # they count on reopening
                 return False
-            self.needs_pricing |= rules.weight > 1 or rules.asks
+            self.answer.needs_pricing |= rules.weight > 1 or rules.asks
         return True
 
     @kernel
@@ -152,136 +131,37 @@ class PathProblem(Problem):
         self.closest = self.targets.start
         self.closest_distance = self.closest_cost = math.inf
 
+    @kernel
+    def find_closest_again(self, world: Topology, search: Search, budget: int) -> bool:
+        """Returns whether it is done. Only Python could do this for a user's heuristic."""
+        labels, targets = search.labels, self.targets
+        while self.is_lost and not self.rules.asks:
+            if search.work >= budget:
+                return False
+            left, top = world.corner_of(labels.touched[self.pages_searched])
+            for y in range(top, min(top + PAGE_SIDE, world.height)):
+                for x in range(left, min(left + PAGE_SIDE, world.width)):
+                    node, limit = y * world.width + x, self.closest_distance * SAME_DISTANCE
+                    if has_seen(world, labels, node):
+                        gap, work = targets.table.gap(world, node, targets.closeness, limit)
+                        self.note_if_closest(node, gap, label_of(world, labels, node).cost)
+                        search.work += work
+            self.pages_searched += 1
+            self.is_lost = self.pages_searched < labels.touched_count
+            search.work += PAGE_SIZE // 8
+        return True
 
-@entry
-def begin(
-    world: Topology, problem: PathProblem, search: Search, rules: Rules, tables: Records,
-    table: GoalTable, start: int, goal: int, reach: float,
-) -> int:  # fmt: skip
-    """Start a search, and return the work; or -1 if the workspace must first `fit` the world.
-
-    Unless `goal` is `NO_NODE`, it and `reach` are written into the table.
-    """
-    if not fits(world, search):
-        return -1
-    targets, work = problem.targets, 0
-    if goal != NO_NODE:
-        table.hold_one(world, goal, reach)
-    search.expanded, search.node_limit = 0, rules.node_limit
-    problem.rules, problem.tables, problem.random = rules, tables, rules.seed
-    problem.is_repairable = problem.is_lost = False
-    # An order that ignores cost may walk to a cell that a link reaches for less.
-    may_miss_link = rules.order != BY_TOTAL and world.has_edges
-    problem.needs_pricing = world.is_nudged() or may_miss_link or rules.counts_steps
-    only = goal if reach == 0 and rules.bounds_by_tables else NO_NODE
-    problem.shortcuts = on_offer(world, tables, start, only) if rules.takes_shortcuts else NONE
-
-    targets.table, targets.start, targets.closeness = table, start, rules.closeness
-    targets.forest, targets.has_strides = tables.components, problem.shortcuts == STRIDES
-    targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
-    problem.rounds.left = targets.bench_size = 0
-    if len(table.goals) > 1 and rules.holds_rounds:
-        work = problem.rounds.open(world, targets, tables)
-    _set_out(world, problem, search)
-    return work
-
-
-@routine
-def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
-    rules, targets, buckets = problem.rules, problem.targets, usual_buckets(world)
-    if problem.shortcuts == STRIDES:
-        buckets = _STRIDING_BUCKETS / world.typical_cost
-    restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
-    offer(search, targets.start, 0.0, targets.start, AS_ROOT)
-    problem.forget_closest()
-    needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
-    targets.bound.reset(world, problem.tables, needs_bound, False)
-    targets.begin(world, rules.uses_tables)
+    @kernel
+    def trace(self, world: Topology, search: Search) -> int:
+        start, strides = self.targets.start, self.shortcuts == STRIDES
+        return self.answer.trace(world, search.labels, start, self.closest, strides)
 
 
 @entry
-def advance(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
-    targets, search.work = problem.targets, 0
-    targets.bound.check_tables()
-    if targets.stage != READY:
-        targets.carry_on(world, search, budget)
-        if targets.stage != READY:
-            return PAUSED
-        if not targets.can_reach:  # it is bound to flood all that it can reach
-            problem.shortcuts = NONE
-    outcome = best_first(world, problem, search, budget)
-    if FOUND <= outcome <= AT_LIMIT:
-        if not _is_over(world, problem, search, outcome, budget):
-            return PAUSED
-        _trace(world, problem, search)
-    return outcome
-
-
-@routine
-def _is_over(
-    world: Topology, problem: PathProblem, search: Search, outcome: int, budget: int
-) -> bool:
-    if outcome != FOUND:
-        return _find_closest_again(world, problem, search, budget)
-    cost = problem.closest_cost
-    if problem.is_repairable:  # the goal stays open
-        label_of(world, search.labels, search.node).stamp = search.labels.stamp
-        search.expanded -= 1
-        if cost > search.key * _ROUNDING:  # that entry was for a label since forgotten
-            return False
-        queue.push(search.frontier, search.key, search.node)
-    if problem.rounds.left:
-        work = problem.rounds.judge(world, problem.targets, search.node, cost, problem.rules.weight)
-        if work:
-            search.work += work
-            _set_out(world, problem, search)
-            return False
-    return True
-
-
-@kernel
-def _find_closest_again(world: Topology, problem: PathProblem, search: Search, budget: int) -> bool:
-    """Returns whether it is done. Only Python could do this for a user's heuristic."""
-    labels, targets = search.labels, problem.targets
-    while problem.is_lost and not problem.rules.asks:
-        if search.work >= budget:
-            return False
-        left, top = world.corner_of(labels.touched[problem.pages_searched])
-        for y in range(top, min(top + PAGE_SIDE, world.height)):
-            for x in range(left, min(left + PAGE_SIDE, world.width)):
-                node, limit = y * world.width + x, problem.closest_distance * SAME_DISTANCE
-                if has_seen(world, labels, node):
-                    gap, work = targets.table.gap(world, node, targets.closeness, limit)
-                    problem.note_if_closest(node, gap, label_of(world, labels, node).cost)
-                    search.work += work
-        problem.pages_searched += 1
-        problem.is_lost = problem.pages_searched < labels.touched_count
-        search.work += PAGE_SIZE // 8
-    return True
-
-
-@routine
-def _trace(world: Topology, problem: PathProblem, search: Search) -> None:
-    path, node = problem.path, problem.closest
-    room = len(path) // world.NODE_LENGTH
-    end = room - 1
-    while True:
-        if end >= 0:
-            world.write_node(path, end, node)
-        if node == problem.targets.start:
-            break
-        origin = label_of(world, search.labels, node).origin
-        if arrival_in(origin) == BY_EDGE:
-            problem.needs_pricing |= world.HAS_CELLS
-        elif problem.shortcuts == STRIDES:
-            end = retrace(world, path, end, node, parent_in(origin))
-        node, end = parent_in(origin), end - 1
-    problem.length = room - end
-
-
-@entry
-def trace(world: Topology, problem: PathProblem, search: Search) -> None:
-    _trace(world, problem, search)
+def trace(world: Topology, problem: PathProblem, search: Search) -> bool:
+    """Write the way to the closest node so far. Returns whether it fitted."""
+    problem.trace(world, search)
+    return problem.answer.first >= 0
 
 
 @entry
@@ -310,34 +190,6 @@ def describe(
     for index in range(len(nodes)):
         estimates[index] = problem.targets.bound.estimate(world, nodes[index])
         closed[index] = label_of(world, search.labels, nodes[index]).stamp != search.labels.stamp
-
-
-@entry
-def guess_work(
-    world: Topology, rules: Rules, tables: Records, scratch: LowerBound, start: int, goal: int
-) -> float:
-    """How many nodes a whole search may take, from the distance to its goal."""
-    scratch.metric, scratch.scale = WALKING, world.min_cost
-    scratch.reset(world, tables, True, False)
-    scratch.cover(world, goal)
-    scratch.finish()
-    scratch.via_links = math.inf
-    steps = scratch.estimate(world, start) / world.typical_cost
-    if steps > world.size:  # the tables only say that there is no way
-        steps = scratch.straight_estimate(world, start) / world.typical_cost
-    strides = rules.takes_shortcuts and on_offer(world, tables, start, NO_NODE) == STRIDES
-    return steps if strides else steps * (1 + steps / 8)
-
-
-@entry
-def would_gain(world: Topology, problem: PathProblem, tables: Records) -> bool:
-    """Whether tables have become ready with which starting again is quicker than carrying on."""
-    rules = problem.rules
-    if problem.shortcuts != NONE or not rules.takes_shortcuts:
-        return False
-    is_unguided = rules.bounds_by_tables and not problem.targets.bound.uses_tables()
-    strides = on_offer(world, tables, problem.targets.start, NO_NODE) != NONE
-    return strides or (is_unguided and problem.targets.bound.is_complete(tables))
 
 
 @kernel

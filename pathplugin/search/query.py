@@ -1,22 +1,18 @@
-"""One question put to a world, and the steps of answering it."""
+"""One question put to a world."""
 
-import math
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from pathplugin.accelerators.shortcuts import NO_NODE, NONE
-from pathplugin.engine.best_first import AT_LIMIT, EXHAUSTED, FOUND
+from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine.workspace import Workspace
-from pathplugin.runtime.tasks import Meter, Steps
-from pathplugin.search import problem as kernels
+from pathplugin.search import stages
 from pathplugin.search.goals import GoalSet, as_set, resolve
 from pathplugin.search.options import Heuristic, cached_plan, make_plan
 from pathplugin.search.path_space import Scratch
-from pathplugin.search.results import PartialReason
-from pathplugin.search.rules import Rules
-from pathplugin.topology.base import can_leave
+from pathplugin.search.problem import PathProblem, accept_estimate
+from pathplugin.search.rules import Rulebook
 from pathplugin.topology.numbering import Node
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World, check_world
@@ -24,31 +20,26 @@ from pathplugin.worlds.world import World, check_world
 _HEURISTIC_CALL_WORK = 60  # nodes
 _LARGEST_ESTIMATE = 1e200
 _PLAIN = frozenset([tuple, int])  # as nodes are mostly written
-_begin, _advance = kernels.begin.by_class, kernels.advance.by_class  # type: ignore[attr-defined]
+_pose, _advance = stages.pose.by_class, stages.advance.by_class  # type: ignore[attr-defined]
 
 
 class Query:
-    """A start, a goal and options, all checked."""
+    """A start, a goal and options, all checked. Most searches leave these defaults as they are."""
 
-    __slots__ = (
-        "expanded_before", "goal", "heuristic", "is_scheduled", "plan", "records", "rules", "start",
-        "version", "view", "world",
-    )  # fmt: skip
-
-    expanded_before: int  # by the searches that were begun again
+    heuristic: Heuristic | None = None
+    expanded_before = 0  # by the searches that an edit or new tables cut short
 
     def __init__(
         self, world: World, start: Node, goal: Any, options: Any,
         profile: Profile | None = None, is_scheduled: bool = False,
     ) -> None:  # fmt: skip
         try:
-            index = world.numbering.index
+            numbering = world.numbering
         except AttributeError:
             check_world(world)
             raise
-        self.world, self.is_scheduled, self.start = world, is_scheduled, index(start)
-        self.goal = index(goal) if type(goal) in _PLAIN else resolve(world, goal)
-        self.heuristic: Heuristic | None = None
+        self.world, self.is_scheduled, self.start = world, is_scheduled, numbering.index(start)
+        self.goal = numbering.index(goal) if type(goal) in _PLAIN else resolve(world, goal)
         self.view = view = world.views.plain
         if options:
             own = options.pop("profile", None)
@@ -57,69 +48,40 @@ class Query:
         else:
             self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
         if profile is not None:
+            self.profile = profile
             self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
 
-    def begin(self, space: Workspace, rules: Rules) -> int:
-        """Start searching the world as it is now, and return the work."""
+    def invest(self, most: int) -> int:
+        """With no scheduler to build the tables, build some. Returns the work."""
+        view = self.view
+        may_build = self.plan.accelerate and view.is_filled and not view.schedulers
+        return view.tables.invest(most) if may_build else 0
+
+    def pose(self, space: Workspace, book: Rulebook) -> None:
+        """Put the question to the world as it is now. The workspace must be run before any edit."""
         view, goal, scratch = self.view, self.goal, space.scratch
         if scratch is None:
             scratch = space.scratch = Scratch()
-        # Kernels hold only the addresses of these two.
-        self.rules, self.records, self.version = rules, view.tables.records, view.version
+        # Kernels hold only the addresses of the first two.
+        self.book, self.records, self.version = book, view.tables.records, view.version
         space.world = world = view.topology
         space.problem, space.advance = scratch.problem, _advance[type(world)]
-        if self.heuristic:
-            space.ask = Asker(self, self.heuristic, space)
         table, reach = scratch.one_goal, 0.0
-        if isinstance(goal, GoalSet):
+        if type(goal) is GoalSet:
             table, reach = goal.table or table, goal.reach
             goal = NO_NODE if goal.table else goal.first
-        work: int = _begin[type(world)](
-            world,
-            scratch.problem,
-            space.search,
-            rules,
-            self.records,
-            table,
-            self.start,
-            goal,
-            reach,
-        )
-        if work >= 0:
-            return work
-        space.fit()
-        return self.begin(space, rules)
+        _pose[PathProblem](scratch.problem, book, self.records, table, self.start, goal, reach)
+        if self.heuristic:
+            space.ask = Asker(self, self.heuristic, space)
 
-    def restart(self, space: Workspace, rules: Rules) -> int:
-        self.expanded_before += 0 if self.plan.limited else space.search.expanded
-        return self.begin(space, rules)
+    def restart(self, space: Workspace, book: Rulebook) -> None:
+        self.expanded_before = 0 if self.plan.limited else self.expanded(space)
+        self.pose(space, book)
 
-    def better_rules(self, scratch: Scratch, outcome: int) -> Rules | None:
-        """The rules to search again with, if a finished search has not given what is owed."""
-        plan = self.plan
-        is_exact = plan.optimal or self.rules is not plan.rules
-        if outcome == EXHAUSTED:
-            if self.rules.uses_tables and (self.is_scheduled or not self.view.schedulers):
-                self.view.tables.doubt_components()
-            # Shortcuts may have skipped the closest node, and other orders the cheapest way to it.
-            return None if is_exact and scratch.problem.shortcuts == NONE else plan.thorough
-        return plan.exact if outcome == FOUND and scratch.targets.slack and not is_exact else None
-
-    def reason(self, meter: Meter, scratch: Scratch, outcome: int) -> Steps[PartialReason | None]:
-        """Why a finished search fell short, if it did."""
-        if outcome == FOUND and not scratch.targets.slack:
-            return None
-        if outcome == AT_LIMIT:
-            return PartialReason.NODE_LIMIT
-        world, goal = self.view.topology, self.goal
-        costs = world.array("costs")
-        if costs[self.start] == math.inf and not can_leave(world, self.start):
-            return PartialReason.START_BLOCKED
-        if isinstance(goal, GoalSet):
-            is_blocked = yield from goal.is_blocked(meter, world)
-        else:
-            is_blocked = costs[goal] == math.inf
-        return PartialReason.GOAL_BLOCKED if is_blocked else PartialReason.UNREACHABLE
+    def expanded(self, space: Workspace) -> int:
+        problem: PathProblem = space.scratch.problem
+        under_way = space.search.expanded if problem.stage == stages.SEARCHING else 0
+        return self.expanded_before + problem.answer.expanded + under_way
 
 
 class Asker:
@@ -134,7 +96,7 @@ class Asker:
     def __call__(self) -> int:
         search = self._search
         value = self.estimate(search.successors[search.relaxed - 1].node)
-        kernels.accept_estimate(self._problem, search, value)
+        accept_estimate(self._problem, search, value)
         return _HEURISTIC_CALL_WORK * len(self._goals)
 
     def estimate(self, node: int) -> float:

@@ -32,6 +32,8 @@ class PartialReason(enum.StrEnum):
     """Edits kept breaking every path that was found. Such a result is `provisional`."""
 
 
+SHORTFALLS = (None, *PartialReason)  # by their numbers in `answer.py`
+_COMPLETE, _PARTIAL = PathStatus.COMPLETE, PathStatus.PARTIAL
 NO_DEARER = 1 + 1e-9
 NO_LINKS = np.zeros(0, np.intp)
 NO_LINKS.flags.writeable = False
@@ -50,17 +52,16 @@ class PathResult(Stored):
         world: World,
         key: ProfileKey | None,
         reason: PartialReason | None,
-        status: PathStatus,
         nodes: Nodes,
         cost: float,
         expanded: int,
         links: NDArray[np.intp] = NO_LINKS,
         kept: Nodes | None = None,
-        provisional: bool = False,
     ) -> None:
         self._world: World | None = world
-        self._key, self._version, self._provisional = key, world.views.version, provisional
-        self._status, self._reason, self._cost, self._expanded = status, reason, cost, expanded
+        self._key, self._version, self._provisional = key, world.views.version, False
+        self._status = _COMPLETE if reason is None else _PARTIAL
+        self._reason, self._cost, self._expanded = reason, cost, expanded
         self._nodes, self._links, self._kept = nodes, links, kept
         self._waypoints: NDArray[np.float64] | None = None
 
@@ -178,8 +179,14 @@ def price_path(
     return nodes, cost, by_link.nonzero()[0]
 
 
-def status_for(reason: PartialReason | None) -> PathStatus:
-    return PathStatus.PARTIAL if reason else PathStatus.COMPLETE
+def as_provisional(result: PathResult) -> PathResult:
+    result._provisional = True
+    return result
+
+
+def as_in_progress(result: PathResult) -> PathResult:
+    result._status = PathStatus.IN_PROGRESS
+    return result
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -21,5 +21,20 @@ class Rules(Struct):
     takes_shortcuts: bool
     bounds_by_tables: bool
     holds_rounds: bool
+    is_exact: bool  # it finds the cheapest path
     seed: int  # 0 leaves successors in their order
     node_limit: int
+
+
+@struct
+class Rulebook(Struct):
+    """A search that cannot reach its goal owes the cheapest path to the closest node.
+
+    If its own `rules` do not give that, `exact` ones do; `thorough` ones also trust no table.
+    """
+
+    rules: Rules
+    exact: Rules
+    thorough: Rules
+    is_limited: bool
+    smooths: bool

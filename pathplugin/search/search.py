@@ -25,7 +25,8 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
     `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
     """
     job = PathJob(world, start, goal, options)
-    if job.view.tables.is_due:
+    tables = job.view.tables
+    if tables.searched >= tables.due_from:
         job.invest(LONGEST_SLICE)
     while job.result is None:
         job.advance(LONGEST_SLICE)
@@ -105,7 +106,7 @@ class Search:
         describe(job.space.world, job.space.problem, job.space.search, nodes, h, closed)
         if isinstance(job.space.ask, Asker):
             h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
-        rules = job.rules
+        rules = job.space.scratch.problem.rules
         f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
         order = np.lexsort((h, f.round(9)))
         cells, parents = (

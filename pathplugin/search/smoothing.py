@@ -8,11 +8,9 @@ import math
 
 import numpy as np
 
-from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
-from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.jit import Int32, Span, Struct, kernel, struct, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, step_between
 from pathplugin.topology.lattice import Lattice, Line, line_cost
-from pathplugin.topology.numbering import Nodes
 
 _NO_DEARER = 1 + 1e-9
 _CELLS_PER_NODE = 12
@@ -27,36 +25,35 @@ class Corner(Struct):
 
 @struct
 class Smoothing(Struct):
-    room: int  # in `corners` and `kept`
     corners: Span[Corner]
     count: int  # 0 until the corners have been found
     anchor: int  # the corner that the next line starts from
     kept: Span[Int32]  # indices into the path
     kept_count: int
 
-    def run(self, meter: Meter, world: Topology, path: Nodes) -> Steps[Nodes]:
-        """The indices of the nodes that waypoints keep."""
-        self.count = 0
-        if len(path) > self.room:
-            self.corners, self.kept = Corner.zeros(2 * len(path)), np.empty(2 * len(path), np.int32)
-            self.room = 2 * len(path)
-        while True:
-            meter.left -= _smooth(world, self, path, meter.left)
-            if self.anchor == self.count:
-                return self.array("kept")[: self.kept_count].copy()
-            yield
+    def make_room(self, length: int) -> None:
+        self.corners, self.kept = Corner.zeros(length), np.empty(length, np.int32)
 
 
-@entry
-def _smooth(world: Lattice, job: Smoothing, path: Span[Int32], budget: int) -> int:
+@kernel
+def smooth(
+    world: Topology, job: Smoothing, path: Span[Int32], first: int, length: int, budget: int
+) -> int:
     """Carry on until `anchor` reaches `count`, or the budget is spent. Returns the work."""
+    return 0
+
+
+@variant_of(smooth)
+def _smooth_cells(
+    world: Lattice, job: Smoothing, path: Span[Int32], first: int, length: int, budget: int
+) -> int:
     corners, cells = job.corners, 0
     if job.count == 0:
-        job.count, job.anchor, job.kept_count = _find_corners(world, path, corners), 0, 0
-        cells = len(path) // 2
+        job.count, job.anchor = _find_corners(world, path, first, length - 1, corners), 0
+        cells = length
     while True:
         anchor = corners[job.anchor]
-        node = world.read_node(path, anchor.index)
+        node = world.read_node(path, first + anchor.index)
         job.kept[job.kept_count] = anchor.index
         job.kept_count += 1
         # Gallop while lines are clear, then halve the gap to the first that is not.
@@ -64,7 +61,7 @@ def _smooth(world: Lattice, job: Smoothing, path: Span[Int32], budget: int) -> i
         while clear + 1 < stopped:
             trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
             cost = line_cost(
-                world, node, _line(world, node, world.read_node(path, corners[trial].index))
+                world, node, _line(world, node, world.read_node(path, first + corners[trial].index))
             )
             cells += corners[trial].index - anchor.index
             if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
@@ -77,13 +74,15 @@ def _smooth(world: Lattice, job: Smoothing, path: Span[Int32], budget: int) -> i
 
 
 @kernel
-def _find_corners(world: Lattice, path: Span[Int32], corners: Span[Corner]) -> int:
+def _find_corners(
+    world: Lattice, path: Span[Int32], first: int, last: int, corners: Span[Corner]
+) -> int:
     """List a path's ends, turns and links, and return how many."""
     count, stretch, cost = 0, 0, 0.0
-    last = len(path) // 2 - 1
     dx = dy = length = 0.0
     for index in range(last + 1):
-        node, after = world.read_node(path, index), world.read_node(path, min(index + 1, last))
+        node = world.read_node(path, first + index)
+        after = world.read_node(path, first + min(index + 1, last))
         ends = index == last or (index == 0 and world.costs[node] == math.inf)
         ends = ends or (world.has_edges and step_between(world, node, after)[1])
         step = _line(world, node, node if ends else after)

@@ -30,6 +30,7 @@ _GRAPH_NODES_PER_WORK, _CELLS_PER_WORK = 32, 6
 class Targets(Struct):
     table: GoalTable
     start: int
+    only: int  # the node that the table is to hold, or `NO_NODE` if it was given filled in
     closeness: int  # the metric by which a node is closest to the goal
     forest: Forest
     home: int  # the start's component

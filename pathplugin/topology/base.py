@@ -11,6 +11,13 @@ A node's steps are read through a cursor, which is 0 when there are no more:
         step, ways = world.next_step(node, ways)
 
 A blocked node has steps too, as an agent may step off it.
+
+Searches count on these of every shape, and give dearer paths without them:
+
+- Positions are scaled so that a difference of 1 along x measures at least 1 by every metric, and
+  cells in neighbouring columns lie at most 1 apart.
+- A move between cells is at least 1 long, joins centres that are at most 1.5 apart, and can be made
+  backwards at the same length.
 """
 
 import math
@@ -131,7 +138,10 @@ class Topology(Struct):
 
     @nan_free_kernel
     def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
-        """The length of a difference of positions, given as magnitudes."""
+        """The length of a difference of positions, by `WALKING` or any metric in `traits`.
+
+        The differences are magnitudes, except that `EUCLIDEAN` may be given either sign.
+        """
         raise NotImplementedError
 
     @kernel
@@ -207,7 +217,7 @@ def price_steps(
         costs[index], by_link[index] = step_between(world, node, target)
 
 
-@entry
+@kernel
 def can_leave(world: Topology, node: int) -> bool:
     ways = world.ways_from(node)
     while ways:

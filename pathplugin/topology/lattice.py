@@ -60,10 +60,10 @@ class Crossing(NamedTuple):
 class Lattice(Topology):
     HAS_CELLS: ClassVar[bool] = True
     NODE_LENGTH: ClassVar[int] = 2
-    MOST_FOOTPRINT: ClassVar[float] = 1
+    MOST_FOOTPRINT: ClassVar[float] = 1  # the largest `Profile.size` that it allows
 
     moves: Span[Byte]
-    directions: Span[Direction]
+    directions: Span[Direction]  # exactly eight for each kind of cell, some perhaps of length 0
     placement: Placement
     footprint: int  # the side of an agent, in cells
 

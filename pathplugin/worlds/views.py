@@ -20,26 +20,35 @@ _UNUSED_VIEWS_KEPT = 2  # so that a profile written out at each call is not buil
 _making = threading.RLock()
 
 
+class _Pin:
+    """Keeps a view in its pool. A direct search holds only the view, and so changes no pool."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+
 class _Pool:
-    """A view lives as long as a profile that has used it."""
+    """A view stays in it as long as a profile that has used it lives."""
 
     def __init__(self, make: Callable[[ProfileKey], View], schedulers: Collection[object]) -> None:
         self._make, self._schedulers = make, schedulers
-        self.by_key: weakref.WeakValueDictionary[ProfileKey, View] = weakref.WeakValueDictionary()
-        self._recent: deque[View] = deque(maxlen=_UNUSED_VIEWS_KEPT)
+        self.pins: weakref.WeakValueDictionary[ProfileKey, _Pin] = weakref.WeakValueDictionary()
+        self.alive: weakref.WeakSet[View] = weakref.WeakSet()  # all that must hear of edits
+        self._recent: deque[_Pin] = deque(maxlen=_UNUSED_VIEWS_KEPT)
 
     def get(self, profile: Profile) -> View:
-        view: View | None = profile.pins.get(self)
-        if view is None:
+        pin: _Pin | None = profile.pins.get(self)
+        if pin is None:
             with _making:
-                view = self.by_key.get(profile.key)
-                if view is None:
-                    view = self._make(profile.key)
-                    view.schedulers = self._schedulers
-                    self.by_key[profile.key] = view
-                    self._recent.append(view)
-            profile.pins[self] = view
-        return view
+                pin = self.pins.get(profile.key)
+                if pin is None:
+                    pin = _Pin(self._make(profile.key))
+                    pin.view.schedulers = self._schedulers
+                    self.alive.add(pin.view)
+                    self.pins[profile.key] = pin
+                    self._recent.append(pin)
+            profile.pins[self] = pin
+        return pin.view
 
 
 class Views:
@@ -51,7 +60,7 @@ class Views:
         self._pools: tuple[_Pool, _Pool] | None = None  # kept and casual
 
     def kept(self, profile: Profile | None) -> View:
-        """The view for a scheduler, or to prepare."""
+        """The view for a scheduler, or to prepare. Hold on to the profile while you use it."""
         if profile is None or _is_plain(profile):
             return self.plain
         kept, casual = self._pools or self._make_pools()
@@ -64,8 +73,8 @@ class Views:
         if profile is None or _is_plain(profile):
             return self.plain
         kept, casual = self._pools or self._make_pools()
-        view = kept.by_key.get(profile.key)
-        return view if view is not None and view.is_filled else casual.get(profile)
+        pin = kept.pins.get(profile.key)
+        return pin.view if pin and pin.view.is_filled else casual.get(profile)
 
     def topology(
         self, key: ProfileKey | None, nodes: Callable[[], Nodes] | None = None
@@ -74,8 +83,8 @@ class Views:
         if key is None:
             return self.plain.topology
         for pool in self._pools or ():
-            if (view := pool.by_key.get(key)) is not None and view.is_filled:
-                return view.topology
+            if (pin := pool.pins.get(key)) and pin.view.is_filled:
+                return pin.view.topology
         passing = self._make(key)
         if nodes is not None:
             passing.fill_around(nodes())
@@ -85,10 +94,12 @@ class Views:
         return self.plain.version if key is None else self.version
 
     def all_kept(self) -> list[View]:
-        return [self.plain, *self._pools[0].by_key.values()] if self._pools else [self.plain]
+        if self._pools is None:
+            return [self.plain]
+        return [self.plain, *(pin.view for pin in self._pools[0].pins.values())]
 
     def of_profiles(self) -> list[View]:
-        return [view for pool in self._pools or () for view in pool.by_key.values()]
+        return [view for pool in self._pools or () for view in pool.alive]
 
     def invalidate(self) -> None:
         self.version += 1
@@ -97,13 +108,12 @@ class Views:
 
     def claim(self, scheduler: object) -> Callable[[], object]:
         """Reserve the kept views' tables, until the scheduler dies or calls what is returned."""
-        if not self._schedulers:  # undo whatever direct searches have done to them
-            for view in self.all_kept():
-                if view.tables.is_edited or not view.is_prepared:
-                    view.tables.discard()
-                if view.is_prepared:
-                    view.prepare()
-                view.tables.forget_searches()
+        for view in self.all_kept():  # undo what direct searches, or a dead scheduler, have done
+            if view.tables.is_edited or not view.is_prepared:
+                view.tables.discard()
+            if view.is_prepared:
+                view.prepare()
+            view.tables.forget_searches()
         token = object()
         release = weakref.finalize(scheduler, self._schedulers.discard, token)
         self._schedulers.add(token)

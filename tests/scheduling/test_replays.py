@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pathplugin import AnyOf, Graph, Grid, Profile, Search, distance_field, find_path
-from tests.scenes import scheduler_on
+from tests.scenes import finish, scheduler_on
 
 
 def play(kind, prepares, looks):
@@ -66,3 +66,28 @@ def test_direct_searches_build_tables_again_once_the_scheduler_has_gone(closes):
     before = effort()
     schedulers[0].close() if closes else schedulers.clear()
     assert before[0] == before[-1] > 2 * effort()[-1]
+
+
+def test_a_search_that_is_held_keeps_no_tables_for_the_scheduler():
+    def waits(previews):
+        scheduler, held = scheduler_on(Grid(np.ones((60, 60))), node_budget=500), []
+        for size in (2, 3, 4, 2):
+            future = scheduler.register().request_path((0, 0), (9, 9), profile=Profile(size))
+            yield finish(scheduler, future)
+            if previews:
+                held.append(Search(scheduler.world, (0, 0), (9, 9), profile=Profile(size)))
+
+    assert [*waits(False)] == [*waits(True)]
+
+
+def test_it_does_not_matter_whether_an_old_scheduler_has_been_collected():
+    def wait(is_collected):
+        old = [scheduler_on(Grid(np.random.default_rng(0).random((60, 60)) > 0.1))]
+        world = old[0].world
+        old[0].tick()
+        if is_collected:
+            old.clear()
+        scheduler = scheduler_on(world, node_budget=100)
+        return finish(scheduler, scheduler.register().request_path((1, 1), (58, 57)))
+
+    assert wait(False) == wait(True)

@@ -299,3 +299,13 @@ def test_a_heuristic_may_cancel_its_own_request():
     other = agent.request_path((0, 0), (4, 0))
     scheduler.tick()
     assert (future.cancelled(), other.result().cost) == (True, 4)
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_scheduler_keeps_no_result(policy):
+    scheduler = scheduler_on(Grid(np.ones((40, 40))), node_budget=300, policy=policy)
+    future = scheduler.register().request_field((0, 0))
+    finish(scheduler, future)
+    field = weakref.ref(future.result())
+    del future
+    assert field() is None

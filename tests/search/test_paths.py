@@ -275,3 +275,16 @@ def test_a_copied_result_says_that_it_has_no_world():
     for check in (path.is_valid, lambda: path.cost_from(0)):
         with pytest.raises(RuntimeError, match="copy"):
             check()
+
+
+def test_a_field_keeps_its_own_copy_of_its_node():
+    grid, position = drawn(".........."), np.array([0, 0])
+    moves, field = reachable(grid, position, 3), distance_field(grid, Within(position, 0))
+    position += (7, 0)
+    grid.set_cost((1, 0), 2)
+    assert moves.path_to((2, 0)).nodes[0].tolist() == [0, 0]
+    assert field.path_from((3, 0)).nodes[-1].tolist() == [0, 0]
+
+
+def test_a_limited_field_leads_off_a_wall():
+    assert distance_field(drawn("...#"), (0, 0), max_cost=5).path_from((3, 0)).cost == 3

@@ -65,10 +65,19 @@ class LandmarkBound(Struct):
             self.farthest[landmark] = max(self.farthest[landmark], distance)
 
     @kernel
+    def finish(self) -> None:
+        if self.cheapest == math.inf:  # no target is open
+            self.drop()
+
+    @kernel
+    def drop(self) -> None:
+        self.count = 0
+
+    @kernel
     def check(self) -> None:
         """Stop using a table that is being built anew."""
         if self.count and self.edition != self.table.edition:
-            self.count = 0
+            self.drop()
 
     @kernel
     def prefetch(self, node: int) -> None:

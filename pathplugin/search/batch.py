@@ -1,0 +1,67 @@
+"""Many questions with one set of options, and their answers, as kernels see them."""
+
+import numpy as np
+
+from pathplugin.jit import Int32, Span, Struct, kernel, struct
+from pathplugin.search.answer import Answer
+from pathplugin.topology.base import Topology
+
+
+@struct
+class Row(Struct):
+    start: Int32
+    goal: Int32  # `NO_NODE` for the goal that all rows share
+    cost: float
+    expanded: int
+    length: Int32
+    link_count: Int32
+    kept_count: Int32
+    shortfall: Int32
+
+
+@struct
+class Batch(Struct):
+    rows: Span[Row]
+    done: int
+    numbers: Span[Int32]  # each row's nodes in turn, as users write them
+    numbers_used: int
+    indices: Span[Int32]  # each row's links, and then the nodes that its waypoints keep
+    indices_used: int
+    drops_gil: bool
+
+    def __init__(self) -> None:
+        self.numbers, self.indices = np.empty((2, 0), np.int32)
+
+    def make_room(self, answer: Answer) -> None:
+        needed = self.numbers_used + 2 * answer.length
+        if needed > len(self.numbers):
+            expected = needed * len(self.rows) // max(self.done, len(self.rows) // 8, 1)
+            self.grow("numbers", max(2 * needed, expected + expected // 4))
+        needed = self.indices_used + answer.link_count + answer.smoothing.kept_count
+        if needed > len(self.indices):
+            self.grow("indices", 4 * needed)
+
+    @kernel
+    def keep(self, world: Topology, answer: Answer) -> bool:
+        """Take the answer to the next row. Returns False if that needs more room."""
+        count, kept_count = answer.length * world.NODE_LENGTH, answer.smoothing.kept_count
+        if self.numbers_used + count > len(self.numbers):
+            return False
+        if self.indices_used + answer.link_count + kept_count > len(self.indices):
+            return False
+        row = self.rows[self.done]
+        row.cost, row.expanded, row.shortfall = answer.cost, answer.expanded, answer.shortfall
+        row.length, row.link_count, row.kept_count = answer.length, answer.link_count, kept_count
+        first = answer.first * world.NODE_LENGTH
+        self.numbers_used = _append(self.numbers, self.numbers_used, answer.path, first, count)
+        used = _append(self.indices, self.indices_used, answer.links, 0, answer.link_count)
+        self.indices_used = _append(self.indices, used, answer.smoothing.kept, 0, kept_count)
+        self.done += 1
+        return True
+
+
+@kernel
+def _append(target: Span[Int32], used: int, source: Span[Int32], first: int, count: int) -> int:
+    for index in range(count):
+        target[used + index] = source[first + index]
+    return used + count

@@ -1,0 +1,262 @@
+"""The entries that take a search for a path from its question to its answer.
+
+`pose` states the question. `advance` then goes through the stages, any of which can pause, and
+returns `FOUND` once the answer is whole. With a batch, it goes on to the next question.
+"""
+
+import math
+
+from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.shortcuts import NO_NODE, NONE, STRIDES, WHOLE_WAY, on_offer
+from pathplugin.accelerators.tables import Records
+from pathplugin.engine import frontier as queue
+from pathplugin.engine.best_first import (
+    AT_LIMIT,
+    EXHAUSTED,
+    FOUND,
+    NEEDS_FITTING,
+    NEEDS_ROOM,
+    PAUSED,
+    Search,
+    best_first,
+    fits,
+    offer,
+    restart,
+    usual_buckets,
+)
+from pathplugin.engine.labels import AS_ROOT, label_of
+from pathplugin.jit import drop_gil, entry, kernel, routine, take_gil
+from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
+from pathplugin.search.goal_table import GoalTable
+from pathplugin.search.problem import PathProblem
+from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
+from pathplugin.search.smoothing import smooth
+from pathplugin.search.targets import READY
+from pathplugin.topology.base import WALKING, Topology, can_leave
+
+POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, _ANSWERED = range(7)
+_STRIDING_BUCKETS = 16.0  # for each step's cost
+_ROUNDING = 1 + 1e-9
+_ROW_WORK = 4
+
+
+@entry
+def pose(
+    problem: PathProblem, book: Rulebook, tables: Records, table: GoalTable,
+    start: int, goal: int, reach: float,
+) -> None:  # fmt: skip
+    """Unless `goal` is `NO_NODE`, it and `reach` are written into the table."""
+    problem.book, problem.tables, problem.targets.table = book, tables, table
+    problem.is_repairable = problem.has_batch = problem.ran_dry = False
+    if goal != NO_NODE:
+        table.reach = reach
+    _pose_next(problem, start, goal)
+
+
+@kernel
+def _pose_next(problem: PathProblem, start: int, goal: int) -> None:
+    problem.stage, problem.targets.start, problem.targets.only = POSED, start, goal
+    problem.rules, problem.answer.expanded = problem.book.rules, 0
+
+
+@entry
+def advance(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    search.work = 0
+    thread = drop_gil() if problem.has_batch and problem.batch.drops_gil else 0
+    while True:
+        outcome = PAUSED
+        if problem.stage == POSED:
+            outcome = _begin(world, problem, search)
+        if problem.stage == SEARCHING:
+            outcome = _search(world, problem, search, budget)
+        if problem.stage > SEARCHING:
+            outcome = _conclude(world, problem, search, budget)
+        if outcome != PAUSED or search.work >= budget:
+            break
+    if thread:
+        take_gil(thread)
+    return outcome
+
+
+@routine
+def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
+    if not fits(world, search):
+        return NEEDS_FITTING
+    rules, tables, targets = problem.rules, problem.tables, problem.targets
+    if targets.only != NO_NODE:
+        targets.table.hold_one(world, targets.only, targets.table.reach)
+    search.expanded, search.node_limit = 0, rules.node_limit
+    problem.stage, problem.random, problem.is_lost = SEARCHING, rules.seed, False
+    # An order that ignores cost may walk to a cell that a link reaches for less.
+    may_miss_link = rules.order != BY_TOTAL and world.has_edges
+    problem.answer.needs_pricing = world.is_nudged() or may_miss_link
+    only = targets.only if targets.table.reach == 0 and rules.bounds_by_tables else NO_NODE
+    problem.shortcuts = (
+        on_offer(world, tables, targets.start, only) if rules.takes_shortcuts else NONE
+    )
+
+    targets.closeness, targets.forest = rules.closeness, tables.components
+    targets.has_strides = problem.shortcuts == STRIDES
+    targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
+    problem.rounds.left = targets.bench_size = 0
+    if len(targets.table.goals) > 1 and rules.holds_rounds:
+        search.work += problem.rounds.open(world, targets, tables)
+    _set_out(world, problem, search)
+    return PAUSED
+
+
+@routine
+def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
+    rules, targets, buckets = problem.rules, problem.targets, usual_buckets(world)
+    if problem.shortcuts == STRIDES:
+        buckets = _STRIDING_BUCKETS / world.typical_cost
+    restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
+    offer(search, targets.start, 0.0, targets.start, AS_ROOT)
+    problem.forget_closest()
+    needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
+    targets.bound.reset(world, problem.tables, needs_bound, False)
+    targets.begin(world, rules.uses_tables)
+
+
+@routine
+def _search(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    targets = problem.targets
+    targets.bound.check_tables()
+    if targets.stage != READY:
+        targets.carry_on(world, search, budget)
+        if targets.stage != READY:
+            return PAUSED
+        if not targets.can_reach:  # it is bound to flood all that it can reach
+            problem.shortcuts = NONE
+    outcome = best_first(world, problem, search, budget)
+    if not FOUND <= outcome <= AT_LIMIT:
+        return outcome
+    problem.outcome = outcome
+    if problem.is_repairable:
+        _settle_repair(world, problem, search, budget)
+    else:
+        _settle(world, problem, search)
+    return PAUSED
+
+
+@routine
+def _settle(world: Topology, problem: PathProblem, search: Search) -> None:
+    """Decide whether a search that has ended gives what is owed, or must be followed by another."""
+    rules, targets, outcome = problem.rules, problem.targets, problem.outcome
+    if outcome == FOUND and problem.rounds.left:
+        work = problem.rounds.judge(world, targets, search.node, problem.closest_cost, rules.weight)
+        if work:
+            search.work += work
+            _set_out(world, problem, search)
+            return
+    problem.ran_dry |= outcome == EXHAUSTED and rules.uses_tables
+    problem.answer.expanded += search.expanded
+    # Shortcuts may have skipped the closest node, and other orders the cheapest way to it.
+    if outcome == EXHAUSTED and not (rules.is_exact and problem.shortcuts == NONE):
+        problem.stage, problem.rules = POSED, problem.book.thorough
+    elif outcome == FOUND and targets.slack > 0 and not rules.is_exact:
+        problem.stage, problem.rules = POSED, problem.book.exact
+    else:
+        problem.stage = _TRACING
+    if problem.stage == POSED and problem.book.is_limited:
+        problem.answer.expanded = 0
+
+
+@routine
+def _settle_repair(world: Topology, problem: PathProblem, search: Search, budget: int) -> None:
+    if problem.outcome != FOUND:
+        if problem.find_closest_again(world, search, budget):
+            problem.stage = _TRACING
+        return
+    label_of(world, search.labels, search.node).stamp = search.labels.stamp  # the goal stays open
+    search.expanded -= 1
+    if problem.closest_cost <= search.key * _ROUNDING:  # or that entry was for a forgotten label
+        queue.push(search.frontier, search.key, search.node)
+        problem.stage = _TRACING
+
+
+@routine
+def _conclude(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    """A search that is being repaired stops after tracing, and is ready to run on."""
+    answer, targets = problem.answer, problem.targets
+    if problem.stage == _TRACING:
+        search.work += problem.trace(world, search)
+        if answer.first < 0:
+            return NEEDS_ROOM
+        problem.stage = SEARCHING if problem.is_repairable else PRICING
+        if problem.is_repairable:
+            return problem.outcome
+    if problem.stage == PRICING:
+        answer.cost, answer.shortfall = problem.closest_cost, _likely_shortfall(world, problem)
+        answer.link_count = answer.checked = answer.smoothing.count = (
+            answer.smoothing.kept_count
+        ) = 0
+        if answer.needs_pricing or problem.outcome != FOUND:
+            search.work += answer.price(world)
+        problem.stage = _BLAMING if answer.shortfall == GOAL_BLOCKED else _SMOOTHING
+    if problem.stage == _BLAMING:
+        is_done, work = answer.blame_goal(world, targets.table)
+        search.work += work
+        if not is_done:
+            return PAUSED
+        problem.stage = _SMOOTHING
+    if problem.stage == _SMOOTHING and problem.book.smooths:
+        left = budget - search.work
+        search.work += smooth(
+            world, answer.smoothing, answer.path, answer.first, answer.length, left
+        )
+        if answer.smoothing.anchor < answer.smoothing.count:
+            return PAUSED
+    problem.stage = _ANSWERED
+    return _keep_row(world, problem, search) if problem.has_batch else FOUND
+
+
+@kernel
+def _likely_shortfall(world: Topology, problem: PathProblem) -> int:
+    start = problem.targets.start
+    if problem.outcome == FOUND and problem.targets.slack == 0:
+        return COMPLETE
+    if problem.outcome == AT_LIMIT:
+        return NODE_LIMIT
+    is_stuck = world.costs[start] == math.inf and not can_leave(world, start)
+    return START_BLOCKED if is_stuck else GOAL_BLOCKED
+
+
+@kernel
+def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
+    batch = problem.batch
+    if not batch.keep(world, problem.answer):
+        return NEEDS_ROOM
+    search.work += _ROW_WORK
+    if batch.done == len(batch.rows):
+        return FOUND
+    _pose_next(problem, batch.rows[batch.done].start, batch.rows[batch.done].goal)
+    return PAUSED
+
+
+@entry
+def guess_work(
+    world: Topology, book: Rulebook, tables: Records, scratch: LowerBound, start: int, goal: int
+) -> float:
+    """How many nodes a whole search may take, from the distance to its goal."""
+    scratch.metric, scratch.scale = WALKING, world.min_cost
+    scratch.reset(world, tables, True, False)
+    scratch.cover(world, goal)
+    scratch.finish()
+    scratch.via_links = math.inf
+    steps = scratch.estimate(world, start) / world.typical_cost
+    if steps > world.size:  # the tables only say that there is no way
+        steps = scratch.straight_estimate(world, start) / world.typical_cost
+    strides = book.rules.takes_shortcuts and on_offer(world, tables, start, NO_NODE) == STRIDES
+    return steps if strides else steps * (1 + steps / 8)
+
+
+@entry
+def would_gain(world: Topology, problem: PathProblem, tables: Records) -> bool:
+    """Whether tables have become ready with which starting again is quicker than carrying on."""
+    rules = problem.rules
+    if problem.stage != SEARCHING or problem.shortcuts != NONE or not rules.takes_shortcuts:
+        return False
+    is_unguided = rules.bounds_by_tables and not problem.targets.bound.uses_tables()
+    strides = on_offer(world, tables, problem.targets.start, NO_NODE) != NONE
+    return strides or (is_unguided and problem.targets.bound.is_complete(tables))
