@@ -39,7 +39,8 @@ def grow(costs, keep):
         kept.append(keep(profile))
     return held() - before
 def results(profile):
-    return find_path(grid, (0, 0), (5, 5), profile=profile), reachable(grid, (0, 0), 3, profile=profile)
+    path = find_path(grid, (0, 0), (5, 5), profile=profile)
+    return path, reachable(grid, (0, 0), 3, profile=profile)
 grow(range(1, 6), results)
 print(grow(range(10, 22), results), grow(range(30, 42), lambda profile: profile))
 """)
@@ -50,7 +51,8 @@ def test_small_questions_on_a_huge_map_take_little_memory():
     small, whole = megabytes("""
 grid = Grid(np.ones((2048, 2048), bool))
 before = held()
-search, moves = Search(grid, (1000, 1000), (1020, 1030), accelerate=False), reachable(grid, (9, 9), 3)
+search = Search(grid, (1000, 1000), (1020, 1030), accelerate=False)
+moves = reachable(grid, (9, 9), 3)
 search.step()
 print(held() - before)
 field = distance_field(grid, (0, 0))
@@ -61,16 +63,18 @@ print(held() - before)
 
 def test_large_searches_give_their_memory_back():
     during, after = megabytes("""
-scheduler = PathScheduler(Grid(np.ones((1100, 1100))), SchedulerConfig(200_000, policy="round_robin"))
+config = SchedulerConfig(200_000, policy="round_robin")
+scheduler = PathScheduler(Grid(np.ones((1100, 1100))), config)
+scheduler.world.prepare()
 before = held()
-futures = [scheduler.register().request_path((0, 0), (1099, 1099), algorithm="dijkstra", accelerate=False) for _ in range(14)]
+for _ in range(14):
+    scheduler.register().request_path((0, 0), (1099, 1099), algorithm="dijkstra")
 during = 0
 while scheduler.tick().pending:
     during = held() - before if scheduler.statistics().ticks == 70 else during
 for _ in range(15):
-    scheduler.register().request_path((0, 0), (1, 1), accelerate=False), scheduler.tick()
-    scheduler.world.set_cost((5, 5), 1 + _)
+    scheduler.tick()
 print(during, held() - before)
 """)
     assert during > 200
-    assert after < 96 + 20 + 1.21 * 64  # the pool, its frontiers, and the tables of idle ticks
+    assert after < 120  # the pool keeps 96 MB of labels, and the frontiers

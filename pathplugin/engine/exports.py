@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 from pathplugin.engine.labels import LABEL_BYTES, Labels, label_at, parent_in
 from pathplugin.engine.workspace import Workspace
 from pathplugin.jit import Int32, Span, entry, kernel
-from pathplugin.runtime.memory import lazy_zeros
+from pathplugin.runtime.memory import SMALL, lazy_zeros
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps
 from pathplugin.topology.base import PAGE_SHIFT, PAGE_SIDE, Topology, step_between
 from pathplugin.topology.numbering import Nodes
 
 _NO_PARENT = -1
 _COPY_WORK, _SKIPPED_PER_WORK = 6, 32  # for pages
-_SMALL = 1 << 19  # slots: NumPy asks for no huge pages, which can take a whole tick to touch
 _NO_NODES, _EVERY_PAGE = np.empty(0, np.int32), np.empty(0, np.bool_)
 
 
@@ -73,7 +72,7 @@ def export(
     window = Window(*_find_window(world, labels))
     slots, pages = window.width * window.height, changed
     if earlier is None or earlier.window != window:
-        new: Any = np.empty if slots < _SMALL or meter.left > LONGEST_SLICE // 2 else lazy_zeros
+        new: Any = np.empty if slots < SMALL or meter.left > LONGEST_SLICE // 2 else lazy_zeros
         earlier = Export(window, world.width, new(slots, np.float64), new(slots, np.int32))
         pages = _EVERY_PAGE
     done, count = 0, -(-window.width // PAGE_SIDE) * -(-window.height // PAGE_SIDE)
@@ -84,7 +83,6 @@ def export(
             world, labels, window, earlier.costs, earlier.parents, pages, done, meter.left
         )
         meter.left -= work
-    changed[:] = False
     return earlier
 
 

@@ -45,7 +45,13 @@ class Doubts(Struct):
         """Take in every node whose steps some edits changed."""
         self.edited, self.checked = edited, 0
         meter.left -= 2 * CALL_WORK
-        return meter.repeat(partial(doubt, space.world, space.problem, space.search, self))
+        while True:
+            is_done, work = doubt(
+                space.world, space.problem, space.search, self, max(meter.left, 1)
+            )
+            yield from meter.spend(work)
+            if is_done:
+                return
 
     def reopen(self, meter: Meter, space: Workspace) -> Steps[None]:
         nodes = self.array("nodes")[: self.count]

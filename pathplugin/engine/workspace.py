@@ -97,7 +97,10 @@ class Workspace:
 
     def drain(self, meter: Meter) -> Steps[None]:
         """Search on until the frontier is empty."""
-        return meter.repeat(lambda budget: (self.run(budget) == EXHAUSTED, self.search.work))
+        while self.run(max(meter.left, 1)) != EXHAUSTED:
+            meter.left -= self.search.work
+            yield
+        meter.left -= self.search.work
 
     @property
     def chunks_used(self) -> int:

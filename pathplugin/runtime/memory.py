@@ -13,7 +13,7 @@ from pathplugin.runtime.tasks import LONGEST_SLICE, Meter
 
 CHUNK_BYTES = 256 << 10
 FREEING_WORK = 400  # for a chunk, in nodes
-_HUGE_BYTES = 4 << 20
+SMALL = 1 << 19  # items: for fewer, NumPy asks for no huge pages
 _CHUNKS_KEPT = (96 << 20) // CHUNK_BYTES
 
 _chunks: "weakref.WeakSet[Chunk]" = weakref.WeakSet()
@@ -52,8 +52,7 @@ def lazy_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
 
 def zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
     """Lazy ones if NumPy would ask for huge pages, which can take a whole tick to touch."""
-    is_small = count * np.dtype(dtype).itemsize < _HUGE_BYTES
-    return np.zeros(count, dtype) if is_small else lazy_zeros(count, dtype)
+    return np.zeros(count, dtype) if count < SMALL else lazy_zeros(count, dtype)
 
 
 def table(meter: Meter, count: int, dtype: DTypeLike) -> NDArray[Any]:

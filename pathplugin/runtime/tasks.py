@@ -37,15 +37,6 @@ class Meter:
         if self.left <= 0:
             yield
 
-    def finish(
-        self, steps: Callable[Concatenate["Meter", P], Steps[T]], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """Run a generator function with no pause, and book its work, however much that is."""
-        task = Task(steps, *args, **kwargs)
-        while not task.done:
-            self.left -= task.advance(LONGEST_SLICE)
-        return task.value
-
     def sweep(
         self, count: int, items_per_node: float, visit: Callable[[int, int], int | None]
     ) -> Steps[None]:
@@ -58,15 +49,6 @@ class Meter:
             work = visit(first, last)
             self.left -= 1 + (int((last - first) / items_per_node) if work is None else work)
             first = last
-
-    def repeat(self, resume: Callable[[int], tuple[bool, int]]) -> Steps[None]:
-        """Call `resume(budget)`, which returns whether it is done and its work, until it is."""
-        while True:
-            is_done, work = resume(max(self.left, 1))
-            self.left -= work
-            if is_done:
-                return
-            yield
 
 
 class Task(Generic[T]):
@@ -101,4 +83,7 @@ class Task(Generic[T]):
 def run_to_end(
     steps: Callable[Concatenate[Meter, P], Steps[T]], *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    return Meter().finish(steps, *args, **kwargs)
+    task = Task(steps, *args, **kwargs)
+    while not task.done:
+        task.advance(LONGEST_SLICE)
+    return task.value

@@ -1,6 +1,6 @@
 """Putting Ctrl-C off, as asyncio loses a task that is interrupted between two of its steps."""
 
-import signal
+import _signal as signal  # type: ignore[import-not-found]  # its wrappers take 20 µs a frame
 import threading
 from collections.abc import Callable
 from types import FrameType

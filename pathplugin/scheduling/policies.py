@@ -11,7 +11,7 @@ from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
-_FORGOTTEN_AT_ONCE, _TRIALS = 500, 4
+_FORGOTTEN_AT_ONCE, _REMEMBERED, _TRIALS = 500, 100, 4
 _USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
 # A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
 _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
@@ -93,11 +93,15 @@ class RoundRobin:
                 seats.rotate(-1)
 
     def forget_some(self) -> None:
-        """With the queue empty, every agent that waits for a seat has been served elsewhere."""
-        for _, _, priority, account in self._waiting[-_FORGOTTEN_AT_ONCE:]:
+        """With the queue empty, every agent that waits for a seat has been served elsewhere.
+
+        A few stay in line, as they will probably ask again.
+        """
+        first = max(len(self._waiting) - _FORGOTTEN_AT_ONCE, _REMEMBERED)
+        for _, _, priority, account in self._waiting[first:]:
             account.rotation = None
             self._waiting_priority -= priority
-        del self._waiting[-_FORGOTTEN_AT_ONCE:]
+        del self._waiting[first:]
 
     def _take_turn(self, account: Account, floor: int) -> bool:
         """Returns whether the agent's request has settled."""

@@ -123,7 +123,8 @@ class Queue:
                 account.by_estimate.clear()
                 account.rank, account.served = None, 0.0
             self.wanting_tables -= request.wants_tables
-            self.release(request)
+            if request is not self._serving:
+                self.freeing += request.job.release() * FREEING_WORK
             request.future = future._request = None
             del self.requests[request.ticket], request.job  # a policy may hold on to the request
         except BaseException:

@@ -20,8 +20,10 @@ def flood(
     """No edit may land meanwhile."""
     engine.start(space, view.topology, problem, engine.advance)
     for batch, work in roots.members(view.topology):
+        meter.left -= work
         yield from engine.add_roots(meter, space, batch)
-        yield from meter.spend(work)
+        if meter.left <= 0:
+            yield
     yield from space.drain(meter)
     return (yield from export(meter, space)), True
 
@@ -45,6 +47,7 @@ def flood_through_edits(
                     yield from meter.spend(len(batch) // 8)
             yield from space.drain(meter)
             seen = yield from export(meter, space, seen, changed)
+            changed[:] = False
         elif repairs.is_outrun:
             return seen, False
         else:

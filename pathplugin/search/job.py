@@ -55,7 +55,7 @@ class PathJob(Query):
         outcome = space.advance(view.topology, scratch.problem, search, budget)
         if outcome >= NEEDS_PAGES:
             outcome = space.supply(outcome, budget)
-        work: int = search.work
+        work = search.work
         if plan.accelerate and (self.is_scheduled or not view.schedulers):
             view.tables.searched += work
             if scratch.problem.ran_dry:
@@ -106,8 +106,9 @@ class PathJob(Query):
                     self.restart(space, plan.repairable)
                 return Task(outlast_edits, self, space, self._spent if can_go_on else 0)
             self.restart(space, plan.book)
-        elif self._readied != tables.readied and self._upgraded < _RESTARTS and not plan.limited:
-            if stages.would_gain(space.world, problem, tables.records):
+        elif self._readied != tables.readied and self._upgraded < _RESTARTS:
+            self._readied = tables.readied
+            if not plan.limited and stages.would_gain(space.world, problem, tables.records):
                 self._upgraded += 1
                 self.restart(space, plan.book)
         return None

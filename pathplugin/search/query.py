@@ -41,9 +41,9 @@ class Query:
         self.world, self.is_scheduled, self.start = world, is_scheduled, numbering.index(start)
         self.goal = numbering.index(goal) if type(goal) in _PLAIN else resolve(world, goal)
         self.view = view = world.views.plain
+        if options and (own := options.pop("profile", None)) is not None:
+            profile = own
         if options:
-            own = options.pop("profile", None)
-            profile = profile if own is None else own
             self.plan, self.heuristic = make_plan(view.traits, options)
         else:
             self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)

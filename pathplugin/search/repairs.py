@@ -61,7 +61,6 @@ class Repairs:
                 if room < 0:
                     return None
                 yield from doubts.add(meter, space, doubt, nodes)
-                yield from meter.spend(1)
                 touched.append(nodes)
         yield from doubts.reopen(meter, space)
         return touched

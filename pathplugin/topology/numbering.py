@@ -49,8 +49,9 @@ class CellNumbering(Numbering):
     def index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 2:
             x, y = node
-            if type(x) is type(y) is int and 0 <= x < self.width and 0 <= y < self.height:
-                return y * self.width + x
+            width = self.width
+            if type(x) is int is type(y) and 0 <= x < width and 0 <= y < self.height:
+                return y * width + x
         try:
             x, y = map(operator.index, node.tolist() if isinstance(node, np.ndarray) else node)
             if 0 <= x < self.width and 0 <= y < self.height:
