@@ -2,7 +2,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import crowds, demo, frames, paths, plots, worlds
+from benchmarks import crowds, demo, frames, living, paths, plots, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -10,6 +10,7 @@ SECTIONS = {
     for section in (
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
+        *(living.living, living.rally),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
         *(crowds.crowds, crowds.strait, crowds.soak, demo.demo),
     )

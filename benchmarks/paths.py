@@ -9,6 +9,7 @@ from benchmarks import maps as generate
 from benchmarks import peers
 from benchmarks.timing import (
     by_awaiting,
+    by_batch,
     by_find_path,
     by_new_tasks,
     check_costs,
@@ -40,6 +41,8 @@ def speed(maps):
         grid, (nano, costs) = prepared(case), _nano(case)
         times = [
             _ours(lambda: by_find_path(grid, case.queries), costs),  # noqa: B023
+            _ours(by_batch(grid, case.queries), costs),
+            _ours(by_batch(grid, case.queries, workers=2), costs),
             _ours(by_awaiting(grid, case.queries), costs),
             _ours(by_new_tasks(grid, case.queries), costs),
             _ours(by_awaiting(grid, case.queries, accelerate=False), costs),
@@ -50,8 +53,8 @@ def speed(maps):
         each = 1e6 / len(case.queries)
         rows.append([case.name, nano * each, times[0] * each, *(nano / t for t in times), slowest])
     header = [
-        "map", "nano-astar µs", "find_path µs", "find_path", "awaited", "a task each", "textbook",
-        "w9-pathfinding", "tcod*", "pyastar2d*", "python-pathfinding",
+        "map", "nano-astar µs", "find_path µs", "find_path", "find_paths", "2 workers",
+        "awaited", "a task each", "textbook", "w9-pathfinding", "tcod*", "pyastar2d*", "python-pathfinding",
     ]  # fmt: skip
     return show_with_mean("Speed, × nano-astar (* solves an easier problem)", header, rows)
 
@@ -81,14 +84,21 @@ def awkward(maps):
     }
     for title, cases in groups.items():
         rows = [_beside_nano(case.sample(QUERIES)) for case in cases]
-        show_with_mean(f"{title}, × nano-astar", ["map", "µs", "find_path", "awaited"], rows)
+        show_with_mean(
+            f"{title}, × nano-astar", ["map", "µs", "find_path", "find_paths", "awaited"], rows
+        )
 
 
 def _beside_nano(case):
     grid, (nano, costs) = prepared(case), _nano(case)
     direct = _ours(lambda: by_find_path(grid, case.queries), costs)
     awaited = _ours(by_awaiting(grid, case.queries), costs)
-    return [case.name, 1e6 * direct / len(case.queries), nano / direct, nano / awaited]
+    batch = _ours(by_batch(grid, case.queries), costs)
+    return [
+        case.name,
+        1e6 * direct / len(case.queries),
+        *(nano / t for t in (direct, batch, awaited)),
+    ]
 
 
 def roguelike(maps):

@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from pathplugin import FrameLoop, Grid, PathScheduler, find_path
+from pathplugin import FrameLoop, Grid, PathScheduler, find_path, find_paths
 
 FLEET = 25
 
@@ -33,6 +33,17 @@ def prepared(case):
 
 def by_find_path(world, queries, **options):
     return [find_path(world, start, goal, **options) for start, goal in queries]
+
+
+def by_batch(world, queries, **options):
+    """The arrays that a game would read are made too."""
+    starts, goals = np.array(queries).swapaxes(0, 1)
+
+    def run():
+        paths = find_paths(world, starts, goals, **options)
+        return paths.nodes is not None and paths.costs is not None and paths
+
+    return run
 
 
 def by_awaiting(world, queries, **options):

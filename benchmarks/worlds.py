@@ -77,18 +77,23 @@ def _on_graph(count, kind, edited):
     theirs = envs.Graph(count, directed=False, edges=listed, coordinates=points.tolist())
     world = Graph(points, edges, costs=costs)
     world.prepare()
-    if edited:
+
+    def edit():
         world.close_edge(*edges[0])
         world.open_edge(*edges[0])
-    return _beside_w9(world, theirs, trips)
+
+    return _beside_w9(world, theirs, trips, edit if edited else lambda: None)
 
 
-def _beside_w9(world, theirs, queries):
+def _beside_w9(world, theirs, queries, edit=lambda: None):
     queries = queries[:200]
+    edit()
     w9, paths = timed(peers.w9_on(theirs, queries))
     direct, results = timed(lambda: by_find_path(world, queries), 5)
     check_costs(results, [*map(theirs.calculate_cost, paths)])
-    return [1e6 * direct / len(queries), w9 / direct, w9 / timed(by_awaiting(world, queries), 5)[0]]
+    awaiting = by_awaiting(world, queries)
+    edit()  # again, as making a scheduler has prepared the world anew
+    return [1e6 * direct / len(queries), w9 / direct, w9 / timed(awaiting, 5)[0]]
 
 
 def options(maps):

@@ -8,6 +8,8 @@ from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
 from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.dispatcher import QueueFullError
 from pathplugin.scheduling.scheduler import PathScheduler, Statistics, TickReport
+from pathplugin.search.batch_job import find_paths
+from pathplugin.search.paths import Paths
 from pathplugin.search.fields import DistanceField, Reachable, distance_field, reachable
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.options import SearchOptions
@@ -38,6 +40,7 @@ __all__ = [
     "PathResult",
     "PathScheduler",
     "PathStatus",
+    "Paths",
     "Profile",
     "QueueFullError",
     "Reachable",
@@ -52,6 +55,7 @@ __all__ = [
     "World",
     "distance_field",
     "find_path",
+    "find_paths",
     "load_map",
     "reachable",
 ]

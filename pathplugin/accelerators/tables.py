@@ -41,7 +41,6 @@ def _make_accelerators(world: Topology) -> dict[str, Accelerator]:
 
 
 _NOTHING_READY = Records(**{name: field.annotation() for name, field in Records.fields.items()})
-_upkeep_lock = threading.RLock()
 
 
 class Tables:
@@ -49,6 +48,7 @@ class Tables:
 
     def __init__(self, world: Topology) -> None:
         self._world = world
+        self.lock = threading.RLock()  # whoever holds it may read them without the GIL
         self.searched = 0  # the work of all accelerated searches
         self.readied = 0  # counts the tables that have become ready
         self._searched_when_invested = self._searched_when_told = 0
@@ -77,7 +77,7 @@ class Tables:
 
     def upkeep(self, budget: int, *, with_slow_tables: bool = True) -> int:
         """Build and repair tables for about `budget` nodes at most, and return the work."""
-        with _upkeep_lock:
+        with self.lock:
             try:
                 return self._upkeep(min(budget, LONGEST_SLICE), with_slow_tables)
             except BaseException:

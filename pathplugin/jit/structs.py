@@ -11,6 +11,8 @@ constants are chosen when a kernel is compiled, so using them costs nothing.
 
 import ctypes
 import inspect
+import struct as packing
+from collections.abc import Callable
 from typing import (
     Annotated,
     Any,
@@ -62,6 +64,21 @@ class Struct(ctypes.Structure):
     def zeros(cls, count: int) -> NDArray[Any]:
         """An array of these structs, to assign to a span."""
         return np.zeros(count, _dtypes[cls])
+
+    @classmethod
+    def as_bytes(cls, array: NDArray[Any]) -> NDArray[np.uint8]:
+        """A row of bytes for each, which NumPy copies many times faster than it does fields."""
+        return array.view(np.uint8).reshape(len(array), ctypes.sizeof(cls))
+
+    @classmethod
+    def reader(cls, *names: str) -> Callable[[Any], tuple[Any, ...]]:
+        """A function that reads several numbers at once. Name them in their order."""
+        layout, end = "=", 0
+        for name in names:
+            field, kind = getattr(cls, name), cls.fields[name].annotation
+            layout += f"{field.offset - end}x{ {int: 'q', float: 'd', bool: '?'}[kind] }"
+            end = field.offset + field.size
+        return packing.Struct(layout).unpack_from
 
     def grow(self, field: str, length: int) -> None:
         """Lengthen a span, and keep what it holds."""

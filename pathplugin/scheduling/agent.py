@@ -2,12 +2,16 @@
 
 from typing import Any, Self, Unpack
 
+from numpy.typing import ArrayLike
+
 from pathplugin.runtime import checks
 from pathplugin.scheduling.dispatcher import Dispatcher
 from pathplugin.scheduling.requests import Account, PathFuture
+from pathplugin.search.batch_job import BatchJob
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
+from pathplugin.search.paths import Paths
 from pathplugin.search.results import PathResult
 from pathplugin.topology.numbering import Node
 from pathplugin.worlds.profile import Profile
@@ -64,6 +68,14 @@ class Agent:
         """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
         dispatcher = self._open_dispatcher()
         job = PathJob(dispatcher.world, start, goal, options, self._profile, True)
+        return dispatcher.submit(self._account, job)
+
+    def request_paths(
+        self, starts: ArrayLike, goals: Any, **options: Unpack[SearchOptions]
+    ) -> PathFuture[Paths]:
+        """Queue a `find_paths`, as one request."""
+        dispatcher = self._open_dispatcher()
+        job = BatchJob(dispatcher.world, starts, goals, options, self._profile, True)
         return dispatcher.submit(self._account, job)
 
     def request_field(

@@ -2,21 +2,29 @@
 
 import numpy as np
 
-from pathplugin.jit import Int32, Span, Struct, kernel, struct
+from pathplugin.jit import Byte, Int32, Span, Struct, entry, kernel, struct
 from pathplugin.search.answer import Answer
 from pathplugin.topology.base import Topology
+
+_NUMBERS_A_ROW = 512  # at first: memory that is never touched costs nothing
 
 
 @struct
 class Row(Struct):
+    place: int  # among all the questions that were asked together
     start: Int32
-    goal: Int32  # `NO_NODE` for the goal that all rows share
+    goal: Int32  # `NO_NODE` for a table that all rows share
     cost: float
     expanded: int
+    first: int  # of its nodes in `numbers`
+    first_index: Int32
     length: Int32
     link_count: Int32
     kept_count: Int32
-    shortfall: Int32
+    shortfall: Byte
+    is_provisional: bool
+    is_stale: bool  # an edit may have spoilt it
+    is_replaced: bool
 
 
 @struct
@@ -27,6 +35,9 @@ class Batch(Struct):
     numbers_used: int
     indices: Span[Int32]  # each row's links, and then the nodes that its waypoints keep
     indices_used: int
+    version: int  # of the view, for which its rows are right unless they are stale
+    has_reach: bool  # its goal is a range
+    ignores_costs: bool  # its paths are those of the fewest steps
     drops_gil: bool
 
     def __init__(self) -> None:
@@ -35,8 +46,7 @@ class Batch(Struct):
     def make_room(self, answer: Answer) -> None:
         needed = self.numbers_used + 2 * answer.length
         if needed > len(self.numbers):
-            expected = needed * len(self.rows) // max(self.done, len(self.rows) // 8, 1)
-            self.grow("numbers", max(2 * needed, expected + expected // 4))
+            self.grow("numbers", max(3 * needed, _NUMBERS_A_ROW * len(self.rows)))
         needed = self.indices_used + answer.link_count + answer.smoothing.kept_count
         if needed > len(self.indices):
             self.grow("indices", 4 * needed)
@@ -52,12 +62,18 @@ class Batch(Struct):
         row = self.rows[self.done]
         row.cost, row.expanded, row.shortfall = answer.cost, answer.expanded, answer.shortfall
         row.length, row.link_count, row.kept_count = answer.length, answer.link_count, kept_count
+        row.first, row.first_index = self.numbers_used // world.NODE_LENGTH, self.indices_used
         first = answer.first * world.NODE_LENGTH
         self.numbers_used = _append(self.numbers, self.numbers_used, answer.path, first, count)
         used = _append(self.indices, self.indices_used, answer.links, 0, answer.link_count)
         self.indices_used = _append(self.indices, used, answer.smoothing.kept, 0, kept_count)
         self.done += 1
         return True
+
+
+@entry
+def keep_answer(world: Topology, batch: Batch, answer: Answer) -> bool:
+    return batch.keep(world, answer)
 
 
 @kernel

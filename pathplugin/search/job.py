@@ -56,14 +56,14 @@ class PathJob(Query):
         if outcome >= NEEDS_PAGES:
             outcome = space.supply(outcome, budget)
         work = search.work
-        if plan.accelerate and (self.is_scheduled or not view.schedulers):
-            view.tables.searched += work
-            if scratch.problem.ran_dry:
-                view.tables.doubt_components()
         if outcome == PAUSED or self.version != view.version:  # its own heuristic may edit
             self._spent, self._readied = self._spent + work, view.tables.readied
+            self.report(work, scratch.problem)
         else:
-            self.result = scratch.result(self.world, view, plan.smooth, self.expanded_before)
+            self.result = result = scratch.result(
+                self.world, view, plan.smooth, self.expanded_before
+            )
+            self.report(work, scratch.problem if result._reason else None)
         self.space = space
         return work
 

@@ -1,11 +1,10 @@
 """A workspace's side of a search for a path: its records, and reading its answer."""
 
-from operator import attrgetter
-
 import numpy as np
 
 from pathplugin.engine.workspace import Workspace
 from pathplugin.search import problem as kernels
+from pathplugin.search.answer import Answer
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
 from pathplugin.search.results import NO_LINKS, SHORTFALLS, PathResult
@@ -13,7 +12,7 @@ from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World
 
-_read = attrgetter("first", "length", "cost", "shortfall", "expanded", "link_count")
+_read = Answer.reader("first", "length", "cost", "shortfall", "expanded", "link_count")
 
 
 class Scratch:

@@ -51,11 +51,24 @@ class Query:
             self.profile = profile
             self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
 
-    def invest(self, most: int) -> int:
-        """With no scheduler to build the tables, build some. Returns the work."""
+    @property
+    def builds_tables(self) -> bool:
+        """Whether some are due, with no scheduler to build them."""
         view = self.view
-        may_build = self.plan.accelerate and view.is_filled and not view.schedulers
-        return view.tables.invest(most) if may_build else 0
+        return self.plan.accelerate and view.tables.is_due and not view.schedulers
+
+    def invest(self, most: int) -> int:
+        """Build some, if so. Returns the work."""
+        return self.view.tables.invest(most) if self.builds_tables and self.view.is_filled else 0
+
+    def report(self, work: int, problem: PathProblem | None) -> None:
+        """Tell the tables how much searching they could have saved, and if they misled."""
+        view = self.view
+        if self.plan.accelerate and (self.is_scheduled or not view.schedulers):
+            view.tables.searched += work
+            if problem and problem.ran_dry:
+                problem.ran_dry = False
+                view.tables.doubt_components()
 
     def pose(self, space: Workspace, book: Rulebook) -> None:
         """Put the question to the world as it is now. The workspace must be run before any edit."""

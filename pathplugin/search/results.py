@@ -57,9 +57,11 @@ class PathResult(Stored):
         expanded: int,
         links: NDArray[np.intp] = NO_LINKS,
         kept: Nodes | None = None,
+        version: int | None = None,
     ) -> None:
         self._world: World | None = world
-        self._key, self._version, self._provisional = key, world.views.version, False
+        self._version = world.views.version if version is None else version
+        self._key, self._provisional = key, False
         self._status = _COMPLETE if reason is None else _PARTIAL
         self._reason, self._cost, self._expanded = reason, cost, expanded
         self._nodes, self._links, self._kept = nodes, links, kept
@@ -77,7 +79,7 @@ class PathResult(Stored):
     @property
     def nodes(self) -> Nodes:
         """Every step, both ends included: `(n, 2)` as x, y on a grid, `(n,)` on a graph."""
-        return _frozen(self._nodes)
+        return frozen(self._nodes)
 
     @property
     def waypoints(self) -> NDArray[np.float64]:
@@ -85,19 +87,19 @@ class PathResult(Stored):
         if self._waypoints is None:
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
             self._waypoints = self._attached().views.topology(self._key).waypoints(nodes)
-        return _frozen(self._waypoints)
+        return frozen(self._waypoints)
 
     @property
     def waypoint_indices(self) -> Nodes:
         """For each waypoint, its index in `nodes`."""
-        return _frozen(
+        return frozen(
             np.arange(len(self._nodes), dtype=np.int32) if self._kept is None else self._kept
         )
 
     @property
     def links(self) -> NDArray[np.intp]:
         """Each `i` for which the step from `nodes[i]` to `nodes[i + 1]` takes a link."""
-        return _frozen(self._links)
+        return frozen(self._links)
 
     @property
     def cost(self) -> float:
@@ -189,6 +191,6 @@ def as_in_progress(result: PathResult) -> PathResult:
     return result
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     array.setflags(write=False)
     return array

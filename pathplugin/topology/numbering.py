@@ -49,9 +49,8 @@ class CellNumbering(Numbering):
     def index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 2:
             x, y = node
-            width = self.width
-            if type(x) is int is type(y) and 0 <= x < width and 0 <= y < self.height:
-                return y * width + x
+            if type(x) is type(y) is int and 0 <= x < self.width and 0 <= y < self.height:
+                return y * self.width + x
         try:
             x, y = map(operator.index, node.tolist() if isinstance(node, np.ndarray) else node)
             if 0 <= x < self.width and 0 <= y < self.height:

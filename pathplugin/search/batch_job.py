@@ -1,0 +1,298 @@
+"""Answering many questions at once, in compiled code, on threads or within a budget.
+
+The rows are taken a batch at a time. If the world is edited meanwhile, the rows that this may have
+spoilt are searched again, in rounds, until none is left or the edits have outrun it.
+"""
+
+import copy
+from collections import deque
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.shortcuts import NO_NODE
+from pathplugin.engine import workspace
+from pathplugin.engine.best_first import PAUSED
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime import checks, memory
+from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
+from pathplugin.runtime.threads import run_on_threads
+from pathplugin.search import staleness
+from pathplugin.search.batch import Batch, Row, keep_answer
+from pathplugin.search.goals import AnyOf, GoalSet, Within
+from pathplugin.search.job import PathJob
+from pathplugin.search.options import SearchOptions
+from pathplugin.search.paths import Paths
+from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
+from pathplugin.search.results import PathResult
+from pathplugin.search.rules import BY_DEPTH
+from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import Nodes, Numbering
+from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.world import World, check_world
+
+_ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
+_MOST_EDITED = 1024  # nodes: beyond this, searching again is quicker than checking
+_EDITS_APART = 8  # beyond this, several share one lower bound
+_BETWEEN_INVESTMENTS = 100_000  # nodes
+_bounds = LowerBound(), LowerBound()
+
+
+def find_paths(
+    world: World, starts: ArrayLike, goals: Any, *, workers: int = 1,
+    **options: Unpack[SearchOptions],
+) -> Paths:  # fmt: skip
+    """A path from each start: to its own node in the array `goals`, or to one goal for all.
+
+    `workers` is how many threads share the searches.
+    """
+    workers, job = checks.whole("workers", workers), BatchJob(world, starts, goals, options)
+    while job.result is None:
+        if job.query.builds_tables:
+            job.query.invest(LONGEST_SLICE)
+            job.advance(_BETWEEN_INVESTMENTS)
+        else:
+            job.share(workers)
+            job.advance(LONGEST_SLICE)
+    memory.free_surplus()
+    return job.result
+
+
+class BatchJob:
+    def __init__(
+        self, world: World, starts: Any, goals: Any, options: Any,
+        profile: Profile | None = None, is_scheduled: bool = False,
+    ) -> None:  # fmt: skip
+        check_world(world)
+        numbering = world.numbering
+        self._starts = _check_rows(numbering, "starts", starts)
+        any_node = numbering.nodes(np.zeros(1, np.int32))[0]
+        is_shared = isinstance(goals, AnyOf | Within) or numbering.is_one(
+            checks.array("goals", goals)
+        )
+        self.query = PathJob(
+            world, any_node, goals if is_shared else any_node, options, profile, is_scheduled
+        )
+        goal = self.query.goal
+        if not is_shared:
+            self._goals = _check_rows(numbering, "goals", goals)
+        else:
+            shared = (NO_NODE if goal.table else goal.first) if isinstance(goal, GoalSet) else goal
+            self._goals = np.full(len(self._starts), shared, np.int32)
+        if len(self._goals) != len(self._starts):
+            raise ValueError(
+                f"got {len(self._goals)} goals for {len(self._starts)} starts: "
+                "give one, or one each"
+            )
+        self.wants_tables = self.query.plan.accelerate
+        self.result: Paths | None = None
+        self.space: Workspace | None = None
+        self._task: Task[Paths] | None = None
+        self._batches: list[Batch] = []
+        self._is_answered = np.zeros(len(self._starts), np.bool_)
+        self._touched: NDArray[np.bool_] | None = None
+
+    def advance(self, budget: int) -> int:
+        view = self.query.view
+        if not view.is_filled:
+            return view.fill(budget)
+        task, space = self._task, self.space or workspace.acquire()
+        self._task = self.space = None  # they are put back only if nothing interrupts
+        task = task or Task(self._run, space)
+        try:
+            work = task.advance(budget)
+        except BaseException:
+            self._batches, self._touched, self._is_answered[:] = [], None, False
+            raise
+        self._task, self.space = task, space
+        if task.done:
+            self.result = task.value
+            self.release()
+        return work
+
+    def share(self, workers: int) -> None:
+        """Answer all that is left on several threads, this one among them."""
+        count = int(np.count_nonzero(~self._is_answered)) if workers > 1 else 0
+        if count < 2 or self.query.heuristic or not self.query.view.is_filled:
+            return
+        self.release()
+        waiting = self._waiting(min(-(-count // (workers * _SHARES_PER_WORKER)), _ROWS_AT_ONCE))
+
+        with self.query.view.tables.lock:
+            run_on_threads(min(workers, len(waiting)), partial(self._help, waiting))
+
+    def estimate_work(self) -> float:
+        return len(self._starts) and len(self._starts) * self._row(0).estimate_work()
+
+    def best_so_far(self) -> PathResult:
+        raise TypeError("only a request for one path has a best path so far")
+
+    def release(self) -> int:
+        """Unlike another job, it keeps what it has finished."""
+        space, self.space, self._task = self.space, None, None
+        if space and space.scratch:
+            space.scratch.problem.batch = None
+        return space.release() if space else 0
+
+    def _help(self, waiting: deque[NDArray[np.intp]], meter: Meter) -> Steps[None]:
+        """What a thread that fails leaves unanswered, `advance` takes up."""
+        space = workspace.acquire()
+        yield from self._answer(meter, space, waiting, drops_gil=True)
+        space.release()
+
+    def _run(self, meter: Meter, space: Workspace) -> Steps[Paths]:
+        view = self.query.view
+        yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
+        repairs = Repairs(meter, view, view.version)
+        while not all(batch.version == view.version for batch in self._batches):
+            if repairs.is_outrun:
+                for batch in self._batches:
+                    meter.left -= self._doubt(batch) + staleness.make_do(view.topology, batch)
+                break
+            repairs.start_afresh()
+            meter.raise_to(SHORTEST_ROUND)
+            for batch in self._batches:
+                yield from meter.spend(self._doubt(batch))
+            yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
+        return Paths(self.query.world, view.key, len(self._starts), self._batches)
+
+    def _waiting(self, size: int) -> deque[NDArray[np.intp]]:
+        places = np.flatnonzero(~self._is_answered)
+        return deque(places[first : first + size] for first in range(0, len(places), size))
+
+    def _answer(
+        self,
+        meter: Meter,
+        space: Workspace,
+        waiting: deque[NDArray[np.intp]],
+        drops_gil: bool = False,
+    ) -> Steps[None]:
+        view = self.query.view
+        while True:
+            try:
+                places = waiting.popleft()
+            except IndexError:
+                return
+            job, batch = self._row(places[0]), self._new_batch(places)
+            meter.left -= 4 * CALL_WORK
+            if not job.heuristic:
+                batch.drops_gil = drops_gil
+                yield from _search_rows(meter, space, job, batch)
+            if batch.done == 0:  # it takes longer than the time between edits, or needs Python
+                yield from _search_alone(meter, job, batch)
+                batch.version = view.version
+            else:
+                batch.version = job.version
+            self._batches.append(batch)
+            self._is_answered[places[: batch.done]] = True
+            if batch.done < len(places):
+                waiting.appendleft(places[batch.done :])
+            if meter.left <= 0 and waiting:
+                yield
+
+    def _row(self, place: Any) -> PathJob:
+        job = copy.copy(self.query)
+        job.start = int(self._starts[place])
+        if not isinstance(job.goal, GoalSet):
+            job.goal = int(self._goals[place])
+        return job
+
+    def _new_batch(self, places: NDArray[np.intp]) -> Batch:
+        goal, places = self.query.goal, places[: 1 if self.query.heuristic else None]
+        batch, rows = Batch(), Row.zeros(len(places))
+        rows["place"], rows["start"], rows["goal"] = (
+            places,
+            self._starts[places],
+            self._goals[places],
+        )
+        batch.rows, batch.has_reach = rows, isinstance(goal, GoalSet) and goal.reach > 0
+        batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
+        return batch
+
+    def _doubt(self, batch: Batch) -> int:
+        """Set aside the rows that the edits since a batch was last right may have spoilt."""
+        view, rows = self.query.view, batch.array("rows")[: batch.done]
+        edits = view.edits_since(batch.version)
+        if edits == []:
+            return 0
+        # All that was stale before has been searched again by now.
+        rows["is_replaced"], work = (
+            rows["is_stale"] & self._is_answered[rows["place"]],
+            3 * CALL_WORK,
+        )
+        if edits is None or sum(len(e.around) for e in edits) > _MOST_EDITED:
+            rows["is_stale"] = True
+        else:
+            work += self._check(batch, edits)
+        self._is_answered[rows["place"][rows["is_stale"] & ~rows["is_replaced"]]] = False
+        batch.version = view.version
+        return work
+
+    def _check(self, batch: Batch, edits: list[Edit]) -> int:
+        world, records = self.query.view.topology, self.query.view.tables.records
+        touched = memory.zeros(world.size, np.bool_) if self._touched is None else self._touched
+        nodes, self._touched = np.concatenate([edit.around for edit in edits]), touched
+        touched[nodes] = True
+        work: int = staleness.doubt_touched(world, batch, touched)
+        touched[nodes] = False
+        eased = [edit.around for edit in edits if edit.eased]
+        for first in range(min(len(eased), _EDITS_APART)):
+            nodes = np.concatenate(eased[first::_EDITS_APART])
+            work += CALL_WORK + staleness.doubt_outdone(world, batch, records, *_bounds, nodes)
+        if self.query.plan.smooth:
+            changed = np.concatenate([edit.changed for edit in edits])
+            work += CALL_WORK + staleness.doubt_lines(world, batch, changed)
+        return work
+
+
+def _search_rows(meter: Meter, space: Workspace, job: PathJob, batch: Batch) -> Steps[None]:
+    """Until all are done, or the world or its tables are no longer those that it began with."""
+    view, plan = job.view, job.plan
+    job.pose(space, plan.book)
+    problem = space.scratch.problem
+    problem.batch, problem.has_batch = batch, True
+    while job.version == view.version and job.records is view.tables.records:
+        outcome = space.run(max(meter.left, 1))
+        meter.left -= space.search.work
+        job.report(space.search.work, problem)
+        if outcome != PAUSED:
+            break
+        yield
+    problem.batch, problem.has_batch = None, False
+
+
+def _search_alone(meter: Meter, job: PathJob, batch: Batch) -> Steps[None]:
+    while True:
+        meter.left -= job.advance(max(meter.left, 1))
+        if job.result and job.space:
+            break
+        yield from meter.spend(1)
+    answer = job.space.scratch.answer
+    batch.make_room(answer)
+    keep_answer(job.view.topology, batch, answer)
+    batch.rows[0].is_provisional, batch.rows[0].expanded = (
+        job.result.provisional,
+        job.result.expanded,
+    )
+    job.release()
+
+
+def _check_rows(numbering: Numbering, name: str, nodes: Any) -> Nodes:
+    array = checks.numbers(name, nodes)
+    if array.size and numbering.is_one(array):
+        raise ValueError(f"{name} must be an array of nodes, not the one node {nodes!r}")
+    try:
+        indices = numbering.indices(array)
+    except ValueError:
+        for row, node in enumerate(array.tolist()):
+            try:
+                numbering.index(tuple(node) if isinstance(node, list) else node)
+            except ValueError as error:
+                raise ValueError(f"{name}[{row}]: {error}") from None
+        raise
+    if len(indices) != len(array):
+        raise ValueError(f"{name} must have one node in each row, not the shape {array.shape}")
+    return indices
