@@ -10,9 +10,11 @@ from pathplugin.scheduling.dispatcher import QueueFullError
 from pathplugin.scheduling.frame_loop import FrameLoop
 from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import PathScheduler, Statistics, TickReport
+from pathplugin.search.batch_job import find_paths
 from pathplugin.search.fields import DistanceField, Reachable, distance_field, reachable
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.options import SearchOptions
+from pathplugin.search.paths import Paths
 from pathplugin.search.results import PartialReason, PathResult, PathStatus
 from pathplugin.search.search import NodeSet, Search, Snapshot, find_path
 from pathplugin.worlds.graph import Graph
@@ -41,6 +43,7 @@ __all__ = [
     "PathResult",
     "PathScheduler",
     "PathStatus",
+    "Paths",
     "Profile",
     "QueueFullError",
     "Reachable",
@@ -55,6 +58,7 @@ __all__ = [
     "World",
     "distance_field",
     "find_path",
+    "find_paths",
     "load_map",
     "reachable",
 ]

@@ -172,7 +172,7 @@ def _start_afresh(units: Units, slot: int) -> None:
 def begin(
     world: Topology, units: Units, slots: Span[Int32], goals: Span[float], terms: Terms
 ) -> bool:
-    """Give units an order, with one goal `(x, y, z)` or one each. Returns whether any needs a way."""
+    """Give units an order, with one goal `(x, y, z)` or one each. Say whether any needs a way."""
     needs_way = False
     for index in range(len(slots)):
         slot, at = slots[index], 3 * index if len(goals) > 3 else 0
@@ -288,7 +288,7 @@ def find_starts(
 
 @entry
 def find_ends(world: Topology, units: Units, slot: int) -> tuple[int, int, float, float, float]:
-    """The node at which a unit's search starts, the one at which it must end if any, and its goal."""
+    """The node where a unit's search starts, the one where it must end if any, and its goal."""
     task, ground = units.tasks[slot], units.traits[slot].ground
     start = start_node(world, units, slot, ground)
     if world.HAS_CELLS or task.quarry == NO_QUARRY:

@@ -10,7 +10,7 @@ A larger body lists its own pairs, so one giant or one bullet makes no other bod
 
 import math
 
-from pathplugin.crowd.records import GONE, PERIOD, RESTING, STEP, Body, Units
+from pathplugin.crowd.records import GONE, PERIOD, STEP, Body, Units
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _USUAL_TRAVEL, _FARTHEST = 1.5, 60.0  # radii that a body goes in a period

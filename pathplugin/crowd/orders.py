@@ -83,8 +83,8 @@ class Goal(NamedTuple):
 
 class Errand:
     __slots__ = (
-        "error", "given_at", "goal", "max_nodes", "members", "number", "order", "outcome", "places", "slots",
-        "speed_limit", "version",
+        "error", "given_at", "goal", "max_nodes", "members", "number", "order", "outcome", "places",
+        "slots", "speed_limit", "version",
     )  # fmt: skip
 
     def __init__(self, order: Order, number: int, goal: Goal, slots: list[int]) -> None:

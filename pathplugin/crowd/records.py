@@ -18,7 +18,7 @@ MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again
 
 # Body.state
 GONE, RESTING, HOLDING, RETURNING, TRAVELLING = range(5)
-# Body.touches: one that has an order; one that has none; of each, one that was sent to the same goal
+# Body.touches: one that has an order; one that has none; of each, one sent to the same goal
 MOVER, RESTER, FELLOW, ARRIVED_FELLOW = 1, 2, 4, 8
 # Course.guide
 BEELINE, ROUTE, FLOW = range(3)

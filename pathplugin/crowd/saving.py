@@ -17,7 +17,8 @@ from pathplugin.crowd.settings import Settings
 _FIELDS = {
     "bodies": ("x", "y", "last_x", "last_y", "velocity_x", "velocity_y", "aloft"),
     "gaits": (
-        "z", "last_z", "facing_x", "facing_y", "last_facing_x", "last_facing_y", "knock_x", "knock_y",
+        "z", "last_z", "facing_x", "facing_y", "last_facing_x", "last_facing_y", "knock_x",
+        "knock_y",
     ),
     "courses": ("node", "other_node"),
     "tasks": ("goal_x", "goal_y", "goal_z"),

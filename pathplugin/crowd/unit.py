@@ -135,7 +135,7 @@ class Unit(Stored):
         self._crowd._book.stop([self._slot], holds=True)
 
     def push(self, velocity: ArrayLike) -> None:
-        """Knock it. The knock fades, and carries it a quarter of `velocity` if nothing is in the way."""
+        """A knock that fades. In the open, it carries the unit a quarter of `velocity`."""
         self._check_present()
         roster = self._crowd._roster
         if roster.world.is_graph:
@@ -157,7 +157,7 @@ class Unit(Stored):
 
     @property
     def position(self) -> Any:
-        """`(x, y)`, or `(x, y, z)` on a 3-D graph. Assign it to move the unit; it keeps its order."""
+        """`(x, y)`, or `(x, y, z)` on a 3-D graph. Assigning it leaves the order as it is."""
         if self._remains:
             return self._remains["position"]
         roster = self._crowd._roster

@@ -124,7 +124,7 @@ def _meet_walls(world: Topology, body: Body, footing: Footing, ground: Ground) -
 
 @routine
 def edge_out(world: Topology, body: Body, footing: Footing, traits: Traits, seconds: float) -> None:
-    """Give a body that overlaps a wall more of its clearance, at its own speed, if there is room."""
+    """Give a body that overlaps a wall more of its clearance, at its own speed, if it can be."""
     room = min(footing.room + min(traits.speed * seconds, traits.ground.side), traits.clearance)
     x, y, fits = push_out(world, traits.ground, body.x, body.y, room)
     if fits:

@@ -32,6 +32,8 @@ class PartialReason(enum.StrEnum):
     """Edits kept breaking every path that was found. Such a result is `provisional`."""
 
 
+SHORTFALLS = (None, *PartialReason)  # by their numbers in `answer.py`
+_COMPLETE, _PARTIAL = PathStatus.COMPLETE, PathStatus.PARTIAL
 NO_DEARER = 1 + 1e-9
 NO_LINKS = np.zeros(0, np.intp)
 NO_LINKS.flags.writeable = False
@@ -50,17 +52,18 @@ class PathResult(Stored):
         world: World,
         key: ProfileKey | None,
         reason: PartialReason | None,
-        status: PathStatus,
         nodes: Nodes,
         cost: float,
         expanded: int,
         links: NDArray[np.intp] = NO_LINKS,
         kept: Nodes | None = None,
-        provisional: bool = False,
+        version: int | None = None,
     ) -> None:
         self._world: World | None = world
-        self._key, self._version, self._provisional = key, world.views.version, provisional
-        self._status, self._reason, self._cost, self._expanded = status, reason, cost, expanded
+        self._version = world.views.version if version is None else version
+        self._key, self._provisional = key, False
+        self._status = _COMPLETE if reason is None else _PARTIAL
+        self._reason, self._cost, self._expanded = reason, cost, expanded
         self._nodes, self._links, self._kept = nodes, links, kept
         self._waypoints: NDArray[np.float64] | None = None
 
@@ -76,7 +79,7 @@ class PathResult(Stored):
     @property
     def nodes(self) -> Nodes:
         """Every step, both ends included: `(n, 2)` as x, y on a grid, `(n,)` on a graph."""
-        return _frozen(self._nodes)
+        return frozen(self._nodes)
 
     @property
     def waypoints(self) -> NDArray[np.float64]:
@@ -84,19 +87,19 @@ class PathResult(Stored):
         if self._waypoints is None:
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
             self._waypoints = self._attached().views.topology(self._key).waypoints(nodes)
-        return _frozen(self._waypoints)
+        return frozen(self._waypoints)
 
     @property
     def waypoint_indices(self) -> Nodes:
         """For each waypoint, its index in `nodes`."""
-        return _frozen(
+        return frozen(
             np.arange(len(self._nodes), dtype=np.int32) if self._kept is None else self._kept
         )
 
     @property
     def links(self) -> NDArray[np.intp]:
         """Each `i` for which the step from `nodes[i]` to `nodes[i + 1]` takes a link."""
-        return _frozen(self._links)
+        return frozen(self._links)
 
     @property
     def cost(self) -> float:
@@ -178,10 +181,16 @@ def price_path(
     return nodes, cost, by_link.nonzero()[0]
 
 
-def status_for(reason: PartialReason | None) -> PathStatus:
-    return PathStatus.PARTIAL if reason else PathStatus.COMPLETE
+def as_provisional(result: PathResult) -> PathResult:
+    result._provisional = True
+    return result
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+def as_in_progress(result: PathResult) -> PathResult:
+    result._status = PathStatus.IN_PROGRESS
+    return result
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     array.setflags(write=False)
     return array

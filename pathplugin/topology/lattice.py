@@ -61,11 +61,11 @@ class Crossing(NamedTuple):
 class Lattice(Topology):
     HAS_CELLS: ClassVar[bool] = True
     NODE_LENGTH: ClassVar[int] = 2
-    MOST_FOOTPRINT: ClassVar[float] = 1
+    MOST_FOOTPRINT: ClassVar[float] = 1  # the largest `Profile.size` that it allows
     INTERLOCK: ClassVar[int] = 0  # how many rows or columns a cell juts into
 
     moves: Span[Byte]
-    directions: Span[Direction]
+    directions: Span[Direction]  # exactly eight for each kind of cell, some perhaps of length 0
     placement: Placement
     footprint: int  # the side of an agent, in cells
     margin: int  # the rings of cells round its footprint that must be open too

@@ -177,7 +177,7 @@ class CellWorld(World):
     ) -> None:  # fmt: skip
         """Join two cells by a portal, ferry or ladder. `cost` is the whole cost of taking it.
 
-        A crowd's unit takes `duration` seconds to cross it, and meanwhile `unit.link` has its `kind`.
+        A crowd's unit takes `duration` seconds to cross it, and shows its `kind` in `unit.link`.
         """
         one, other = self.numbering.index(a), self.numbering.index(b)
         cost, two_way = checks.at_least("cost", cost, 0), checks.flag("two_way", two_way)

@@ -82,7 +82,7 @@ def test_units_on_different_layers_ignore_each_other():
 
 
 def sentry(crowd, point, how):
-    unit = crowd.add(point, speed=3, radius=0.45, team=how == "hostile" and "red" or 0)
+    unit = crowd.add(point, speed=3, radius=0.45, team="red" if how == "hostile" else 0)
     if how == "holding":
         unit.hold()
     return unit

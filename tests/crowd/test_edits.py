@@ -23,10 +23,10 @@ def test_an_edit_replans_only_the_paths_that_it_touches():
     crowd = crowd_on(grid)
     orders = [crowd.add((0.5, y + 0.5), speed=10).go_to((59.5, y + 0.5)) for y in range(1000)]
     play(crowd, frames=90)
-    for x, cost, searches in [(40, 0, 10), (1, 0, 10), (50, 0.5, 10)]:  # ahead, behind, cheaper
+    for x, cost, count in [(40, 0, 10), (1, 0, 10), (50, 0.5, 10)]:  # ahead, behind, cheaper
         grid.set_cost([(x, y) for y in range(500, 510)], cost)
         play(crowd, frames=3)
-        assert crowd.scheduler.statistics().completed == 1000 + searches
+        assert searches(crowd) == 1000 + count
     assert stays_afloat(grid, play(crowd, *orders))
     assert {order.result() for order in orders} == {"arrived"}
 

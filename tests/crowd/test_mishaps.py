@@ -78,7 +78,8 @@ def test_a_removed_unit_refuses_orders_and_is_not_taken_for_its_successor():
     assert (gone.position, gone.speed, gone.order, gone.waiting) == ((0.5, 0.5), 5, None, False)
     for call in (
         lambda: gone.go_to((1, 0)), gone.hold, lambda: setattr(gone, "speed", 2),
-        lambda: setattr(gone, "heading", 2), lambda: unit.go_to(gone), lambda: crowd.move([gone], (1, 0)),
+        lambda: setattr(gone, "heading", 2), lambda: unit.go_to(gone),
+        lambda: crowd.move([gone], (1, 0)),
     ):  # fmt: skip
         with pytest.raises(RuntimeError, match="removed"):
             call()

@@ -125,7 +125,7 @@ def test_an_army_files_through_a_gap(kind, as_one, speed, radius):
 @pytest.mark.parametrize("gap", [3, 5])
 def test_two_armies_swap_sides_through_a_gap(kind, gap):
     west = block(5, 8, 4, 7, 1.5)
-    starts = np.vstack([west, west + (34, 0)])
+    starts = np.vstack([west, block(39, 8, 4, 7, 1.5)])
     goals = np.roll(starts, len(west), axis=0)
     assert judge(wall_with_gap(gap, kind), starts, goals, 35) == pytest.approx(goals, abs=0.2)
 
