@@ -187,7 +187,7 @@ def _pack_radius(units: Units, near: Neighbours, slot: int, left: float) -> floa
     ):
         rester = units.bodies[near.entries[near.found[at]].slot]
         area += rester.radius**2 * (rester.state == RESTING and rester.team == body.team)
-    return math.sqrt(area) * (_ROOM + _ROOM_GAINED * body.stalled) + body.radius
+    return math.sqrt(area) * (_ROOM + _ROOM_GAINED * body.stalled)
 
 
 @routine

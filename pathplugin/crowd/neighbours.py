@@ -118,7 +118,7 @@ def _take_snapshot(near: Neighbours, body: Body, slot: int) -> None:
 
 @kernel
 def _survey(units: Units, near: Neighbours) -> None:
-    """The period is the mean of what suits each body, so that one bullet does not count for much."""
+    """The period is the mean of what suits each body, so that one bullet counts for little."""
     total, count, near.widest = 0.0, 0, 0.0
     for slot in range(units.count):
         body = units.bodies[slot]

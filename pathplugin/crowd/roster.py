@@ -46,7 +46,7 @@ class Roster:
     def __init__(self, world: World) -> None:
         self.world: Any = world
         self.topology, self.habitats = world.views.plain.topology, Habitats(world)
-        self.axes: int = self.world.positions.shape[1] if world.is_graph else 2
+        self.axes: int = self.world.positions.shape[1] if self.world.is_graph else 2
         self.handles: dict[int, Any] = {}  # each slot's `Unit`, oldest first
         self.settings: dict[int, Settings] = {}
         self.habitat_of: dict[int, Habitat] = {}

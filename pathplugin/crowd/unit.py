@@ -50,7 +50,7 @@ class _Setting(Generic[T]):
 
     def __get__(self, unit: "Unit", owner: type) -> T:
         if unit is None:
-            return self  # type: ignore[return-value]
+            return self
         value: T = getattr(unit._settings(), self._name)
         return value
 
