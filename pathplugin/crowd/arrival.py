@@ -96,7 +96,7 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
         verdict = max(course.ending, CLOSEST) if has_range(task) else course.ending
         if is_final(task, verdict):
             settle(units, slot, verdict)
-    elif task.futile > _patience(body) and may_give_up(units, slot):
+    elif task.futile > _patience(body) and not task.asking and may_give_up(units, slot):
         settle(units, slot, BLOCKED if units.moods[slot].barred else CLOSEST)
     elif task.futile > before and task.futile // _ASKS_AFTER > before // _ASKS_AFTER:
         if units.moods[slot].barred:

@@ -190,11 +190,7 @@ def begin(
             task.futile, task.cut_from, task.hope = 0.0, 0.0, 0.0
         task.goal_x, task.goal_y, task.goal_z, task.within = x, y, z, terms.within
         task.speed_limit, task.quarry, task.best = terms.speed_limit, terms.quarry, math.inf
-        task.in_sight, task.endless, task.in_formation = (
-            terms.in_sight,
-            terms.endless,
-            terms.in_formation,
-        )
+        task.in_sight, task.endless = terms.in_sight, terms.endless
         body.state, body.party = TRAVELLING, -1 - slot if terms.in_formation else terms.party
         course.ending, course.smooth, task.has_given_way = UNDECIDED, terms.smooth, False
         task.asking = not (has_range(task) and away <= range_of(units, slot) and not task.in_sight)

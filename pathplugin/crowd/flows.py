@@ -123,6 +123,7 @@ def give_up(units: Units, slots: Span[Int32]) -> None:
 def _join(world: Topology, units: Units, slot: int, ground: Ground, flow: Flow) -> None:
     course, task = units.courses[slot], units.tasks[slot]
     course.guide, course.flow, course.ground = FLOW, flow, ground
+    task.in_formation = units.bodies[slot].party < 0 and len(ground.barriers) == 0
     course.due, course.then, course.ending = True, WAIT, CLOSEST if flow.is_short else ARRIVED
     course.end_x, course.end_y, _ = place_of(world, ground, flow.end)
     if not world.HAS_CELLS:

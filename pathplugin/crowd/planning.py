@@ -90,19 +90,12 @@ class Planner:
 
     def ask(self, errand: Errand, slots: list[int], event: int) -> None:
         """Request ways for some of an errand's units, unless they wait for one already."""
-        roster, groups = self._roster, dict[Hashable, list[int]]()
-        needy = [slot for slot in slots if slot not in self._requests]
-        for slot in needy:
-            kind = self._body_kind(slot) if event == BARRED else None
-            groups.setdefault((roster.habitat_of[slot], kind), []).append(slot)
-        goal = errand.goal
+        roster, goal, groups = self._roster, errand.goal, dict[Hashable, list[int]]()
+        for slot in [slot for slot in slots if slot not in self._requests]:
+            kin = self._fellows(errand, slot) if event == BARRED else errand
+            groups.setdefault((kin, roster.habitat_of[slot]), []).append(slot)
         can_share = not roster.world.is_graph or (goal.quarry == NO_QUARRY and not goal.formation)
-        for kind, members in groups.items():
-            key = (
-                (goal.party, goal.within, goal.in_sight, kind)
-                if event == BARRED
-                else (errand, kind)
-            )
+        for key, members in groups.items():
             is_group = can_share and (len(members) > 1 or key in self._shared)
             if event == BARRED or (event == STALE and is_group):
                 self._share(key, errand, members, event == BARRED)
@@ -166,9 +159,10 @@ class Planner:
             )
         return self._agents[slot]
 
-    def _body_kind(self, slot: int) -> Hashable:
-        settings = self._roster.settings[slot]
-        return settings.team, settings.layer, settings.radius
+    def _fellows(self, errand: Errand, slot: int) -> Hashable:
+        """Equal for the units that one detour will do for."""
+        settings, party = self._roster.settings[slot], self._roster.column("bodies", "party")[slot]
+        return party, errand.goal.in_sight, settings.team, settings.layer, settings.radius
 
     def _target(self, errand: Errand, habitat: Habitat, point: Point) -> Target:
         roster, goal = self._roster, errand.goal
@@ -203,31 +197,30 @@ class Planner:
         self._requests[slot] = self._alone[slot] = request
 
     def _share(self, key: Hashable, errand: Errand, slots: list[int], is_detour: bool) -> None:
-        request = self._shared.get(key)
-        if request is None:
-            roster, habitat, quarry = (
-                self._roster,
-                self._roster.habitat_of[slots[0]],
-                errand.goal.quarry,
-            )
-            point = (
-                errand.goal.point
-                if quarry == NO_QUARRY
-                else readings.position_of(roster.units, quarry)
-            )
-            ground = habitat.ground
-            if is_detour:
-                discs = np.empty((roster.units.count, 3))
-                count = commands.list_barriers(roster.units, slots[0], *point[:2], discs)
-                ground = habitat.with_barriers(discs[:count])
-            target, options = self._target(errand, habitat, point), self.options_of(errand)
-            request = _Request(errand, habitat, point, self.updates)
-            job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
-            request.future, request.key = self._agent(slots[0]).submit(job), key
-            request.future.call_when_done(functools.partial(self._hear, request))
-            self._shared[key] = request
+        request = self._shared.get(key) or self._ask_together(errand, slots, is_detour)
+        request.key, self._shared[key] = key, request
         request.slots.update(slots)
         self._requests.update(dict.fromkeys(slots, request))
+
+    def _ask_together(self, errand: Errand, slots: list[int], is_detour: bool) -> _Request:
+        roster, first = self._roster, slots[0]
+        habitat, point = (
+            roster.habitat_of[first],
+            commands.find_ends(roster.topology, roster.units, first)[2:],
+        )
+        ground = habitat.ground
+        if is_detour:
+            discs = np.empty((roster.units.count, 3))
+            count = commands.list_barriers(roster.units, first, *point[:2], discs)
+            ground = habitat.with_barriers(discs[:count])
+        elif errand.goal.formation:
+            point = errand.goal.point
+        target, options = self._target(errand, habitat, point), self.options_of(errand)
+        job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
+        request = _Request(errand, habitat, point, self.updates)
+        request.future = self._agent(first).submit(job)
+        request.future.call_when_done(functools.partial(self._hear, request))
+        return request
 
     def _unlist(self, request: _Request) -> None:
         if self._shared.get(request.key) is request:

@@ -63,7 +63,7 @@ class Body(Struct):
     top_speed: float  # on this ground, with any knock
     stalled: float  # grows while it is held up, and shrinks while it is not: up to `LONGEST_STALL`
     left: float  # of its way, when it last looked round
-    party: int  # equal for units that have the same goal
+    party: int  # equal for units that have the same goal; negative for a place in a formation
     team: Int32
     layer: Int32
     entry: Int32  # in `Neighbours.entries`; -1 if it collides with nothing
@@ -188,6 +188,7 @@ class Task(Struct):
     in_formation: bool  # its goal is not where its flow leads
     has_given_way: bool  # to other followers of its quarry
     asking: bool  # for a way
+    detours: Byte
     verdict: Byte
     events: Byte
     listed: bool  # in `Units.eventful`

@@ -44,7 +44,7 @@ def stand(units: Units, slot: int) -> None:
     course.ground = units.traits[slot].ground
     task.goal_x, task.goal_y, task.within, task.quarry = body.x, body.y, 0.0, NO_QUARRY
     task.futile, task.speed_limit, task.cut_from, task.hope = 0.0, math.inf, 0.0, 0.0
-    task.endless = task.in_sight = task.in_formation = task.asking = False
+    task.endless = task.in_sight = task.asking = False
 
 
 @kernel

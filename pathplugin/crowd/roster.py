@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,7 +44,7 @@ class Roster:
     """A removed unit's slot is used again, so the order of slots is not that of the units."""
 
     def __init__(self, world: World) -> None:
-        self.world: Any = world
+        self.world = cast("Any", world)  # a grid or a graph
         self.topology, self.habitats = world.views.plain.topology, Habitats(world)
         self.axes: int = self.world.positions.shape[1] if self.world.is_graph else 2
         self.handles: dict[int, Any] = {}  # each slot's `Unit`, oldest first

@@ -44,6 +44,7 @@ _WATCHED = 4.0  # of the line to its aim, that a unit keeps in sight
 _SURVEYED = 16.0  # of the line to a new aim, that must be clear
 _SAME_PLACE = 1e-5
 _NO_DEARER = 1 + 1e-6
+_MOST_DETOURS = 6
 _LEGS_BACK = 3
 
 
@@ -178,8 +179,10 @@ def take_way(units: Units, slot: int, ground: Ground, ending: int, left: float) 
     """A unit is about to be put on a new way, of some length."""
     course, task = units.courses[slot], units.tasks[slot]
     # One that had only lost its way is held to its best, or it could go round in circles for ever.
-    if course.ending == UNDECIDED or len(ground.barriers):
-        task.best = math.inf
+    if course.ending == UNDECIDED:
+        task.best, task.detours = math.inf, 0
+    elif len(ground.barriers) and task.detours < _MOST_DETOURS:
+        task.best, task.detours = math.inf, task.detours + 1
     if ending == ARRIVED and left <= task.cut_from + ground.side:
         task.cut_from = 0.0
     wake(units, slot)
