@@ -14,6 +14,7 @@ from pathplugin.crowd.records import (
     ARRIVED_FELLOW,
     BARRED,
     BLOCKED,
+    BLOCKED_FELLOW,
     CLOSEST,
     ENDED,
     FELLOW,
@@ -46,9 +47,9 @@ from pathplugin.topology.base import Topology
 
 _ROOM = 1.3  # a pack's radius, over that of its discs melted into one
 _ROOM_GAINED = 0.5  # for each second stalled
-_PACKED = 0.7  # seconds stalled
 _COVERS, _TOUCH = 0.9, 1.02  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
+_PACKED = 0.5  # stops behind those who have arrived
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
 _RETURN_PATIENCE = 4.0
 
@@ -92,6 +93,8 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
         task.futile += PERIOD * STEP * rate * min(units.traits[slot].tempo, 1.0)
     if body.state == RETURNING:
         _watch_return(units, near, slot, left)
+    elif body.touches & BLOCKED_FELLOW and units.moods[slot].barred and may_give_up(units, slot):
+        settle(units, slot, BLOCKED)
     elif body.touches and _is_crowded_out(world, units, near, slot, left):
         verdict = max(course.ending, CLOSEST) if has_range(task) else course.ending
         if is_final(task, verdict):
@@ -155,7 +158,7 @@ def _is_crowded_out(
         return True  # or those who all want one point would ring it for ever
     if not body.touches & RESTER:
         return False
-    if body.touches & ARRIVED_FELLOW and body.stalled > _PACKED:
+    if body.touches & ARRIVED_FELLOW and task.futile > _PACKED:
         return True
     taken_by = _taken_by(units, near, slot)
     return (
@@ -197,8 +200,9 @@ def judge(world: Topology, units: Units, slot: int) -> bool:
     if task.events & IN_RANGE:
         task.events &= ~IN_RANGE
         _judge_range(world, units, slot)
-    if units.bodies[slot].state != TRAVELLING:
-        task.events &= ENDED
+    state = units.bodies[slot].state
+    if state != TRAVELLING:
+        task.events &= ENDED | LOST * (state == RETURNING)
     # Until the game's clock has caught up with the step, the unit is not there yet.
     is_early = task.events & ENDED != 0 and task.ended_at == units.steps and units.ahead > 0
     return task.events != 0 and not is_early

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.crowd import commands, readings
-from pathplugin.crowd.orders import Errand, Goal, Order, Outcome
+from pathplugin.crowd.orders import HOMING, Errand, Goal, Order, Outcome
 from pathplugin.crowd.planning import ASKS, Planner
 from pathplugin.crowd.records import (
     ARRIVED,
@@ -47,7 +47,12 @@ class OrderBook:
         self._closing: dict[Errand, None] = {}
 
     def give(
-        self, slots: list[int], goal: Goal, queue: bool, places: Places | None = None
+        self,
+        slots: list[int],
+        goal: Goal,
+        queue: bool,
+        places: Places | None = None,
+        words: object = None,
     ) -> Order:
         if self._scheduler.closed:
             raise RuntimeError("the scheduler is closed: make a new PathScheduler")
@@ -56,6 +61,7 @@ class OrderBook:
             earlier.given_at = self.planner.updates
             return earlier.order
         errand = Errand(Order(self._crowd, self.given), self.given, goal, slots)
+        errand.words = words
         errand.given_at, errand.places = self.planner.updates, places and places()
         if errand.places is not None:
             errand.speed_limit = self._roster.column("traits", "speed")[slots].min(initial=np.inf)
@@ -74,6 +80,14 @@ class OrderBook:
             with contextlib.suppress(QueueFullError):  # an update asks once there is room
                 self.planner.ask(errand, slots, STALE)
         self._settle(replaced)
+        return errand.order
+
+    def said_again(self, slot: int, words: object) -> Order | None:
+        """The order under way, if it was given in just these words, which so need no checking."""
+        errand = self.current.get(slot)
+        if errand is None or errand.words != words or self.queues.get(slot):
+            return None
+        errand.given_at = self.planner.updates
         return errand.order
 
     def begin(self, errand: Errand, slots: list[int]) -> bool:
@@ -182,7 +196,7 @@ class OrderBook:
         groups: dict[tuple[Errand, int], list[int]] = {}
         for slot, event in zip(slots, events, strict=True):
             need = STALE if event & STALE else BARRED if event & BARRED else LOST
-            groups.setdefault((self.current[slot], need), []).append(slot)
+            groups.setdefault((self.current.get(slot, HOMING), need), []).append(slot)
         allowed = self._scheduler.config.node_budget // _REQUEST_WORK + 1
         for (errand, need), members in groups.items():
             members = members[:allowed] if need == LOST else members
@@ -249,7 +263,9 @@ class OrderBook:
         if error is None:
             self.stop(slots)
             return
-        for errand in dict.fromkeys(self.current[slot] for slot in slots):
+        for slot in [slot for slot in slots if slot not in self.current]:
+            self.planner.withdraw(slot)
+        for errand in dict.fromkeys(self.current[slot] for slot in slots if slot in self.current):
             errand.error = error
             self._call_off(errand)
 

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 from pathplugin.crowd.arrival import has_range, range_of
-from pathplugin.crowd.contacts import is_solid, is_standing
 from pathplugin.crowd.flows import start_node
 from pathplugin.crowd.ground import (
     NO_NODE,
@@ -39,7 +38,6 @@ from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
 
 _USUAL_TEMPO, _FASTEST_TEMPO = 7.0, 4.0  # radii a second; and as a multiple of that
-_SNUG = 0.95  # of the distance at which two bodies touch: they overlap a little under pressure
 
 
 class Numbers(NamedTuple):
@@ -253,20 +251,6 @@ def ask_again(units: Units, slots: Span[Int32], event: int) -> None:
         if units.bodies[slot].state == TRAVELLING:
             units.courses[slot].ending, units.tasks[slot].asking = UNDECIDED, True
             alert(units, slot, event)
-
-
-@entry
-def list_barriers(units: Units, slot: int, x: float, y: float, discs: Span[float]) -> int:
-    """Write `(x, y, reach)` for each body that stands in a unit's way, but not on its goal."""
-    body, count = units.bodies[slot], 0
-    for other_slot in range(units.count):
-        other = units.bodies[other_slot]
-        reach = _SNUG * (body.radius + other.radius)
-        collides = other.entry >= 0 and other.layer == body.layer and other_slot != slot
-        if collides and is_solid(other, body.team) and is_standing(other):
-            discs[3 * count], discs[3 * count + 1], discs[3 * count + 2] = other.x, other.y, reach
-            count += length(other.x - x, other.y - y) > reach
-    return count
 
 
 @entry

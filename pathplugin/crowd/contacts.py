@@ -14,6 +14,8 @@ from pathplugin.crowd.ground import length
 from pathplugin.crowd.neighbours import Neighbours, Pair
 from pathplugin.crowd.records import (
     ARRIVED_FELLOW,
+    BLOCKED,
+    BLOCKED_FELLOW,
     FELLOW,
     HOLDING,
     MOMENT,
@@ -35,11 +37,12 @@ from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 _PASSES = 10
 # As shares of the distance at which two bodies touch:
 _NEAR, _TOUCHING, _SLOP, _LONGEST_PUSH, _DEEPEST = 1.2, 1.05, 0.006, 0.3, 0.7
-_CRUSHED = 0.94
+_CRUSHED = 0.92
 _MOOD_STEPS = 40
 _RIGHT_OF_WAY = 12.0  # weight gained for each second stalled
 _SECOND = 0.1
 _WEDGED = 1.0  # seconds stalled
+_STRAIN, _MOST = 0.15, 2.0
 _AT_REST = 0.15  # of its mass
 _RETURN_PUSH = 12.0
 _STANDING = 0.3  # seconds stalled
@@ -66,10 +69,9 @@ def part_bodies(units: Units, near: Neighbours, contacts: Span[Contact]) -> None
             _stop_passing_through(one, other, pair.reach)
         squared = (other.x - one.x) ** 2 + (other.y - one.y) ** 2
         if squared < (_NEAR * pair.reach) ** 2 and count < len(contacts):
-            is_contact = _meet(units, pair, contacts[count], squared)
-            count += is_contact
-            if is_contact:
-                _stop_sinking(one, other, pair.reach)
+            if _meet(units, pair, contacts[count], squared):
+                _relieve(units, contacts[count])
+                count += 1
     for _ in range(_PASSES):
         moved = False
         for index in range(count):
@@ -98,15 +100,21 @@ def _stop_passing_through(one: Body, other: Body, reach: float) -> None:
 
 
 @kernel
-def _stop_sinking(one: Body, other: Body, reach: float) -> None:
-    """Two that the last step could not part have nowhere to go, so neither walks further in."""
+def _relieve(units: Units, contact: Contact) -> None:
+    """Two that the last step could not part have nowhere to go, so neither shoves."""
+    one, other = units.bodies[contact.one], units.bodies[contact.other]
     dx, dy = other.last_x - one.last_x, other.last_y - one.last_y
-    squared = dx * dx + dy * dy
-    if 0 < squared < (_CRUSHED * reach) ** 2:
-        mine = max((one.x - one.last_x) * dx + (one.y - one.last_y) * dy, 0.0) / squared
-        theirs = min((other.x - other.last_x) * dx + (other.y - other.last_y) * dy, 0.0) / squared
-        one.x, one.y = one.x - dx * mine, one.y - dy * mine
-        other.x, other.y = other.x - dx * theirs, other.y - dy * theirs
+    if dx * dx + dy * dy < (_CRUSHED * contact.reach) ** 2:
+        mine, theirs = units.traits[contact.one].mass, units.traits[contact.other].mass
+        contact.share = contact.share if contact.is_solid else theirs / (mine + theirs)
+        _walk_no_further(one, dx, dy)
+        _walk_no_further(other, -dx, -dy)
+
+
+@kernel
+def _walk_no_further(body: Body, dx: float, dy: float) -> None:
+    if (body.x - body.last_x) * dx + (body.y - body.last_y) * dy > 0:
+        body.x, body.y = body.last_x, body.last_y
 
 
 @kernel
@@ -166,7 +174,11 @@ def _facing(one: Body, other: Body) -> float:
 def _weight(units: Units, slot: int, against: Body) -> float:
     body, traits = units.bodies[slot], units.traits[slot]
     if body.state != TRAVELLING:
-        return traits.mass * _AT_REST * (1 + _RETURN_PUSH * body.stalled)
+        task = units.tasks[slot]  # it resists more, the further it is from its post
+        strain = min(
+            length(task.goal_x - body.x, task.goal_y - body.y) * _STRAIN / body.radius, _MOST
+        )
+        return traits.mass * (_AT_REST + strain) * (1 + _RETURN_PUSH * body.stalled)
     # Of two who go the same way, only the first shoves, or they would wedge each other in a gap.
     is_second = (
         _facing(body, against) > -0.5
@@ -192,8 +204,9 @@ def _feel(units: Units, slot: int, other_slot: int) -> None:
     body, other = units.bodies[slot], units.bodies[other_slot]
     moods, theirs = units.moods[slot], units.moods[other_slot]
     is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
-    is_done = is_fellow and units.tasks[other_slot].verdict == units.courses[slot].ending
-    body.touches |= MOVER | FELLOW * is_fellow if travels else RESTER | ARRIVED_FELLOW * is_done
+    body.touches |= MOVER if travels else RESTER
+    if is_fellow:
+        body.touches |= FELLOW if travels else _news_from(units, slot, other_slot)
     if is_solid(other, body.team):
         if is_standing(other):
             moods.barred = _MOOD_STEPS
@@ -211,6 +224,16 @@ def _feel(units: Units, slot: int, other_slot: int) -> None:
         moods.yielding = max(moods.yielding, theirs.yielding - 1)
     elif facing < -0.5 and not is_fellow and _gives_way(units, slot, other_slot):
         moods.yielding = _MOOD_STEPS
+
+
+@kernel
+def _news_from(units: Units, slot: int, fellow_slot: int) -> int:
+    """What it means to touch one that had the same goal, and has stopped."""
+    task = units.tasks[fellow_slot]
+    if task.verdict != BLOCKED:
+        return ARRIVED_FELLOW * (task.verdict == units.courses[slot].ending)
+    is_alike = units.bodies[slot].radius >= units.bodies[fellow_slot].radius
+    return BLOCKED_FELLOW * (is_alike and (units.steps - task.ended_at) * STEP < MOMENT)
 
 
 @kernel

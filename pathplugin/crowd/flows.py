@@ -7,7 +7,6 @@ step after the field arrives, and one that is pushed aside still knows its way.
 
 import math
 
-from pathplugin.crowd.arrival import may_give_up
 from pathplugin.crowd.ground import (
     NO_NODE,
     Ground,
@@ -26,16 +25,15 @@ from pathplugin.crowd.ground import (
 )
 from pathplugin.crowd.records import (
     ARRIVED,
-    BLOCKED,
     CLOSEST,
     FINISH,
     FLOW,
     LINK,
     LOST,
-    MOMENT,
     STALE,
     TRAVELLING,
     TURN,
+    UNDECIDED,
     WAIT,
     Course,
     Flow,
@@ -43,7 +41,6 @@ from pathplugin.crowd.records import (
     alert,
     standpoint,
 )
-from pathplugin.crowd.resting import settle
 from pathplugin.crowd.routes import last_stretch, take_way
 from pathplugin.engine.exports import Window, slot_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine
@@ -107,16 +104,6 @@ def follow_flow(
             ending = CLOSEST if flow.is_short else ARRIVED
             take_way(units, slot, ground, ending, _length_of(world, ground, cost))
             _join(world, units, slot, ground, flow)
-
-
-@entry
-def give_up(units: Units, slots: Span[Int32]) -> None:
-    """End the orders of those who have been barred for more than a moment, with no way round."""
-    for index in range(len(slots)):
-        slot = slots[index]
-        is_stuck = units.tasks[slot].futile > MOMENT and units.moods[slot].barred > 0
-        if is_stuck and may_give_up(units, slot):
-            settle(units, slot, BLOCKED)
 
 
 @kernel
@@ -192,6 +179,8 @@ def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: b
     index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim)
     aim_at_node(world, course, chain[index])
     course.strayed = False
+    offset = _offset(world, course) if task.in_formation else 0.0
+    course.left += offset
     is_at_end = index == last and after == chain[last]
     may_go_straight = course.smooth and (index == last or task.in_formation)
     if (may_go_straight or (is_at_end and last == 0)) and _aims_straight(world, units, slot, first):
@@ -199,13 +188,22 @@ def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: b
     if index < last:
         return
     if is_at_end and task.in_formation:
-        alert(units, slot, LOST)
+        if course.left + length(course.aim_x - x, course.aim_y - y) < 3 * offset + ground.side:
+            course.ending = UNDECIDED  # its place is out of sight, so it needs a way of its own
+            alert(units, slot, LOST)
     elif is_at_end and last == 0:
         _finish_from(world, units, slot, course.aim_x, course.aim_y)
     elif after == NO_NODE:
         alert(units, slot, STALE)
     elif is_link(world, ground, chain[last], after):
         course.then, course.other_node = LINK, after
+
+
+@kernel
+def _offset(world: Topology, course: Course) -> float:
+    """How far a unit's place lies from where its formation's flow ends."""
+    x, y, _ = place_of(world, course.ground, course.flow.end)
+    return length(course.end_x - x, course.end_y - y)
 
 
 @kernel

@@ -19,7 +19,7 @@ DEAREST_FLOOR = 1e300
 
 @struct
 class Barrier(Struct):
-    """A disc that a body's centre cannot enter, round a unit that will not make way."""
+    """A disc that a detour must not enter (see detours.py)."""
 
     x: float
     y: float
@@ -189,21 +189,33 @@ def _nearest_open_cell(world: Lattice, ground: Ground, x: float, y: float) -> tu
 
 
 @routine
-def is_barred(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
-    """Whether a line enters a barrier."""
-    barriers, dx, dy = ground.barriers, to_x - x, to_y - y
-    first, last = 0, len(barriers)
+def barriers_between(ground: Ground, left: float, right: float) -> tuple[int, int]:
+    """The range of those that may reach between two values of x."""
+    return _first_from(ground, left - ground.widest_barrier), _first_from(
+        ground, right + ground.widest_barrier
+    )
+
+
+@kernel
+def _first_from(ground: Ground, x: float) -> int:
+    first, last = 0, len(ground.barriers)
     while first < last:
         middle = (first + last) >> 1
-        is_before = barriers[middle].x < min(x, to_x) - ground.widest_barrier
-        first, last = (middle + 1, last) if is_before else (first, middle)
+        first, last = (middle + 1, last) if ground.barriers[middle].x < x else (first, middle)
+    return first
+
+
+@routine
+def is_barred(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether a line enters a barrier."""
+    dx, dy = to_x - x, to_y - y
     scale = 1 / max(dx * dx + dy * dy, 1e-300)
-    for index in range(first, len(barriers)):
-        out_x, out_y = barriers[index].x - x, barriers[index].y - y
-        if out_x > max(dx, 0.0) + ground.widest_barrier:
-            break
+    first, last = barriers_between(ground, min(x, to_x), max(x, to_x))
+    for index in range(first, last):
+        barrier = ground.barriers[index]
+        out_x, out_y = barrier.x - x, barrier.y - y
         part = max(min((out_x * dx + out_y * dy) * scale, 1.0), 0.0)
-        if (out_x - part * dx) ** 2 + (out_y - part * dy) ** 2 < barriers[index].reach ** 2:
+        if (out_x - part * dx) ** 2 + (out_y - part * dy) ** 2 < barrier.reach**2:
             return True
     return False
 

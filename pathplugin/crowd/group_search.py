@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pathplugin.crowd.commands import find_starts
-from pathplugin.crowd.ground import Ground, is_barred, is_open, length, nodes_round, place_of, sees
+from pathplugin.crowd.ground import (
+    Ground,
+    barriers_between,
+    is_barred,
+    is_open,
+    length,
+    nodes_round,
+    place_of,
+    sees,
+)
 from pathplugin.crowd.habitats import Habitat
 from pathplugin.crowd.records import Flow
 from pathplugin.crowd.roster import Point, Roster, Slots
@@ -29,6 +38,7 @@ from pathplugin.topology.base import BY_EDGE, WALKING, Step, Topology, distance_
 from pathplugin.topology.numbering import Nodes
 
 _SLICE = 1500  # nodes between two looks at whether the group is covered
+_BARRIERS_PER_WORK = 8
 _SPARE_STEPS = 8
 _NO_NODES = np.empty(0, np.int32)
 
@@ -73,6 +83,10 @@ class Gathering(flood.Flood):
     @kernel
     def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
         list_steps(world, self, search, node, label.cost, world.ways_from(node))
+        if len(self.ground.barriers):
+            x, side = place_of(world, self.ground, node)[0], self.ground.side
+            first, last = barriers_between(self.ground, x - side, x + side)
+            search.work += 1 + (last - first) // _BARRIERS_PER_WORK
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:

@@ -2,12 +2,12 @@
 
 import ctypes
 import dataclasses
+from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.crowd.ground import Barrier, Ground
+from pathplugin.crowd.ground import Ground
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World
@@ -25,13 +25,11 @@ class Habitat:
         ground.terrain, ground.terrain_costs = view.terrain()
         ground.fringe, ground.pays_for_footprint = view.topology.overhang(), profile.size > 1
 
-    def with_barriers(self, discs: NDArray[np.float64]) -> Ground:
-        """The ground for a detour round some rows of `(x, y, reach)`."""
-        ground, barriers = self.ground.clone(), Barrier.zeros(len(discs))
-        barriers["x"], barriers["y"], barriers["reach"] = discs[
-            discs[:, 0].argsort(kind="stable")
-        ].T
-        ground.barriers, ground.widest_barrier = barriers, discs[:, 2].max(initial=0)
+    def with_barriers(self, barriers: NDArray[Any]) -> Ground:
+        """The ground for a detour."""
+        ground = self.ground.clone()
+        ground.barriers = barriers.take(barriers["x"].argsort(kind="stable"))
+        ground.widest_barrier = barriers["reach"].max(initial=0)
         return ground
 
 

@@ -84,7 +84,7 @@ class Goal(NamedTuple):
 class Errand:
     __slots__ = (
         "error", "given_at", "goal", "max_nodes", "members", "number", "order", "outcome", "places",
-        "slots", "speed_limit", "version",
+        "slots", "speed_limit", "version", "words",
     )  # fmt: skip
 
     def __init__(self, order: Order, number: int, goal: Goal, slots: list[int]) -> None:
@@ -95,6 +95,7 @@ class Errand:
         self.places: NDArray[np.float64] | None = None  # in a formation: `(x, y, z)` for each slot
         self.speed_limit = math.inf
         self.max_nodes: int | None = None  # if the one in its options has proved too low
+        self.words: object = None  # the arguments of `go_to`
         self.given_at = 0  # the update, of its latest repetition
         self.version = -1  # of the world, when it ended
 
@@ -102,3 +103,7 @@ class Errand:
         if _RANKS[outcome] > _RANKS[self.outcome]:
             self.outcome = outcome
         self.members.discard(slot)
+
+
+# Stands for the errand of any unit that walks back to its post. That is near, or not worth it.
+HOMING = Errand(Order(None, -1), -1, Goal((0.0, 0.0, 0.0), options={"max_nodes": 2000}), [])

@@ -12,16 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from pathplugin.crowd import commands, flows, readings, routes, watching
+from pathplugin.crowd import commands, detours, flows, readings, routes, watching
 from pathplugin.crowd.group_search import GroupJob, SharedWay, Target
 from pathplugin.crowd.habitats import Habitat
-from pathplugin.crowd.orders import Errand
+from pathplugin.crowd.orders import HOMING, Errand
 from pathplugin.crowd.records import (
     ARRIVED,
     BARRED,
     CLOSEST,
     LOST,
     NO_QUARRY,
+    RETURNING,
     STALE,
     UNDECIDED,
     WAIT,
@@ -115,7 +116,8 @@ class Planner:
             if request not in will_do:
                 away = math.dist(point, readings.position_of(self._roster.units, slot))
                 is_near = math.dist(point, request.point) < away / 2
-                will_do[request] = is_near and request.made_at != self.updates
+                has_waited = request.made_at != self.updates
+                will_do[request] = is_near and has_waited and request.errand is not HOMING
             if not will_do[request]:
                 self.withdraw(slot)
 
@@ -210,9 +212,7 @@ class Planner:
         )
         ground = habitat.ground
         if is_detour:
-            discs = np.empty((roster.units.count, 3))
-            count = commands.list_barriers(roster.units, first, *point[:2], discs)
-            ground = habitat.with_barriers(discs[:count])
+            ground = habitat.with_barriers(roster.barriers(first))
         elif errand.goal.formation:
             point = errand.goal.point
         target, options = self._target(errand, habitat, point), self.options_of(errand)
@@ -240,11 +240,18 @@ class Planner:
             self._abandon(slots, error)
         elif slots:
             take = self._take_path if request.key is None else self._take_flow
+            take = self._take_way_back if request.errand is HOMING else take
             take(request, slots)
             for slot in slots:
                 self._alone.pop(slot, None)
                 del self._requests[slot]
             request.slots = set()
+
+    def _take_way_back(self, request: _Request, slots: list[int]) -> None:
+        (slot,), path = slots, request.future.result()
+        if self._roster.column("bodies", "state")[slot] == RETURNING and path.reason is None:
+            self._follow(slot, path, ARRIVED)
+            self.paths.pop(slot)
 
     def _take_path(self, request: _Request, slots: list[int]) -> None:
         roster, (slot,), errand = self._roster, slots, request.errand
@@ -287,7 +294,7 @@ class Planner:
         commands.note_asking(units, members, False, ASKS)
         watching.check_ways(self._roster, request.habitat, way.version, members[is_taken])
         if len(way.ground.barriers):
-            flows.give_up(units, members[~is_taken])
+            detours.give_up(units, members[~is_taken])
         else:
             commands.ask_again(units, members[~is_taken], STALE if is_taken.any() else LOST)
         commands.ask_again(units, as_slots(self._redirected(request, slots)), STALE)
@@ -302,7 +309,7 @@ class Planner:
         for _ in range(min(len(self._alone), _WAITERS_POLLED)):
             slot, request = next(iter(self._alone.items()))
             self._alone.move_to_end(slot)
-            if thens[slot] == WAIT and request.made_at < self.updates - 1:
+            if thens[slot] == WAIT and slot in self._errands and request.made_at < self.updates - 1:
                 path, looked = request.future.best_so_far(), looked + 1
                 if len(path.nodes) > 1:
                     self._follow(slot, path, UNDECIDED)

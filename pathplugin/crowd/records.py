@@ -20,6 +20,7 @@ MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again
 GONE, RESTING, HOLDING, RETURNING, TRAVELLING = range(5)
 # Body.touches: one that has an order; one that has none; of each, one sent to the same goal
 MOVER, RESTER, FELLOW, ARRIVED_FELLOW = 1, 2, 4, 8
+BLOCKED_FELLOW = 16  # one that has just found no way to it
 # Course.guide
 BEELINE, ROUTE, FLOW = range(3)
 # Course.then, which is what a unit does at its aim. With WAIT it has no aim.

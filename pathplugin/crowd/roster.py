@@ -1,5 +1,6 @@
 """The slots of a crowd: the arrays that kernels work on, and what Python keeps for each."""
 
+import functools
 import heapq
 import math
 from collections.abc import Iterable, Sequence
@@ -8,9 +9,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin.crowd import commands, readings, records, stepping
+from pathplugin.crowd import commands, detours, readings, records, stepping
 from pathplugin.crowd.contacts import Contact
 from pathplugin.crowd.flows import LOOKAHEAD
+from pathplugin.crowd.ground import Barrier
 from pathplugin.crowd.habitats import Habitat, Habitats
 from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot
 from pathplugin.crowd.settings import Label, Settings
@@ -156,6 +158,14 @@ class Roster:
         points, walked = np.empty((count, 3)), np.empty(count, np.bool_)
         readings.list_ways(self.topology, self.units, slots, points, walked)
         return points, walked
+
+    def barriers(self, slot: int) -> NDArray[Any]:
+        list_into = functools.partial(
+            detours.list_barriers, self.topology, self.units, self.near, slot
+        )
+        barriers = Barrier.zeros(list_into(Barrier.zeros(0)))
+        list_into(barriers)
+        return barriers
 
     def reserve(self, count: int) -> None:
         if count <= self._capacity:

@@ -108,8 +108,14 @@ class Unit(Stored):
             options: For this order's searches.
         """
         self._check_present()
-        goal = read_goal(self._crowd, [self._slot], target, within, in_sight, options)
-        return self._crowd._book.give([self._slot], goal, checks.flag("queue", queue))
+        book, slots = self._crowd._book, [self._slot]
+        words = (
+            (target, within, in_sight, queue, options) if type(target) in (tuple, Unit) else None
+        )
+        if words and (order := book.said_again(self._slot, words)):
+            return order
+        goal = read_goal(self._crowd, slots, target, within, in_sight, options)
+        return book.give(slots, goal, checks.flag("queue", queue), words=words)
 
     def follow(
         self, other: "Unit", *, within: float, in_sight: bool = False, queue: bool = False,

@@ -67,6 +67,37 @@ def test_an_idle_unit_in_the_way_is_nudged_aside_and_goes_back(text):
     assert (idler.position, walker.position) == ((9.5, middle), (18.5, middle))
 
 
+def test_a_unit_that_is_nudged_round_a_corner_finds_its_way_back():
+    crowd = crowd_on(drawn(".....#/####.#/####.#/....../......", "no_corners"))
+    idler, cart = crowd.add_many([(2.5, 0.5), (0.5, 0.5)], speed=3, radius=0.2, driven=[False, True])
+    for way in 50 * [(1, 0)] + 50 * [(0, 1)]:
+        cart.position = idler.position - 0.36 * np.array(way)
+        play(crowd, frames=1)
+    cart.remove()
+    assert idler.position[1] > 2
+    play(crowd, frames=240)
+    assert (idler.position, idler.path, idler.waiting) == ((2.5, 0.5), None, False)
+
+
+@pytest.mark.parametrize(("gap", "outcome"), [(0.7, "blocked"), (1, "arrived")])
+@pytest.mark.parametrize("y", [10, 10.27, 10.5])
+def test_a_unit_uses_a_gap_between_sentries_just_if_it_fits_wherever_it_lies(gap, outcome, y):
+    crowd, offsets = crowd_on(field(40, 20)), gap / 2 + 0.45 + 0.9 * np.arange(11)
+    for place in [place for place in (*(y + offsets), *(y - offsets)) if 0.3 < place < 19.7]:
+        sentry(crowd, (20.3, place), "holding")
+    order = crowd.add((15, 3), speed=3, radius=0.4).go_to((25, 3))
+    play(crowd, order, dt=0.1, seconds=15)
+    assert order.result() == outcome
+
+
+def test_hostile_armies_cross_open_ground_without_shoving():
+    crowd, west, east = crowd_on(field(50, 30)), block(4, 7, 6, 8, 1.5), block(38, 7, 6, 8, 1.5)
+    units = crowd.add_many([*west, *east], speed=3, radius=0.4, team=[0] * 48 + [1] * 48)
+    orders = [unit.go_to(goal) for unit, goal in zip(units, [*east, *west], strict=True)]
+    assert min(pdist(frame).min() for frame in play(crowd, *orders, dt=0.1, seconds=20)) > 0.75
+    assert outcomes(*orders) == {"arrived"}
+
+
 def test_the_lighter_of_two_is_nudged_more():
     crowd = crowd_on(field(9, 9))
     crowd.add_many([(4.4, 4), (4.6, 4)], speed=3, radius=0.5, mass=[1, 9])

@@ -61,6 +61,7 @@ def test_keep_brings_an_arrangement_through_a_gap(kind):
     play(crowd, frames=40, dt=0.05)
     assert order.result() == "arrived"
     assert crowd.positions == pytest.approx(starts - starts.mean(axis=0) + (40, 8), abs=0.15)
+    assert searches(crowd) == 1
 
 
 def test_a_formation_keeps_its_shape_on_open_ground_at_the_speed_of_its_slowest():
