@@ -66,10 +66,22 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
     elif course.guide == FLOW:
         if is_due or _needs_new_aim(world, units, slot):
             look_along_flow(world, units, slot, False)
-    elif course.then != WAIT and course.strayed:
+    elif (
+        course.then != WAIT
+        and course.strayed
+        and not _is_on_last_leg_in_the_open(world, units, slot)
+    ):
         course.strayed = body.driven
         if not look_along_route(world, course, body.x, body.y, _slack(units, slot)):
             _lose_way(units, slot)
+
+
+@kernel
+def _is_on_last_leg_in_the_open(world: Topology, units: Units, slot: int) -> bool:
+    """It has no corner to cut, and nothing near that could hide its aim."""
+    course = units.courses[slot]
+    is_clear = units.footings[slot].wall_x == math.inf and not units.bodies[slot].driven
+    return course.then == FINISH and is_clear and is_level(world, course.ground)
 
 
 @kernel

@@ -29,6 +29,7 @@ class Snapshot(Struct):
     way_x: float
     way_y: float
     radius: float
+    top_speed: float
     party: int
     paired: bool  # all its pairs are listed
 
@@ -113,7 +114,7 @@ def _take_snapshot(near: Neighbours, body: Body, slot: int) -> None:
     entry.velocity_x, entry.velocity_y = body.velocity_x, body.velocity_y
     entry.way_x, entry.way_y = body.way_x, body.way_y
     entry.layer, entry.slot, entry.paired = body.layer, slot, False
-    entry.party = body.party
+    entry.party, entry.top_speed = body.party, body.top_speed
 
 
 @kernel

@@ -11,7 +11,7 @@ from pathplugin.crowd.ground import Ground
 from pathplugin.jit import Byte, Int16, Int32, Span, Struct, kernel, struct
 
 STEP = 1 / 60
-PERIOD = 6  # steps between two of a unit's looks round
+PERIOD = 8  # steps between two of a unit's looks round
 LONGEST_STALL = 2.0
 SQUEEZE_AFTER = 8.0  # seconds without progress
 MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again

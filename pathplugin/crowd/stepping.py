@@ -122,7 +122,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         body.left = away + course.left
         if course.then != WAIT and away > 0 and body.entry >= 0:
             body.way_x, body.way_y = (course.aim_x - body.x) / away, (course.aim_y - body.y) / away
-            steer(units, near, slot, body.left)
+            steer(units, near, slot)
         watch_progress(world, units, near, slot, body.left)
     body.top_speed = gait.pace + length(gait.knock_x, gait.knock_y)
     body.touches = 0
