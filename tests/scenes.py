@@ -88,14 +88,21 @@ class GridScene(Scene):
             options = {"diagonal": self.pick(DIAGONALS), "diagonal_cost": diagonal_cost}
         self.world = (HexGrid if hexes else Grid)(costs, **options)
         self.model = GridModel(costs, **options)
-        self.links = links
+        self.links, self.pastes_all = links, seed % 8 == 7
+        self.calm = np.where(costs > 0, costs, 1)
         for _ in range(self.random.integers(5) * links):
             self.edit_links()
 
     def edit(self):
         kind, choices = self.random.integers(4 + self.links), [*self.palette, math.inf, math.inf]
         x, y = self.node()
-        if kind == 4:
+        if self.pastes_all and kind < 2:  # as a map of danger does
+            danger = self.random.choice(self.pick([[1, 1.5, 4], [0.9, 2]]), self.calm.shape)
+            self.model.costs[:] = np.where(
+                self.model.costs < math.inf, self.calm * danger, math.inf
+            )
+            self.world.paste(self.model.costs)
+        elif kind == 4:
             self.edit_links()
         elif kind == 3:
             patch = self.model.costs[y : y + self.random.integers(1, 9), x : x + 8]

@@ -32,6 +32,11 @@ class Accelerator(ABC):
         return self.building is not None
 
     @property
+    def is_outrun(self) -> bool:
+        """Whether edits undo its work so fast that it should take no budget from searches."""
+        return False
+
+    @property
     def price(self) -> float:
         """It is rebuilt once `searched` is this much; infinite if that would gain nothing."""
         return math.inf

@@ -88,6 +88,11 @@ class LowerBound(Struct):
         self.landmarks.check()
 
     @kernel
+    def is_outdated(self) -> bool:
+        """Whether a table has changed so that earlier estimates may be too high."""
+        return self.landmarks.is_outdated()
+
+    @kernel
     def finish(self) -> None:
         """Every target has been covered."""
         self.landmarks.finish()

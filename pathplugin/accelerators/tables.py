@@ -75,11 +75,14 @@ class Tables:
         if isinstance(components := self._accelerators.get("components"), Components):
             components.is_doubted, self.due_from = True, 0
 
-    def upkeep(self, budget: int, *, with_slow_tables: bool = True) -> int:
-        """Build and repair tables for about `budget` nodes at most, and return the work."""
+    def upkeep(self, budget: int, *, with_slow_tables: bool = True, is_spare: bool = True) -> int:
+        """Build and repair tables for about `budget` nodes at most, and return the work.
+
+        The budget `is_spare` if no search is waiting for it.
+        """
         with self.lock:
             try:
-                return self._upkeep(min(budget, LONGEST_SLICE), with_slow_tables)
+                return self._upkeep(min(budget, LONGEST_SLICE), with_slow_tables, is_spare)
             except BaseException:
                 self.discard()  # an interrupt or a lack of memory has ended a task halfway
                 raise
@@ -91,7 +94,7 @@ class Tables:
         recent = self.searched - self._searched_when_invested
         self._searched_when_invested = self.searched
         steady = min(self.searched // 4, _STEADY_INVESTMENT)
-        return self.upkeep(min(max(2 * recent, steady), most, _LARGEST_INVESTMENT))
+        return self.upkeep(min(max(2 * recent, steady), most, _LARGEST_INVESTMENT), is_spare=False)
 
     def prepare(self) -> None:
         """Finish every table, and rebuild those that would gain by it, whatever the price."""
@@ -111,7 +114,7 @@ class Tables:
         if self._accelerators:
             self.upkeep(0)  # works out when it is next due
 
-    def _upkeep(self, budget: int, with_slow_tables: bool) -> int:
+    def _upkeep(self, budget: int, with_slow_tables: bool, is_spare: bool) -> int:
         if not self._accelerators:
             self._start()
         self._tell_of_searches()
@@ -121,7 +124,8 @@ class Tables:
         work = 0
         for accelerator in self._accelerators.values():
             while accelerator.is_due:
-                if work >= budget or (accelerator.is_slow and not with_slow_tables):
+                must_wait = accelerator.is_slow and not with_slow_tables
+                if work >= budget or must_wait or (accelerator.is_outrun and not is_spare):
                     return work
                 work += accelerator.work(budget - work) + CALL_WORK
                 self.readied += not accelerator.is_due

@@ -6,6 +6,7 @@ are opened again, and the search runs on from them. This holds for any search wh
 step from their parents, and that leaves no step to a node that it has yet to expand.
 
 `nodes` lists the labels in doubt, each at most twice: when it is opened and when it is forgotten.
+If the keys have changed, it also takes what is in the frontier.
 Every edit so far must be in it before the search runs on, or a label that has lost its root
 unnoticed could be built on.
 """
@@ -39,7 +40,8 @@ class Doubts(Struct):
     followed: int  # how many of those have had their neighbours looked at
 
     def __init__(self, space: Workspace) -> None:
-        self.nodes = lazy_zeros(2 * PAGE_SIZE * space.labels.touched_count, np.int32)
+        most = 2 * PAGE_SIZE * space.labels.touched_count + space.search.frontier.count
+        self.nodes = lazy_zeros(most, np.int32)
 
     def add(self, meter: Meter, space: Workspace, doubt: Doubt, edited: Nodes) -> Steps[None]:
         """Take in every node whose steps some edits changed."""
@@ -52,6 +54,11 @@ class Doubts(Struct):
             yield from meter.spend(work)
             if is_done:
                 return
+
+    def take_frontier(self, meter: Meter, space: Workspace) -> Steps[None]:
+        """Take in every open label, so that `reopen` gives each a new key."""
+        count = space.search.frontier.count
+        return meter.sweep(count, 4, lambda a, b: _take(space.world, space.search, self, b - a))
 
     def reopen(self, meter: Meter, space: Workspace) -> Steps[None]:
         nodes = self.array("nodes")[: self.count]
@@ -111,6 +118,14 @@ def _add(
     label.stamp = UNSEEN if forget else is_open
     doubts.nodes[doubts.count] = node
     doubts.count += 1
+
+
+@entry
+def _take(world: Topology, search: Search, doubts: Doubts, count: int) -> None:
+    for _ in range(count):
+        node = queue.pop(search.frontier)[1]
+        doubts.nodes[doubts.count] = node
+        doubts.count += label_of(world, search.labels, node).stamp == search.labels.stamp
 
 
 @entry

@@ -225,7 +225,9 @@ class PathScheduler:
     def _keep_up(self, views: list[View], share: int) -> None:
         """What upkeep takes beyond its share comes out of its next shares, not the requests'."""
         if share > self._upkeep_owes:
-            self._upkeep_owes += upkeep_all(views, share - self._upkeep_owes)
+            self._upkeep_owes += upkeep_all(
+                views, share - self._upkeep_owes, is_spare=not self._queue.requests
+            )
         paid = max(min(self._upkeep_owes, share), 0)
         self._upkeep_owes -= paid
         self._queue.left -= paid

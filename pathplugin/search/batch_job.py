@@ -35,7 +35,7 @@ from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World, check_world
 
 _ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
-_MOST_EDITED = 1024  # nodes: beyond this, searching again is quicker than checking
+_MOST_EDITED = 512  # nodes: beyond this, searching again is quicker than checking
 _EDITS_APART = 8  # beyond this, several share one lower bound
 _BETWEEN_INVESTMENTS = 100_000  # nodes
 _bounds = LowerBound(), LowerBound()

@@ -8,10 +8,8 @@ from pathplugin.engine.flood import Flood
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import Meter, Steps
 from pathplugin.search.goals import GoalSet
-from pathplugin.search.repairs import Repairs
+from pathplugin.search.repairs import Repairs, merged
 from pathplugin.worlds.view import View
-
-_AT_ONCE = 2048  # edited nodes
 
 
 def flood(
@@ -38,13 +36,11 @@ def flood_through_edits(
     repairs = Repairs(meter, view, version)
     may_be_blocked = roots.indices[: 0 if problem.backward else 1]
     while not repairs.is_current and not repairs.is_outrun:
-        touched = yield from repairs.reopen(space, engine.doubt, may_be_blocked)
-        if touched is not None:
-            for nodes in touched:  # a root may have been unblocked
-                for first in range(0, len(nodes), _AT_ONCE):
-                    batch = nodes[first : first + _AT_ONCE]
-                    yield from engine.add_roots(meter, space, roots.among(world, batch))
-                    yield from meter.spend(len(batch) // 8)
+        if begun := (yield from repairs.doubt(space, engine.doubt, may_be_blocked)):
+            yield from begun.doubts.reopen(meter, space)
+            for nodes in merged([edit.changed for edit in begun.edits if edit.opened]):
+                yield from engine.add_roots(meter, space, roots.among(world, nodes))
+                yield from meter.spend(len(nodes) // 8)
             yield from space.drain(meter)
             seen = yield from export(meter, space, seen, changed)
             changed[:] = False

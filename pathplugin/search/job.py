@@ -1,6 +1,6 @@
 """A path search from first node to result, through whatever happens to the world meanwhile.
 
-An edit restarts the search while that is cheap. Otherwise it goes on without tables, and is
+An edit restarts the search while that is cheap. Otherwise it goes on without shortcuts, and is
 repaired (see `outlasting.py`). A search that began without tables also restarts when they are
 ready, as that is far quicker than finishing without them.
 """
@@ -20,6 +20,7 @@ from pathplugin.search.query import Query
 from pathplugin.search.results import PathResult, as_in_progress, price_path
 
 _RESTARTS = 3  # for edits, and as many again for tables
+_CHEAP = 5000  # nodes
 _scratch_bound = LowerBound()
 _guess_work = stages.guess_work.by_class  # type: ignore[attr-defined]
 
@@ -46,9 +47,10 @@ class PathJob(Query):
             self.pose(space, plan.book)
         else:
             task, self._outlasting, self.space = self._outlasting, None, None
-            if task := task or self._catch_up(space, budget):
+            if task := self._catch_up(space, budget, task):
                 work = task.advance(budget)
-                self.result = task.value if task.done else None
+                self._spent, self.result = self._spent + work, task.value if task.done else None
+                self.report(work, space.scratch.problem)
                 self._outlasting, self.space = task, space  # if nothing has interrupted it
                 return work
         search, scratch = space.search, space.scratch
@@ -93,14 +95,18 @@ class PathJob(Query):
             free_surplus()
         return chunks
 
-    def _catch_up(self, space: Workspace, budget: int) -> Task[PathResult] | None:
+    def _catch_up(
+        self, space: Workspace, budget: int, task: Task[PathResult] | None
+    ) -> Task[PathResult] | None:
         """Returns a task, if one is to take the search over."""
         tables, plan, problem = self.view.tables, self.plan, space.scratch.problem
-        if self.version != self.view.version:
+        uses_tables = plan.book.rules.uses_tables
+        if task and not (uses_tables and 4 * self._spent <= budget):
+            return task
+        if task or self.version != self.view.version:
             self._edited += 1
-            if self._spent > budget and (
-                self._edited > _RESTARTS or not self.book.rules.uses_tables
-            ):
+            is_cheap = uses_tables and self._edited <= _RESTARTS and self._spent <= _CHEAP
+            if self._spent > budget and not is_cheap:
                 can_go_on = self.book is plan.repairable and problem.stage == stages.SEARCHING
                 if not can_go_on:
                     self.restart(space, plan.repairable)

@@ -10,7 +10,6 @@ import math
 
 import numpy as np
 
-from pathplugin.accelerators.components import home_of
 from pathplugin.accelerators.tables import Records
 from pathplugin.jit import Span, Struct, kernel, routine, struct
 from pathplugin.search.targets import MOST_BENCHED, Targets
@@ -70,7 +69,7 @@ class Rounds(Struct):
     @kernel
     def _favourite(self, world: Topology, targets: Targets) -> int:
         """The goal with the lowest bound, of those that are not cut off; -1 if all are."""
-        targets.home = home_of(world, targets.forest, targets.start)
+        targets.home = targets.find_home(world)
         favourite, lowest, goals = -1, math.inf, targets.table.goals
         for index in range(targets.bench_size):
             if self.bounds[index] < lowest and targets.may_reach(world, goals[index].node):

@@ -119,8 +119,9 @@ class Plan:
             )
 
         self.book, self.thorough = book(rules), book(thorough)
-        self.unguided = book(_but(thorough, metric=ZERO))
-        self.repairable = self.book if optimal and not fast else self.thorough
+        self.repairable = book(_but(exact, takes_shortcuts=False))
+        if optimal and not fast:
+            self.repairable = self.book
         if order == BY_DEPTH:
             self.repairable = book(_but(thorough, metric=ZERO, counts_steps=True))
 

@@ -8,13 +8,13 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.search import problem as kernels
 from pathplugin.search import stages
-from pathplugin.search.goals import AnyOf
+from pathplugin.search.goals import AnyOf, as_set
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.query import Query
-from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
+from pathplugin.search.repairs import SHORTEST_ROUND, Repairs, merged
 from pathplugin.search.results import PathResult, as_provisional, price_path
 from pathplugin.search.rules import Rulebook
-from pathplugin.topology.base import ZERO
+from pathplugin.search.targets import READY
 from pathplugin.topology.numbering import Nodes
 
 _PRICED_PER_WORK = 4
@@ -29,7 +29,7 @@ def outlast_edits(meter: Meter, query: Query, space: Workspace, spent: int) -> S
         rules = _rules_owed(query, space, outcome)
         if rules is None and repairs.is_current:
             return _conclude(meter, query, space, nodes)
-        rules = rules or (yield from _repair(query, space, repairs))
+        rules = rules or (yield from _repair(meter, query, space, repairs))
         if rules and repairs.is_outrun:
             nodes = yield from _bridge_gaps(meter, query, nodes)
             return as_provisional(_conclude(meter, query, space, nodes))
@@ -49,14 +49,27 @@ def _rules_owed(query: Query, space: Workspace, outcome: int) -> Rulebook | None
     return query.book if outcome != FOUND and space.scratch.problem.is_lost else None
 
 
-def _repair(query: Query, space: Workspace, repairs: Repairs) -> Steps[Rulebook | None]:
+def _repair(
+    meter: Meter, query: Query, space: Workspace, repairs: Repairs
+) -> Steps[Rulebook | None]:
     """Begin a round, or return the rules to begin the search again with."""
-    before, start = repairs.version, np.array([query.start], np.int32)
-    if (yield from repairs.reopen(space, kernels.doubt, start)) is None:
+    view, problem, goal = query.view, space.scratch.problem, as_set(query.goal)
+    begun = yield from repairs.doubt(space, kernels.doubt, np.array([query.start], np.int32))
+    if begun is None:
         return query.book
-    edits, is_guided = query.view.edits_since(before), query.book.rules.metric != ZERO
-    if is_guided and not query.heuristic and (edits is None or any(e.undercuts for e in edits)):
-        return query.plan.unguided  # what has undercut the heuristic once may do so in every tick
+    # Old keys must not be too high. A goal that is cheaper to enter lowers a table's bounds.
+    must_renew = query.records is not view.tables.records or any(e.undercuts for e in begun.edits)
+    for nodes in merged([edit.changed for edit in begun.edits if edit.eased]):
+        must_renew |= query.book.rules.uses_tables and len(goal.among(view.topology, nodes)) > 0
+        yield from meter.spend(CALL_WORK + len(nodes) // 8)
+    records = view.tables.records
+    if not query.heuristic and stages.renew_bound(view.topology, problem, records, must_renew):
+        query.records = records
+        yield from begun.doubts.take_frontier(meter, space)
+        while problem.targets.stage != READY:
+            space.run(max(meter.left, 1))
+            yield from meter.spend(space.search.work)
+    yield from begun.doubts.reopen(meter, space)
     return None
 
 

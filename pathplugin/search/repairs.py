@@ -7,12 +7,14 @@ gives up if edits keep undoing more than is mended.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from pathplugin.engine.repair import Doubt, Doubts
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.view import View
 
@@ -20,7 +22,12 @@ from pathplugin.worlds.view import View
 _PATIENCE, _ALLOWANCE = 3, 20_000
 SHORTEST_ROUND = 500  # nodes: under the smallest budget, a round of little work still fits a slice
 _EDITED_PER_WORK = 8
-_SMALL_EDIT, _MERGED_AT_ONCE = 256, 32
+_SMALL_EDIT, _MERGED_AT_ONCE, _PART = 128, 32, 4096
+
+
+class Round(NamedTuple):
+    doubts: Doubts  # to be reopened
+    edits: list[Edit]
 
 
 class Repairs:
@@ -38,16 +45,13 @@ class Repairs:
     def is_outrun(self) -> bool:
         return self._rounds >= _PATIENCE and self._meter.spent > self._allowance
 
-    def reopen(self, space: Workspace, doubt: Doubt, roots: Nodes) -> Steps[list[Nodes] | None]:
-        """Begin a round, and return the nodes that the edits touched.
+    def doubt(self, space: Workspace, doubt: Doubt, roots: Nodes) -> Steps[Round | None]:
+        """Begin a round. After None, the search can only be begun again.
 
-        After None, the search can only be begun again. Any `roots` that may be blocked have to be
-        given, as no step leads back to them.
+        Any `roots` that may be blocked have to be given, as no step leads back to them.
         """
-        meter, view, doubts, touched = self._meter, self._view, Doubts(space), []
-        room = _EDITED_PER_WORK * (
-            self._first_work + SHORTEST_ROUND
-        )  # or beginning again is quicker
+        meter, view, begun = self._meter, self._view, Round(Doubts(space), [])
+        room = _EDITED_PER_WORK * (self._first_work + SHORTEST_ROUND)  # beyond it, begin again
         while not self.is_current:  # a label that has lost its root unnoticed must not be built on
             if self.is_outrun:
                 return None
@@ -56,25 +60,25 @@ class Repairs:
             meter.raise_to(SHORTEST_ROUND)
             if edits is None:
                 return None
-            for nodes in _merged([roots, *(edit.around for edit in edits)]):
+            begun.edits.extend(edits)
+            for nodes in merged([roots, *(edit.around for edit in edits)]):
                 room -= len(nodes)
                 if room < 0:
                     return None
-                yield from doubts.add(meter, space, doubt, nodes)
-                touched.append(nodes)
-        yield from doubts.reopen(meter, space)
-        return touched
+                yield from begun.doubts.add(meter, space, doubt, nodes)
+        return begun
 
     def start_afresh(self) -> None:
         self.version = self._view.version
         self._rounds += 1
 
 
-def _merged(lists: list[Nodes]) -> Iterator[Nodes]:
-    """Small edits together, which saves calls; large ones as they are, which saves copies."""
+def merged(lists: list[Nodes]) -> Iterator[Nodes]:
+    """Small edits together, which saves calls; and large ones in parts."""
     for first in range(0, len(lists), _MERGED_AT_ONCE):
         batch = lists[first : first + _MERGED_AT_ONCE]
         if max(map(len, batch)) <= _SMALL_EDIT:
             yield np.concatenate(batch)
         else:
-            yield from batch
+            for nodes in batch:
+                yield from (nodes[at : at + _PART] for at in range(0, len(nodes), _PART))

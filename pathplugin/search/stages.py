@@ -97,6 +97,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
 
     targets.closeness, targets.forest = rules.closeness, tables.components
     targets.has_strides = problem.shortcuts == STRIDES
+    targets.trusts_forest = not problem.is_repairable  # as an edit could reconnect the goal
     targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
     problem.rounds.left = targets.bench_size = 0
     if len(targets.table.goals) > 1 and rules.holds_rounds:
@@ -113,6 +114,12 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
     restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
     offer(search, targets.start, 0.0, targets.start, AS_ROOT)
     problem.forget_closest()
+    _take_aim(world, problem)
+
+
+@kernel
+def _take_aim(world: Topology, problem: PathProblem) -> None:
+    rules, targets = problem.rules, problem.targets
     needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
     targets.bound.reset(world, problem.tables, needs_bound, False)
     targets.begin(world, rules.uses_tables)
@@ -121,7 +128,8 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
 @routine
 def _search(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
     targets = problem.targets
-    targets.bound.check_tables()
+    if not problem.is_repairable:  # its next round will put right what a changed table has misled
+        targets.bound.check_tables()
     if targets.stage != READY:
         targets.carry_on(world, search, budget)
         if targets.stage != READY:
@@ -132,6 +140,8 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     if not FOUND <= outcome <= AT_LIMIT:
         return outcome
     problem.outcome = outcome
+    if outcome == EXHAUSTED and problem.rules.uses_tables:
+        problem.ran_dry |= targets.seemed_connected(world)
     if problem.is_repairable:
         _settle_repair(world, problem, search, budget)
     else:
@@ -149,7 +159,6 @@ def _settle(world: Topology, problem: PathProblem, search: Search) -> None:
             search.work += work
             _set_out(world, problem, search)
             return
-    problem.ran_dry |= outcome == EXHAUSTED and rules.uses_tables
     problem.answer.expanded += search.expanded
     # Shortcuts may have skipped the closest node, and other orders the cheapest way to it.
     if outcome == EXHAUSTED and not (rules.is_exact and problem.shortcuts == NONE):
@@ -232,6 +241,20 @@ def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
         return FOUND
     _pose_next(problem, batch.rows[batch.done].start, batch.rows[batch.done].goal)
     return PAUSED
+
+
+@entry
+def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_needed: bool) -> bool:
+    """Start on the targets again if that is needed, or if the tables have made it so.
+
+    Returns whether it has. Every key in the frontier is then out of date.
+    """
+    bound = problem.targets.bound
+    if not (is_needed or bound.is_outdated()):
+        return False
+    problem.tables, bound.scale = tables, world.min_cost * problem.rules.discount
+    _take_aim(world, problem)
+    return True
 
 
 @entry

@@ -33,6 +33,7 @@ class Targets(Struct):
     only: int  # the node that the table is to hold, or `NO_NODE` if it was given filled in
     closeness: int  # the metric by which a node is closest to the goal
     forest: Forest
+    trusts_forest: bool
     home: int  # the start's component
     has_strides: bool
     benched: Span[bool]  # the first `bench_size` say which goals to leave out
@@ -52,13 +53,25 @@ class Targets(Struct):
 
     @kernel
     def begin(self, world: Topology, uses_tables: bool) -> None:
-        """Without tables the targets are simply the goals, which stays true through edits."""
+        """Without tables the targets are simply the goals."""
         self.bound.clear()
         self.slack, self.can_reach, self.cursor = 0.0, not uses_tables, 0
         if uses_tables:
-            self.home, self.stage = home_of(world, self.forest, self.start), _LISTING_GOALS
+            self.home, self.stage = self.find_home(world), _LISTING_GOALS
         else:
             _cover_extent(world, self)
+
+    @kernel
+    def find_home(self, world: Topology) -> int:
+        return home_of(world, self.forest, self.start) if self.trusts_forest else UNKNOWN
+
+    @routine
+    def seemed_connected(self, world: Topology) -> bool:
+        """Whether the components let a search expect to reach one of them."""
+        home, goal = home_of(world, self.forest, self.start), self.table.goals[0].node
+        return home != UNKNOWN and (
+            self.trusts_forest or may_belong(world, self.forest, home, goal)
+        )
 
     @kernel
     def may_reach(self, world: Topology, node: int) -> bool:
@@ -66,7 +79,7 @@ class Targets(Struct):
 
     @routine
     def carry_on(self, world: Topology, search: Search, budget: int) -> None:
-        if self.stage != _PRICING_LINKS and self.home != home_of(world, self.forest, self.start):
+        if self.stage != _PRICING_LINKS and self.home != self.find_home(world):
             self.begin(world, True)  # the components have been rebuilt
         while self.stage != READY and search.work < max(budget, _AT_ONCE):
             if self.stage == _LISTING_GOALS:

@@ -16,6 +16,7 @@ def write(
 ) -> Edit:
     """Give nodes new costs. `marks` is scratch, as for `nearby`."""
     changed, worsened, min_cost = np.empty_like(nodes), np.empty_like(nodes), world.min_cost
+    before = world.array("costs").copy() if len(nodes) > world.size // 16 + 64 else None
     count, rises, opened, closed = write_costs(world, nodes, costs, changed, worsened)
     changed, worsened = changed[:count].copy(), worsened[:rises].copy()
     around = nearby(world, changed, -1, 1, marks)
@@ -24,7 +25,7 @@ def write(
     if world.has_edges:
         around = world.edges.with_far_ends(around)
     undercuts = world.min_cost < min_cost
-    return Edit(changed, worsened, around, rises < count, opened, closed, undercuts)
+    return Edit(changed, worsened, around, rises < count, opened, closed, undercuts, before)
 
 
 def nearby(world: Lattice, nodes: Nodes, low: int, high: int, marks: NDArray[np.bool_]) -> Nodes:

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pathplugin.topology.numbering import Nodes
 
 
@@ -15,3 +18,4 @@ class Edit(NamedTuple):
     opened: bool
     closed: bool
     undercuts: bool  # it lowered `min_cost` or eased a link, so that a heuristic may be too high
+    costs_before: NDArray[np.float64] | None = None  # of every cell, if it changed a large part

@@ -43,7 +43,7 @@ class View:
     def note(self, edit: Edit) -> None:
         """Tell the tables and the searches of a change that has been made to the topology."""
         self.version += 1
-        self._edits.append(edit)
+        self._edits.append(edit if edit.costs_before is None else edit._replace(costs_before=None))
         self._edits_size += len(edit.around)
         room = self.topology.size + 10 * _EDITS_KEPT
         while len(self._edits) > _EDITS_KEPT or self._edits_size > room:
@@ -68,7 +68,7 @@ class View:
         self.is_prepared = True
 
 
-def upkeep_all(views: Sequence[View], budget: int) -> int:
+def upkeep_all(views: Sequence[View], budget: int, *, is_spare: bool) -> int:
     """Share upkeep among views: the quick tables of all of them come before any slow one."""
     work = 0
     for with_slow_tables in (False, True):
@@ -76,5 +76,7 @@ def upkeep_all(views: Sequence[View], budget: int) -> int:
             if work < budget and not view.is_filled:
                 work += view.fill(budget - work)
             if work < budget and view.is_filled and view.tables.is_due:
-                work += view.tables.upkeep(budget - work, with_slow_tables=with_slow_tables)
+                work += view.tables.upkeep(
+                    budget - work, with_slow_tables=with_slow_tables, is_spare=is_spare
+                )
     return work

@@ -24,6 +24,7 @@ def edit_and_repair(scene):
         scheduler.tick()
         scene.edit()
     scheduler.config = scheduler.config.replace(node_budget=10**6)
+    scene.world.views.plain.tables.searched += 4 * scene.model.count  # the price of new jumps
     while scheduler.tick().nodes:
         pass
     return records(scene.world)

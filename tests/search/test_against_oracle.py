@@ -124,11 +124,12 @@ def test_endless_edits_neither_starve_a_search_nor_make_it_lie(make_scene, seed)
 @given(seed=seeds)
 def test_a_small_edit_in_every_tick_leaves_no_path_provisional(make_scene, seed):
     scene = make_scene(seed)
+    scene.pastes_all = False
     scene.build_some_tables()
     scheduler, asked = scheduler_on(scene.world, policy=scene.pick(["balanced", "round_robin"])), {}
     for _ in range(40):
         question = scene.node(), scene.goal()
-        asked[scheduler.register().request_path(*question, accelerate=False)] = question
+        asked[scheduler.register().request_path(*question, accelerate=seed % 2 == 0)] = question
     while asked:
         checked_tick(scheduler)
         for future in [future for future in asked if future.done()]:

@@ -113,3 +113,24 @@ def test_a_passing_storm_is_repaired_for_less_than_a_flood():
         work = scheduler.tick().nodes
     assert 0 < work < 400 * 400 / 2
     assert find_path(grid, (0, 130), (399, 130)).expanded < 500
+
+
+def test_a_wall_that_is_dug_into_needs_no_flood():
+    costs = np.ones((100, 100))
+    costs[40:60, 40:60] = 0
+    scheduler = scheduler_on(prepared(Grid(costs)))
+    for depth in range(5):
+        scheduler.world.set_cost((40 + depth, 50), 1)
+        assert scheduler.tick().nodes == 0
+
+
+def test_maps_of_danger_leave_the_landmarks_in_use_and_the_budget_to_searches():
+    scheduler, random = scheduler_on(prepared(Grid(archipelago()))), np.random.default_rng(0)
+    grid, work = scheduler.world, []
+    for _ in range(4):
+        grid.paste(archipelago() * random.uniform(1, 1.1, (160, 160)))
+        work.append(scheduler.tick().nodes)
+    assert work[0] > 10_000 > 100 > sum(work[1:])
+    guided, plain = (find_path(grid, START, GOAL, accelerate=fast) for fast in (True, False))
+    assert guided.cost == pytest.approx(plain.cost)
+    assert guided.expanded < 0.9 * plain.expanded

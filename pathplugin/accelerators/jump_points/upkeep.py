@@ -1,5 +1,6 @@
 """Building the table of jumps, and repairing it after edits."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -15,10 +16,14 @@ from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.square import NEVER, Square
 
 _REPAIRED_AT_ONCE = 36  # cells
+_PRICE = 4  # nodes for each cell
 
 
 class JumpPoints(Accelerator):
-    """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one."""
+    """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one.
+
+    If huge edits come faster than it can be rebuilt, it waits until searches have cost as much.
+    """
 
     record: JumpTable
 
@@ -27,6 +32,7 @@ class JumpPoints(Accelerator):
         self.record = JumpTable()
         self._backlog: deque[Nodes] = deque()
         self._backlog_size = 0
+        self._is_waiting = self._was_wrecked = False
         self._done = 0  # of the repair of the first in the backlog
 
     @staticmethod
@@ -36,10 +42,15 @@ class JumpPoints(Accelerator):
 
     @property
     def is_due(self) -> bool:
-        return not self.record.ready
+        return not self.record.ready and not self._is_waiting
+
+    @property
+    def price(self) -> float:
+        return _PRICE * self.world.size if self._is_waiting else math.inf
 
     def rebuild(self) -> None:
         self._backlog, self._backlog_size, self._done = deque(), 0, 0
+        self._is_waiting = False
         self.building = Task(_build, self.world, self.record)
 
     def note(self, edit: Edit) -> None:
@@ -49,8 +60,10 @@ class JumpPoints(Accelerator):
         elif len(table.quiet):
             table.ready = False
             self._backlog_size += len(edit.around)
-            if self._backlog_size > self.world.size // 2:
-                self.rebuild()
+            if self._is_waiting:
+                self.searched *= len(edit.around) <= self.world.size // 2
+            elif self._backlog_size > self.world.size // 2:
+                self._start_over()
             else:
                 self._backlog.append(np.sort(edit.around))
 
@@ -64,7 +77,14 @@ class JumpPoints(Accelerator):
                 self._backlog_size -= len(self._backlog.popleft())
                 self._done = 0
         self.record.ready = not self.building and not self._backlog
+        self._was_wrecked &= not self.record.ready
         return work
+
+    def _start_over(self) -> None:
+        self.rebuild()
+        if self._was_wrecked:
+            self._is_waiting, self.building, self.searched = True, None, 0
+        self._was_wrecked = True
 
 
 def _build(meter: Meter, world: Topology, table: JumpTable) -> Steps[None]:

@@ -17,6 +17,7 @@ from pathplugin.jit import Int32, Span, Struct, kernel, prefetch_item, struct
 from pathplugin.topology.base import Step, Topology
 
 UNREACHED = 2**31 - 1
+_UNUSED = -1
 # Grids are large, so their tables are kept small. Graphs can afford tighter bounds.
 GRID_LANDMARKS, GRAPH_LANDMARKS = 10, 32
 
@@ -36,29 +37,30 @@ class LandmarkBound(Struct):
 
     table: LandmarkTable
     count: int  # of the landmarks that it uses
-    edition: int
+    edition: int  # of the table, or `_UNUSED`
     nearest: Span[Int32]
     farthest: Span[Int32]
-    cheapest: float  # the lowest cost of entering a target
     half: float  # what the difference between the ends' costs counts for
+    offset: float  # the least that a target's own cost adds to that
 
     def __init__(self) -> None:
         self.nearest, self.farthest = np.zeros((2, GRAPH_LANDMARKS), np.int32)
 
     @kernel
     def reset(self, world: Topology, table: LandmarkTable, is_used: bool, outward: bool) -> None:
-        self.table, self.count, self.edition = table, table.ready * is_used, table.edition
+        self.table, self.count = table, table.ready * is_used
+        self.edition = table.edition if self.count else _UNUSED
         self.half = 0.0 if world.has_edges else (-0.5 if outward else 0.5)
 
     @kernel
     def clear(self) -> None:
-        self.cheapest = math.inf
+        self.offset = math.inf
         for landmark in range(self.count):
             self.nearest[landmark], self.farthest[landmark] = UNREACHED, 0
 
     @kernel
     def cover(self, world: Topology, node: int) -> None:
-        self.cheapest = min(self.cheapest, world.costs[node])
+        self.offset = min(self.offset, self.half * world.costs[node])
         for landmark in range(self.count):
             distance = self.table.distances[node * self.table.per_node + landmark]
             self.nearest[landmark] = min(self.nearest[landmark], distance)
@@ -66,7 +68,7 @@ class LandmarkBound(Struct):
 
     @kernel
     def finish(self) -> None:
-        if self.cheapest == math.inf:  # no target is open
+        if self.offset == math.inf:  # no target is open
             self.drop()
 
     @kernel
@@ -76,8 +78,13 @@ class LandmarkBound(Struct):
     @kernel
     def check(self) -> None:
         """Stop using a table that is being built anew."""
-        if self.count and self.edition != self.table.edition:
+        if self.is_outdated():
             self.drop()
+
+    @kernel
+    def is_outdated(self) -> bool:
+        """Whether the estimates that it has given may now be too high."""
+        return self.edition != _UNUSED and self.edition != self.table.edition
 
     @kernel
     def prefetch(self, node: int) -> None:
@@ -92,7 +99,7 @@ class LandmarkBound(Struct):
             distance = table.distances[node * table.per_node + landmark]
             short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
             gap = max(gap, max(np.int32(short), np.int32(beyond)))
-        return int(gap) * table.quantum + self.half * (self.cheapest - world.cost_of_open(node))
+        return int(gap) * table.quantum + (self.offset - self.half * world.cost_of_open(node))
 
 
 @kernel

@@ -98,6 +98,28 @@ def keep_short_cuts(world: Topology, table: LandmarkTable, nodes: Span[Int32], p
 
 
 @entry
+def adopt(world: Topology, table: LandmarkTable, nodes: Span[Int32], placed: int) -> None:
+    """Give distances to those that no landmark has reached, such as walls that were dug out."""
+    for index in range(len(nodes)):
+        _adopt(world, table, nodes[index], placed)
+
+
+@kernel
+def _adopt(world: Topology, table: LandmarkTable, node: int, placed: int) -> None:
+    here = node * table.per_node
+    is_new = world.costs[node] < math.inf and table.distances[here] == UNREACHED
+    ways = world.ways_from(node) if is_new else 0
+    while ways:
+        step, ways = world.next_step(node, ways)
+        cost = symmetric_cost(world, table, node, step)
+        for landmark in range(placed):
+            offered = table.distances[step.node * table.per_node + landmark] + cost
+            table.distances[here + landmark] = int(
+                min(table.distances[here + landmark] + 0.0, offered)
+            )
+
+
+@entry
 def clear(
     world: Topology, table: LandmarkTable, forest: Forest, home: int,
     landmark: int, first: int, last: int, best: int,

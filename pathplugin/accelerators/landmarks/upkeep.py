@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathplugin.accelerators.base import Accelerator
 from pathplugin.accelerators.components import UNKNOWN, Forest, main_component
@@ -21,6 +22,7 @@ from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
 _EDITS_LISTED = 64  # for each landmark, before they are merged
+_PATIENCE = 8
 
 
 class Landmarks(Accelerator):
@@ -37,10 +39,17 @@ class Landmarks(Accelerator):
         super().__init__(world)
         self.record = LandmarkTable(per_node=GRID_LANDMARKS if world.HAS_CELLS else GRAPH_LANDMARKS)
         self._forest = forest
+        # Edits that have come since it was last whole, each after some work, and when the last did.
+        self._setbacks, self._has_worked, self._searched_at_setback = 0, False, 0
 
     @property
     def is_due(self) -> bool:
         return self.record.ready < self.record.per_node
+
+    @property
+    def is_outrun(self) -> bool:
+        is_recent = 0 <= self.searched - self._searched_at_setback < self.world.size
+        return self._setbacks > _PATIENCE and is_recent
 
     @property
     def price(self) -> float:
@@ -62,14 +71,18 @@ class Landmarks(Accelerator):
         if not self._backlogs:
             return
         self._edited += len(edit.changed)
-        if not edit.eased:
+        if self._is_above_floor(edit) or not edit.eased:
             return
-        too_many = self.world.size // 4 + 64
-        seeds = self._shortened(edit.around) if len(edit.around) <= too_many else edit.around
+        too_many, seeds = self.world.size // 4 + 64, edit.around
+        if len(seeds) <= too_many:
+            distances.adopt(self.world, self.record, edit.changed, self._placed())
+            seeds = self._shortened(seeds)
         if len(seeds) > too_many:
             self.rebuild()
         elif len(seeds):
             self._distrust()
+            self._setbacks, self._has_worked = self._setbacks + self._has_worked, False
+            self._searched_at_setback = self.searched
             for backlog in self._backlogs:
                 backlog.append(seeds)
                 if len(backlog) > _EDITS_LISTED:
@@ -90,7 +103,22 @@ class Landmarks(Accelerator):
         finished = self._repaired if self._repairing else self._placed()
         while table.ready < finished and not backlogs[table.ready]:
             table.ready += 1
+        self._setbacks, self._has_worked = self._setbacks * self.is_due, True
         return work
+
+    def _is_above_floor(self, edit: Edit) -> bool:
+        """Whether a large edit leaves no cell cheaper than in a world for which the distances held.
+
+        They then still do, as when one map of danger replaces another.
+        """
+        if edit.costs_before is None or edit.opened or self.is_due:
+            return False
+        floor, self._floor = edit.costs_before if self._floor is None else self._floor, None
+        if not (self.world.array("costs") >= floor).all():
+            return False
+        self._floor = floor
+        self._edited *= not edit.eased  # costs that come and go are not worth new landmarks
+        return True
 
     def _shortened(self, nodes: Nodes) -> Nodes:
         """Those that now offer a short cut, which a storm that clears does not."""
@@ -102,6 +130,7 @@ class Landmarks(Accelerator):
         return len(self._backlogs) - (self.building is not None)
 
     def _distrust(self) -> None:
+        self._floor: NDArray[np.float64] | None = None
         self.record.ready = 0
         self.record.edition += 1
 
