@@ -54,7 +54,8 @@ def speed(maps):
         rows.append([case.name, nano * each, times[0] * each, *(nano / t for t in times), slowest])
     header = [
         "map", "nano-astar µs", "find_path µs", "find_path", "find_paths", "2 workers",
-        "awaited", "a task each", "textbook", "w9-pathfinding", "tcod*", "pyastar2d*", "python-pathfinding",
+        "awaited", "a task each", "textbook", "w9-pathfinding", "tcod*", "pyastar2d*",
+        "python-pathfinding",
     ]  # fmt: skip
     return show_with_mean("Speed, × nano-astar (* solves an easier problem)", header, rows)
 

@@ -34,6 +34,7 @@ class Landmarks(Accelerator):
 
     is_slow = True
     record: LandmarkTable
+    _floor: NDArray[np.float64] | None
 
     def __init__(self, world: Topology, forest: Forest) -> None:
         super().__init__(world)
@@ -130,7 +131,7 @@ class Landmarks(Accelerator):
         return len(self._backlogs) - (self.building is not None)
 
     def _distrust(self) -> None:
-        self._floor: NDArray[np.float64] | None = None
+        self._floor = None
         self.record.ready = 0
         self.record.edition += 1
 
