@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 
 from pathplugin.topology.base import Topology
 from pathplugin.topology.numbering import Nodes
-from pathplugin.worlds.profile import Profile, ProfileKey
+from pathplugin.worlds.profile import PLAIN, Profile, ProfileKey
 from pathplugin.worlds.view import View
 
 _UNUSED_VIEWS_KEPT = 2  # so that a profile written out at each call is not built anew each time
@@ -36,16 +36,16 @@ class _Pool:
         self.alive: weakref.WeakSet[View] = weakref.WeakSet()  # all that must hear of edits
         self._recent: deque[_Pin] = deque(maxlen=_UNUSED_VIEWS_KEPT)
 
-    def get(self, profile: Profile) -> View:
+    def get(self, profile: Profile, key: ProfileKey) -> View:
         pin: _Pin | None = profile.pins.get(self)
         if pin is None:
             with _making:
-                pin = self.pins.get(profile.key)
+                pin = self.pins.get(key)
                 if pin is None:
-                    pin = _Pin(self._make(profile.key))
+                    pin = _Pin(self._make(key))
                     pin.view.schedulers = self._schedulers
                     self.alive.add(pin.view)
-                    self.pins[profile.key] = pin
+                    self.pins[key] = pin
                     self._recent.append(pin)
             profile.pins[self] = pin
         return pin.view
@@ -61,20 +61,20 @@ class Views:
 
     def kept(self, profile: Profile | None) -> View:
         """The view for a scheduler, or to prepare. Hold on to the profile while you use it."""
-        if profile is None or _is_plain(profile):
+        if profile is None or (key := self._key_of(profile)) is None:
             return self.plain
         kept, casual = self._pools or self._make_pools()
-        view = kept.get(profile)
+        view = kept.get(profile, key)
         profile.pins.pop(casual, None)
         return view
 
     def casual(self, profile: Profile | None) -> View:
         """The view for a direct search."""
-        if profile is None or _is_plain(profile):
+        if profile is None or (key := self._key_of(profile)) is None:
             return self.plain
         kept, casual = self._pools or self._make_pools()
-        pin = kept.pins.get(profile.key)
-        return pin.view if pin and pin.view.is_filled else casual.get(profile)
+        pin = kept.pins.get(key)
+        return pin.view if pin and pin.view.is_filled else casual.get(profile, key)
 
     def topology(
         self, key: ProfileKey | None, nodes: Callable[[], Nodes] | None = None
@@ -119,6 +119,16 @@ class Views:
         self._schedulers.add(token)
         return release
 
+    def _key_of(self, profile: Profile) -> ProfileKey | None:
+        """One for all the profiles that see this world alike; None for those that see it plain."""
+        if not isinstance(profile, Profile):
+            raise TypeError(f"profile must be a Profile, not {profile!r}")
+        if not profile.clearance:
+            return None if profile.is_plain else profile.key
+        size, clearance = self.plain.topology.round_up(profile.size, profile.clearance)
+        key = ProfileKey(size, profile.key.terrain_costs, clearance)
+        return None if key == PLAIN else key
+
     def _make_pools(self) -> tuple[_Pool, _Pool]:
         with _making:
             self._pools = self._pools or (
@@ -126,9 +136,3 @@ class Views:
                 _Pool(self._make, ()),
             )
         return self._pools
-
-
-def _is_plain(profile: Profile) -> bool:
-    if not isinstance(profile, Profile):
-        raise TypeError(f"profile must be a Profile, not {profile!r}")
-    return profile.is_plain

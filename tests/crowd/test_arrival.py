@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 from pathplugin import Graph, Grid, HexGrid
-from tests.crowd.playing import crowd_on, play
+from tests.crowd.playing import block, crowd_on, field, jerks, outcomes, play, strides
 from tests.oracle import GridModel
 from tests.scenes import LAYOUTS, drawn, seeds
 
@@ -31,12 +31,13 @@ def test_a_unit_stops_within_a_distance_even_of_a_wall(dt, target, within, outco
 def test_a_unit_takes_the_cheapest_way_into_range(hexes, seed):
     random = np.random.default_rng(seed)
     costs = random.choice([0, 1, 1, 2], (12, 14))
+    start, cell = map(tuple, random.integers(12, size=(2, 2)).tolist())
+    costs[start[::-1]] = 1  # from inside a wall, it would first walk out
     shape = {"layout": random.choice(LAYOUTS).item()} if hexes else {}
     placing = {"cell_size": 32, "origin": (-50, 7), "flip_y": seed % 2 == 0}
     grid, model = (HexGrid if hexes else Grid)(costs, **shape, **placing), GridModel(costs, **shape)
     if seed % 3:
         grid.prepare()
-    start, cell = map(tuple, random.integers(12, size=(2, 2)).tolist())
     point, within = grid.to_world(cell) + random.uniform(-10, 10, 2), random.uniform(16, 120)
     centres = grid.to_world([model.node(index) for index in range(model.count)])
     cheapest = model.costs_from(start)[np.linalg.norm(centres - point, axis=1) <= within]
@@ -46,7 +47,7 @@ def test_a_unit_takes_the_cheapest_way_into_range(hexes, seed):
     while unit.path is None and not order.done():
         crowd.scheduler.tick()
         crowd.update(0)
-    if cheapest.min(initial=math.inf) < math.inf:
+    if 0 < cheapest.min(initial=math.inf) < math.inf:
         assert unit.path.cost == pytest.approx(cheapest.min())
     play(crowd, order, dt=0.1)
     assert (order.result() == "arrived") == (math.dist(unit.position, point) <= within * 1.000001)
@@ -126,3 +127,34 @@ def test_thousands_of_lone_units_all_end_their_orders_on_rough_ground(kind):
     grid.set_cost(random.integers(20, size=(30, 2)), 0)
     play(crowd, *orders, seconds=200)
     assert {order.result() for order in orders} == {"arrived", "closest"}
+
+
+@pytest.mark.parametrize(("count", "within"), [(30, 2), (60, 1)])
+def test_a_unit_says_that_it_has_arrived_just_if_it_is_in_range(count, within):
+    crowd, target, ends = crowd_on(field(30, 20)), (19, 10), []
+    for unit in crowd.add_many(block(1.5, 7, 6, 10, 0.6)[:count], speed=3, radius=0.25):
+        unit.go_to(target, within=within).add_done_callback(
+            lambda order, unit=unit: ends.append((order.result(), math.dist(unit.position, target)))
+        )
+    play(crowd, frames=400, dt=0.05)
+    assert len(ends) == count
+    assert all((outcome == "arrived") == (away <= within) for outcome, away in ends)
+    assert within == 1 or {outcome for outcome, _ in ends} == {"arrived"}
+
+
+@pytest.mark.parametrize(
+    ("taken_by", "outcome"), [("building", "closest"), ("idler", "arrived"), ("enemy", "arrived")]
+)
+def test_units_settle_round_a_point_that_is_taken_without_shaking(taken_by, outcome):
+    grid = field(20, 13)
+    crowd = crowd_on(grid)
+    if taken_by == "building":
+        grid.paste(np.zeros((3, 3)), at=(11, 5))
+    else:
+        crowd.add((12.5, 6.5), speed=3, radius=0.3, team=int(taken_by == "enemy"))
+    units = crowd.add_many(block(1.5, 5, 5, 5, 0.75), speed=3, radius=0.3)
+    orders = [unit.go_to((12.5, 6.5)) for unit in units]
+    tracks = play(crowd, frames=12 * 60)
+    assert outcomes(*orders) == {outcome}
+    assert np.linalg.norm(tracks[-1] - (12.5, 6.5), axis=-1).max() <= 5
+    assert (strides(tracks[-120:]).max(), jerks(tracks, 0.008).max() <= 10) == (0, True)
