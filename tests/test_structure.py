@@ -12,7 +12,7 @@ from pathplugin.jit import Struct
 ROOT = Path(pathplugin.__file__).parent
 ORDER = [
     "jit", "runtime", "topology", "engine", "accelerators", "worlds", "search", "scheduling",
-    "crowd", "maps", "arcade", "cli",
+    "crowd", "maps", "arcade", "cli", "pyinstaller",
 ]  # fmt: skip
 TREES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts): ast.parse(file.read_text("utf-8"))
@@ -96,7 +96,7 @@ def test_a_shape_is_known_only_to_its_world_and_its_own_accelerators(shape):
 
 def test_records_are_small():
     for module in TREES:
-        if package(module) not in ("arcade", "cli"):
+        if package(module) not in ("arcade", "cli", "pyinstaller"):
             importlib.import_module(f"pathplugin.{module}".removesuffix(".__init__"))
     records = Struct.__subclasses__()
     for record in records:

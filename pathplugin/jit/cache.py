@@ -23,6 +23,7 @@ from numba.core.registry import cpu_target
 from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parents[1]
+_BUNDLED = _PACKAGE / "jit" / "bundled"  # only a frozen game has this
 _CHECKSUM_BYTES = 32
 
 
@@ -32,14 +33,19 @@ class CacheFile:
         modules |= {base.__module__ for base in first.__mro__} if first else set()
         self._sources = b"".join(map(_fingerprint, sorted(_with_imports(modules))))
         kind = first.__name__ if first else ""
-        self._name = f"{function.__module__}.{function.__name__}-{kind}-{_machine()}.nbc"
+        self._stem = f"{function.__module__}.{function.__name__}-{kind}"
+        self._name = f"{self._stem}-{_machine()}.nbc"
 
     def load(self) -> Any:
-        for folder in _folders():
+        bundled = (_BUNDLED / f"{self._stem}.nbc", b"")
+        for file, sources in [
+            bundled,
+            *((folder / self._name, self._sources) for folder in _folders()),
+        ]:
             with contextlib.suppress(OSError):
-                data = (folder / self._name).read_bytes()
+                data = file.read_bytes()
                 checksum, pickled = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-                if checksum == self._checksum(pickled):
+                if checksum == _checksum(sources, pickled):
                     cpu_target.target_context.refresh()
                     return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(pickled))
         return None
@@ -50,15 +56,25 @@ class CacheFile:
             draft = folder / f"{uuid.uuid4().hex}.tmp"
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(self._checksum(pickled) + pickled)
+                draft.write_bytes(_checksum(self._sources, pickled) + pickled)
                 os.replace(draft, folder / self._name)
                 return
             except OSError:
                 with contextlib.suppress(OSError):
                     draft.unlink()
 
-    def _checksum(self, pickled: bytes) -> bytes:
-        return hashlib.sha256(self._sources + pickled).digest()
+
+def bundle(folder: Path) -> None:
+    """Copy this machine's cache, for a frozen game. That has no source to check it against."""
+    folder.mkdir(parents=True, exist_ok=True)
+    suffix = f"-{_machine()}.nbc"
+    for file in _folders()[0].glob(f"*{suffix}"):
+        pickled = file.read_bytes()[_CHECKSUM_BYTES:]
+        (folder / file.name.replace(suffix, ".nbc")).write_bytes(_checksum(b"", pickled) + pickled)
+
+
+def _checksum(sources: bytes, pickled: bytes) -> bytes:
+    return hashlib.sha256(sources + pickled).digest()
 
 
 def _folders() -> list[Path]:

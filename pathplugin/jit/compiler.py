@@ -4,16 +4,15 @@ import functools
 import logging
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numba
-import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
 from pathplugin.jit import cache
 from pathplugin.jit.kernels import annotations_of, compile_function
 from pathplugin.jit.lowering import numba_type
-from pathplugin.jit.structs import Struct, is_struct
+from pathplugin.jit.structs import Struct, is_span, is_struct, storage
 
 R = TypeVar("R")
 
@@ -85,11 +84,13 @@ def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:
 
 def _interpret(function: Callable[..., Any]) -> Callable[..., Any]:
     _warn_of_no_jit()
-    return lambda *args: function(*map(_as_span, args))
+    return lambda *args: function(*map(_as_span, args, annotations_of(function)))
 
 
-def _as_span(argument: Any) -> Any:
-    return argument.reshape(-1).data if isinstance(argument, np.ndarray) else argument
+def _as_span(argument: Any, annotation: Any) -> Any:
+    if not is_span(annotation):
+        return argument
+    return (storage(get_args(annotation)[0]) * argument.size).from_address(argument.ctypes.data)
 
 
 @functools.cache

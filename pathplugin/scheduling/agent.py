@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from pathplugin.runtime import checks
 from pathplugin.scheduling.dispatcher import Dispatcher
+from pathplugin.scheduling.rallies import FEWEST_PENDING
 from pathplugin.scheduling.requests import Account, Job, PathFuture
 from pathplugin.search.batch_job import BatchJob
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
@@ -68,6 +69,8 @@ class Agent:
         """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
         dispatcher = self._open_dispatcher()
         job = PathJob(dispatcher.world, start, goal, options, self._profile, True)
+        if len(dispatcher.queue.requests) >= FEWEST_PENDING and not options:
+            return dispatcher.submit_in_company(self._account, job)
         return dispatcher.submit(self._account, job)
 
     def request_paths(

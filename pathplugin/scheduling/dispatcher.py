@@ -3,9 +3,11 @@
 from typing import Any
 
 from pathplugin.engine import workspace
+from pathplugin.scheduling import rallies
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.policies import Policy, make_policy
 from pathplugin.scheduling.requests import Account, Job, PathFuture, Queue
+from pathplugin.search.job import PathJob
 from pathplugin.search.path_space import Scratch
 from pathplugin.worlds.world import World
 
@@ -20,6 +22,7 @@ class Dispatcher:
     def __init__(self, world: World, config: SchedulerConfig) -> None:
         self.world, self.config, self.queue = world, config, Queue()
         self.is_closed = False
+        self._rallies: dict[Any, rallies.Rally] = {}
         self.release_tables = world.views.claim(self)
         self.renew_policy()
 
@@ -37,6 +40,16 @@ class Dispatcher:
             queue.is_torn = queue.stopped = True
             raise
         return request.future  # type: ignore[return-value]
+
+    def submit_in_company(self, account: Account, job: PathJob) -> PathFuture[Any]:
+        """The same for a default search in a long queue, where others may have the same goal."""
+        is_full = len(self.queue.requests) >= self.config.max_pending
+        if is_full or not job.view.traits.floods_go_straight:
+            return self.submit(account, job)
+        rally = rallies.join(self._rallies, job)
+        future = self.submit(account, rallies.RallyJob(job, rally) if rally.waiting > 1 else job)
+        future.call_when_done(rally.leave)
+        return future
 
     def renew_policy(self) -> None:
         """Searches under way start over."""

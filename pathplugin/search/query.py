@@ -27,6 +27,7 @@ class Query:
     """A start, a goal and options, all checked. Most searches leave these defaults as they are."""
 
     heuristic: Heuristic | None = None
+    profile: Profile | None = None
     expanded_before = 0  # by the searches that an edit or new tables cut short
 
     def __init__(

@@ -58,6 +58,7 @@ class Traits(NamedTuple):
     metrics: frozenset[int]  # that a heuristic may name
     inadmissible: frozenset[int] = frozenset()
     euclidean_discount: float = 1.0  # keeps that metric from overestimating
+    floods_go_straight: bool = True  # not where only a nudge keeps a path from zigzagging
 
 
 @struct

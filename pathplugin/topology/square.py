@@ -48,7 +48,9 @@ class Square(Lattice):
         if self.diagonal == NEVER:
             return Traits(True, _METRICS)
         discount = min(1, self.diagonal_cost / math.sqrt(2))
-        return Traits(True, _METRICS, frozenset([MANHATTAN]), discount)
+        return Traits(
+            True, _METRICS, frozenset([MANHATTAN]), discount, self.diagonal_cost not in _NUDGED
+        )
 
     def aspect(self) -> tuple[float, float]:
         return 1, 1

@@ -117,3 +117,11 @@ with event.install_recorder("numba:compiler_lock") as recorder:
 print(agent.pending, len(recorder.buffer))
 """
     assert run(source)[0] == "0 0"
+
+
+def test_a_frozen_game_runs_on_bundled_code_for_a_generic_processor(library):
+    bundling = A_GRID + "; from pathplugin.jit import bundle; import pathlib; "
+    bundling += "bundle(pathlib.Path('pathplugin/jit/bundled'))"
+    run(bundling, library, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(library / "build"))
+    frozen, empty = "import sys; sys.frozen = True; " + A_GRID, str(library / "home")
+    assert run(frozen, library, NUMBA_CACHE_DIR=empty) == ("[[inf, 1.0]]", "")

@@ -1,0 +1,98 @@
+"""Many requests for one goal, answered by one flood from it once that is the cheaper way."""
+
+from typing import Any
+
+import numpy as np
+
+from pathplugin.engine.workspace import Workspace
+from pathplugin.search.fields import DistanceField, FieldJob
+from pathplugin.search.goals import as_set
+from pathplugin.search.job import PathJob
+from pathplugin.search.results import PathResult
+
+FEWEST_PENDING = 32  # with fewer requests in the queue, none is looked at
+_FLOOD_WORK = 2  # for each node of the world: twice the usual, so that it surely pays
+_READING_WORK, _STEPS_PER_WORK = 250, 16
+_SHORT = 64  # an estimate of a search that should not wait for a flood
+
+
+class Rally:
+    """The waiting requests for one goal, and what their own searches have cost."""
+
+    def __init__(self, rallies: dict[Any, "Rally"], key: Any) -> None:
+        self._rallies, self._key = rallies, key
+        self.waiting = self.searched = self.searches = self.flooded = self.read = 0
+        self.flood: FieldJob[DistanceField] | None = None
+
+    def leave(self, future: object) -> None:
+        self.waiting -= 1
+        if self.waiting <= 0:
+            self._rallies.pop(self._key, None)
+            if self.flood:
+                self.flood.release()
+
+    def flood_for(self, job: PathJob) -> FieldJob[DistanceField] | None:
+        """One that is under way or up to date, or else a new one if that will pay."""
+        if self.flood and (self.flood.result is None or not self.flood.result.outdated):
+            return self.flood
+        saved = self.searched / max(self.searches, 1) - _READING_WORK  # by each request
+        has_paid = self.flooded <= self.read * saved  # as it does not if edits outdate each at once
+        self.flood = None
+        if (
+            self.searches
+            and has_paid
+            and self.waiting * saved > _FLOOD_WORK * job.view.topology.size
+        ):
+            self.flood = FieldJob(
+                DistanceField, job.world, as_set(job.goal), None, job.profile, True
+            )
+        return self.flood
+
+
+class RallyJob:
+    """Spends its slices on the rally's flood if there is one, and otherwise on its own search."""
+
+    wants_tables = True
+
+    def __init__(self, job: PathJob, rally: Rally) -> None:
+        self._job, self._rally, self._estimate = job, rally, job.estimate_work()
+        self.result: PathResult | None = None
+        self.space: Workspace | None = None
+        self._chunks = 0  # of the flood, if it was this job that finished it
+
+    def advance(self, budget: int) -> int:
+        job, rally = self._job, self._rally
+        flood = rally.flood_for(job) if self._estimate > _SHORT and not job.space else None
+        if flood and flood.result is None:
+            work = flood.advance(budget)
+            rally.flooded += work
+            if flood.result is not None:
+                self._chunks += flood.release()
+            return work
+        start = job.world.numbering.nodes(np.array([job.start]))[0] if flood else None
+        if flood and flood.result is not None and start in flood.result:
+            self.result, rally.read = flood.result.path_from(start), rally.read + 1
+            return _READING_WORK + len(self.result.nodes) // _STEPS_PER_WORK
+        job.result = None
+        work = job.advance(budget)
+        self.result, self.space = job.result, job.space
+        rally.searched, rally.searches = rally.searched + work, rally.searches + bool(job.result)
+        return work
+
+    def estimate_work(self) -> float:
+        return self._estimate
+
+    def best_so_far(self) -> PathResult:
+        return self._job.best_so_far()
+
+    def release(self) -> int:
+        self.space = None
+        chunks, self._chunks = self._chunks, 0
+        return chunks + self._job.release()
+
+
+def join(rallies: dict[Any, Rally], job: PathJob) -> Rally:
+    key = job.view, job.goal
+    rally = rallies.get(key) or rallies.setdefault(key, Rally(rallies, key))
+    rally.waiting += 1
+    return rally
