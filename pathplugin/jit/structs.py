@@ -151,7 +151,7 @@ def _span_field(name: str, element: Any) -> property:
 
     def write(owner: Struct, array: Any) -> None:
         if isinstance(array, ctypes.Array):  # a kernel is running as plain Python
-            array = np.frombuffer(array, dtype)
+            array = np.frombuffer(memoryview(array), dtype)
         if array.dtype != dtype or not array.flags.c_contiguous:
             raise TypeError(f"{name} must be a contiguous array of {dtype}, not {array.dtype}")
         _point(owner, name, stored, (array.ctypes.data, array.size), array)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pathplugin import load_map
-from pathplugin.maps.tiled.documents import read_document
+from pathplugin.maps.tiled.documents import open_document
 from pathplugin.maps.tiled.tile_data import BLOCK, decode
 from tests.maps.drawing import drawn
 
@@ -57,14 +57,14 @@ def peak_of(action):
     ],
     ids=["array", "pretty", "base64", "wide chunks", "tall chunks", "declared"],
 )
-def test_an_oversized_map_is_refused_with_no_object_for_each_cell(write, make):
+def test_an_oversized_map_is_refused_in_less_memory_than_its_file(write, make):
     file = write("a.tmj", make())
 
     def refuse():
         with pytest.raises(ValueError, match=r"line \d+: a map of .* is too large"):
             load_map(file)
 
-    assert peak_of(refuse) < 4 * file.stat().st_size  # lists of ints would take nine times
+    assert peak_of(refuse) < 1e6 < file.stat().st_size / 2
 
 
 def test_a_long_array_is_decoded_with_no_object_for_each_cell(write):
@@ -72,10 +72,11 @@ def test_a_long_array_is_decoded_with_no_object_for_each_cell(write):
     file = write("a.tmj", finite(ids.ravel().tolist(), 2000, 1000))
 
     def read():
-        layer = read_document(file, "map")["layers"][0]["layers"][0]
-        assert np.array_equal(decode(layer["data"], layer, 2000, 1000), ids)
+        with open_document(file, "map") as document:
+            layer = document["layers"][0]["layers"][0]
+            assert np.array_equal(decode(layer["data"], layer, 2000, 1000), ids)
 
-    assert peak_of(read) < 28 * ids.size  # an int and its place in a list take 36 bytes
+    assert peak_of(read) < 12 * ids.size  # an int and its place in a list take 36 bytes
 
 
 def test_a_comma_too_many_is_damage_even_at_the_end_of_a_block(write):
@@ -96,6 +97,9 @@ def test_a_property_called_data_or_width_is_only_a_property(write, properties):
     layer = {"data": [0, 1], "width": 2, "height": 1, "properties": properties}
     file = write("a.tmj", tmj(layer, 2, 1, properties=properties))
     assert drawn(load_map(file, blocked_layers=["a"])) == [".#"]
+    with open_document(file, "map") as document:
+        assert document["properties"] == properties
+        assert document["layers"][0]["layers"][0]["properties"] == properties
 
 
 @pytest.mark.parametrize("data", [[0.0, 1.0], [[0, 1]], "0,1"])

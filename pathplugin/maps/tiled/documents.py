@@ -1,25 +1,32 @@
 """Reading any of Tiled's files: maps, tilesets and object templates, in XML or JSON."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from pathplugin.maps.tiled.nodes import Node, PlacedError
-from pathplugin.maps.tiled.tmj import read_json
+from pathplugin.maps.tiled.tmj import open_json
 from pathplugin.maps.tiled.tmx import read_xml
 
 _JSON_EXTENSIONS = (".json", ".tmj", ".tsj", ".tj")
 
 
-def read_document(path: Path, expected: str, file: str = "") -> Node:
+@contextlib.contextmanager
+def open_document(path: Path, expected: str, file: str = "") -> Iterator[Node]:
     """A file's contents in Tiled's JSON form. `expected` is the type that it must have."""
-    read = read_json if path.suffix.lower() in _JSON_EXTENSIONS else read_xml
-    return _of_type(read(path, file), expected)
+    if path.suffix.lower() in _JSON_EXTENSIONS:
+        with open_json(path, file) as document:
+            yield _of_type(document, expected)
+    else:
+        yield _of_type(read_xml(path, file), expected)
 
 
 def read_linked(path: Path, expected: str) -> Node:
-    """The same for a file that a map refers to."""
+    """The same for a file that a map refers to, which holds no tile data."""
     file = f"its {expected} {path}"
     try:
-        return read_document(path, expected, file)
+        with open_document(path, expected, file) as document:
+            return document
     except OSError as error:
         raise ValueError(f"{file}: {error.strerror}") from None
 

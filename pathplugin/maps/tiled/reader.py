@@ -16,7 +16,7 @@ from pathplugin.maps.shapes import Indices
 from pathplugin.maps.sheet import Legend, Sheet, checked_legend, checked_names
 from pathplugin.maps.tiled import footprints
 from pathplugin.maps.tiled.boxes import Box, Extent
-from pathplugin.maps.tiled.documents import read_document, read_linked
+from pathplugin.maps.tiled.documents import open_document, read_linked
 from pathplugin.maps.tiled.geometry import Geometry, Outline
 from pathplugin.maps.tiled.layers import Layer, flatten, pieces, read_gids
 from pathplugin.maps.tiled.nodes import Node, at
@@ -46,8 +46,9 @@ def read_tiled(
 ) -> Sheet:
     tile_shapes, legend = checks.flag("tile_shapes", tile_shapes), checked_legend(legend)
     rules = Rules(blocked_property, passable_property, cost_property, tile_shapes, legend)
-    with at(None):  # what is wrong with the options, or with the map as a whole, has no line
-        level = _Level(read_document(path, "map"), path.parent, rules)
+    # What is wrong with the options, or with the map as a whole, has no line.
+    with at(None), open_document(path, "map") as document:
+        level = _Level(document, path.parent, rules)
         if blocked_layers is None and blocked_objects is None and default_cost != math.inf:
             level.check_that_it_marks_walls()
         sheet, box = level.paint(blocked_layers, blocked_objects, default_cost or 1.0)

@@ -2,8 +2,10 @@
 
 import base64
 import io
+import mmap
 import zlib
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
@@ -12,9 +14,27 @@ from numpy.typing import NDArray
 from pathplugin.maps.tiled.nodes import Node
 from pathplugin.runtime import checks
 
-BLOCK = 1 << 18  # characters to parse at a time
+Bytes = bytes | mmap.mmap
+
+BLOCK = 1 << 18  # bytes of a file to copy at a time
 
 _ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
+
+
+class Listed(NamedTuple):
+    """Where ids lie as text, parted by commas."""
+
+    source: Bytes
+    start: int
+    stop: int
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text in pieces, less the commas at which it is cut."""
+        start = self.start
+        while (comma := self.source.find(b",", start + BLOCK, self.stop)) >= 0:
+            yield self.source[start:comma]
+            start = comma + 1
+        yield self.source[start : self.stop]
 
 
 def decode(data: Any, layer: Node, width: int, height: int) -> NDArray[np.uint32]:
@@ -34,22 +54,30 @@ def decode(data: Any, layer: Node, width: int, height: int) -> NDArray[np.uint32
 def _ids(data: Any, layer: Node, enough: int) -> NDArray[np.uint32]:
     if isinstance(data, Node):  # a <data> element
         data = data.get("text")
-    if not isinstance(data, str) or not data or data.isspace():
+    if isinstance(data, Listed):
+        return _read_listed(data, enough)
+    if not isinstance(data, str) or not data.strip():
         return np.array(data if isinstance(data, list) else [], np.uint32)
     if layer.get("encoding") != "base64":
-        return _read_listed(data, enough)
+        text = data.encode()
+        return _read_listed(Listed(text, 0, len(text)), enough)
     packed = _inflate(base64.b64decode(data), layer.get("compression"), 4 * enough)
     return np.frombuffer(packed, "<u4")
 
 
-def _read_listed(text: str, enough: int) -> NDArray[np.uint32]:
-    """By blocks, since splitting takes tens of bytes for each number in a row."""
-    parts, start = [], 0
-    while start <= len(text) and enough > 0:
-        stop = comma if (comma := text.find(",", start + BLOCK)) >= 0 else len(text)
-        row = " ".join(text[start:stop].splitlines()).strip() or " "  # it skips an empty row
-        parts.append(np.array(row.split(","), np.uint32))
-        start, enough = stop + 1, enough - parts[-1].size
+def _read_listed(listed: Listed, enough: int) -> NDArray[np.uint32]:
+    """By blocks, since `loadtxt` takes tens of bytes for each number in a row."""
+    parts = []
+    for block in listed.blocks():
+        row = " ".join(block.decode().splitlines()).strip() or " "  # it skips an empty row
+        if "." in row:  # NumPy 2.0 would round it, and wrap an id that is out of range
+            raise ValueError("an id is not a whole number")
+        ids = np.loadtxt([row], np.int64, delimiter=",", comments=None, ndmin=1)
+        if (ids >> 32).any():
+            raise ValueError(f"the id {ids[ids >> 32 != 0][0]} is out of range")
+        parts.append(ids.astype(np.uint32))
+        if (enough := enough - parts[-1].size) <= 0:
+            break
     return np.concatenate(parts)
 
 
