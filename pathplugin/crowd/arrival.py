@@ -90,7 +90,7 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
         task.best = left
     elif not (task.asking and course.then == WAIT):
         rate = 0.1 if _is_getting_on(units, slot) else 1.0
-        task.futile += PERIOD * STEP * rate * min(units.traits[slot].tempo, 1.0)
+        task.futile += PERIOD * STEP * rate
     if body.state == RETURNING:
         _watch_return(units, near, slot, left)
     elif body.touches & BLOCKED_FELLOW and units.moods[slot].barred and may_give_up(units, slot):
@@ -156,6 +156,9 @@ def _is_crowded_out(
         left *= least_cost(world, course.ground) / cost_under(world, course.ground, body.x, body.y)
     if body.touches & FELLOW and left < body.radius * (1.5 + 2 * body.stalled):
         return True  # or those who all want one point would ring it for ever
+    patience = MOMENT if units.traits[slot].turn_rate < math.inf else 2 * MOMENT
+    if body.touches & MOVER and left < 2 * body.radius and task.futile >= patience:
+        return True  # traffic keeps it off its place, the more so if it cannot step sideways
     if not body.touches & RESTER:
         return False
     if body.touches & ARRIVED_FELLOW and task.futile > _PACKED:

@@ -17,6 +17,7 @@ from pathplugin.crowd.ground import (
     place_of,
 )
 from pathplugin.crowd.records import (
+    ARRIVED,
     BEELINE,
     GONE,
     HOLDING,
@@ -36,8 +37,6 @@ from pathplugin.crowd.resting import stand
 from pathplugin.crowd.walls import push_out
 from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
-
-_USUAL_TEMPO, _FASTEST_TEMPO = 7.0, 4.0  # radii a second; and as a multiple of that
 
 
 class Numbers(NamedTuple):
@@ -82,7 +81,6 @@ def configure(world: Topology, units: Units, slot: int, ground: Ground, numbers:
     units.shuffled |= is_changed or numbers.speed > 1.2 * traits.speed
     traits.speed, traits.acceleration = numbers.speed, numbers.acceleration
     traits.turn_rate, traits.clearance = numbers.turn_rate, numbers.clearance
-    traits.tempo = min(numbers.speed / (_USUAL_TEMPO * radius), _FASTEST_TEMPO) if radius else 1.0
     traits.mass, traits.priority = numbers.mass, numbers.priority
     body.radius, body.team, body.layer = radius, numbers.team, numbers.layer
     body.driven, body.top_speed = numbers.driven, max(body.top_speed, numbers.speed)
@@ -96,6 +94,7 @@ def enter(units: Units, slot: int, x: float, y: float, z: float, node: int) -> N
     body, gait, moods = units.bodies[slot], units.gaits[slot], units.moods[slot]
     gait.facing_x = gait.last_facing_x = 1.0
     gait.facing_y = gait.last_facing_y = gait.knock_x = gait.knock_y = 0.0
+    gait.tempo = 1.0
     gait.pace = body.top_speed = units.traits[slot].speed
     body.party = body.touches = moods.barred = moods.yielding = moods.settling = 0
     _jump(units, slot, x, y, z, node)
@@ -189,7 +188,7 @@ def begin(
         task.goal_x, task.goal_y, task.goal_z, task.within = x, y, z, terms.within
         task.speed_limit, task.quarry, task.best = terms.speed_limit, terms.quarry, math.inf
         task.in_sight, task.endless = terms.in_sight, terms.endless
-        body.state, body.party = TRAVELLING, -1 - slot if terms.in_formation else terms.party
+        body.state, body.party = TRAVELLING, _party_at(x, y) if terms.in_formation else terms.party
         course.ending, course.smooth, task.has_given_way = UNDECIDED, terms.smooth, False
         task.asking = not (has_range(task) and away <= range_of(units, slot) and not task.in_sight)
         task.events, needs_way = 0, needs_way or task.asking
@@ -197,6 +196,12 @@ def begin(
             alert(units, slot, STALE if task.asking else IN_RANGE)
         wake(units, slot)
     return needs_way
+
+
+@kernel
+def _party_at(x: float, y: float) -> int:
+    """For a place in a formation. Two in one wall may have been moved to the same point."""
+    return -1 - int(abs(math.sin(x + math.pi * y)) * 2.0**52)
 
 
 @entry
@@ -251,6 +256,17 @@ def ask_again(units: Units, slots: Span[Int32], event: int) -> None:
         if units.bodies[slot].state == TRAVELLING:
             units.courses[slot].ending, units.tasks[slot].asking = UNDECIDED, True
             alert(units, slot, event)
+
+
+@entry
+def doubt_shortfalls(units: Units, slots: Span[Int32]) -> None:
+    """Those whose new way stops short ask again, unless they reach its end in this update.
+
+    If they did not trust it even so long, a world in which ways keep opening would let none end.
+    """
+    for index in range(len(slots)):
+        if units.courses[slots[index]].ending > ARRIVED:
+            alert(units, slots[index], STALE)
 
 
 @entry

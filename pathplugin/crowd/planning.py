@@ -256,21 +256,22 @@ class Planner:
     def _take_path(self, request: _Request, slots: list[int]) -> None:
         roster, (slot,), errand = self._roster, slots, request.errand
         path: PathResult = request.future.result()
-        is_short = path.reason is not None
         is_current = self._errands[slot] is errand and not path.provisional and path.is_valid()
         if (
-            is_current and is_short
-        ):  # the way may have opened, or the start may have been the wrong one
-            start = commands.find_ends(roster.topology, roster.units, slot)[0]
-            is_current = path.reason is not PartialReason.START_BLOCKED or start == request.start
-            is_current &= not watching.has_opened(request.habitat.view, request.version)
+            path.reason is PartialReason.START_BLOCKED
+        ):  # as it may be while its view is being filled
+            is_current &= (
+                request.start == commands.find_ends(roster.topology, roster.units, slot)[0]
+            )
         if path.reason is PartialReason.NODE_LIMIT and len(path.nodes) == 1:
             errand.max_nodes = 2 * self.options_of(errand)["max_nodes"]
         ending = _FINAL.get(path.reason, UNDECIDED) if is_current else UNDECIDED
-        is_on_it = self._follow(slot, path, ending)
-        commands.note_asking(roster.units, as_slots(slots), False, ASKS)
+        is_on_it, members = self._follow(slot, path, ending), as_slots(slots)
+        commands.note_asking(roster.units, members, False, ASKS)
         if not (is_on_it and is_current):
-            commands.ask_again(roster.units, as_slots(slots), LOST)
+            commands.ask_again(roster.units, members, LOST)
+        elif path.reason and watching.has_opened(request.habitat.view, request.version):
+            commands.doubt_shortfalls(roster.units, members)
 
     def _follow(self, slot: int, path: PathResult, ending: int) -> bool:
         kept, roster = path.waypoint_indices, self._roster
@@ -292,7 +293,9 @@ class Planner:
             self._ways[slot] = way if is_on_it else self._ways[slot][0]  # type: ignore[index]
         self.paths.update(dict.fromkeys(members[is_taken].tolist(), way.path))
         commands.note_asking(units, members, False, ASKS)
-        watching.check_ways(self._roster, request.habitat, way.version, members[is_taken])
+        watching.check_ways(self._roster, request.habitat, way.version, members[is_taken], False)
+        if watching.has_opened(request.habitat.view, way.version):
+            commands.doubt_shortfalls(units, members[is_taken])
         if len(way.ground.barriers):
             detours.give_up(units, members[~is_taken])
         else:

@@ -45,7 +45,6 @@ class Traits(Struct):
     clearance: float
     mass: float
     priority: float
-    tempo: float  # how quickly it passes its own width. Its reactions and its patience keep pace
 
 
 @struct
@@ -93,6 +92,7 @@ class Gait(Struct):
     veer: float  # to the left of its way, as a tangent
     throttle: float
     pace: float  # its speed on this ground
+    tempo: float  # how quickly it passes its own width, beside a usual unit
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float

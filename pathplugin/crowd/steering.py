@@ -16,10 +16,11 @@ from pathplugin.jit import kernel, nan_free_kernel
 _HORIZON = 1.0  # seconds ahead that a collision matters
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
-_SHARPEST_VEER = 0.7
+_SHARPEST_VEER, _GIVING_WAY = 0.7, 1.6  # one that gives way steps aside, or it is carried back
 # Of the distance at which two touch:
 _LANE, _BERTH = 0.8, 1.15
 _KEEP_RIGHT = 0.3  # so that two who meet head on choose alike
+_PASS_BEHIND = 0.8  # one that crosses its way, or it would be swept along
 _FOR_RESTERS = 0.5  # of a dodge, as they step aside too
 _SLOWEST = 0.8  # harder braking behind others clogs gaps
 _CLOSING = 4.0  # a second, of the gap to the one in front
@@ -29,7 +30,7 @@ _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 @nan_free_kernel
 def steer(units: Units, near: Neighbours, slot: int) -> None:
     body, gait, quarry = units.bodies[slot], units.gaits[slot], units.tasks[slot].quarry
-    pace, age, tempo = gait.pace, (units.steps - near.sorted_at) * STEP, units.traits[slot].tempo
+    pace, age, tempo = gait.pace, (units.steps - near.sorted_at) * STEP, gait.tempo
     horizon = _HORIZON / min(tempo, 1.0)
     half = min(0.75 * pace * horizon, _FARTHEST / 2 * body.radius) + body.radius
     x, y = body.x + body.way_x * half, body.y + body.way_y * half
@@ -49,7 +50,8 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         dodge = _dodge(body, other, along, across, pace - theirs, horizon)
         if (dodge != 0) & is_ahead & (not is_company):
             veer += dodge * _respect(units, slot, other.slot)
-    gait.veer = max(min(veer, _SHARPEST_VEER), -_SHARPEST_VEER)
+    sharpest = _GIVING_WAY if units.moods[slot].yielding else _SHARPEST_VEER
+    gait.veer = max(min(veer * sharpest / _SHARPEST_VEER, sharpest), -sharpest)
     gait.throttle = max(speed / pace, _SLOWEST)
     if body.touches:
         gait.throttle = min(gait.throttle, _LONGEST_STRIDE * body.radius / (pace * STEP))
@@ -63,9 +65,11 @@ def _dodge(
     """The veer that one body asks for: more, the sooner and the more squarely they would meet."""
     reach = body.radius + other.radius
     when = max(along - reach, 0.0) / max(closing, 1e-9)
-    miss = across + when * (other.velocity_y * body.way_x - other.velocity_x * body.way_y)
+    drift = other.velocity_y * body.way_x - other.velocity_x * body.way_y
+    miss = across + when * drift
     urgency = max(1 - when * (1 / horizon), 0.0) * max(1 - abs(miss) / (_BERTH * reach), 0.0)
-    return math.copysign(urgency, -_KEEP_RIGHT * reach - miss)
+    bias = _KEEP_RIGHT + _PASS_BEHIND * drift / body.top_speed
+    return math.copysign(urgency, -bias * reach - miss)
 
 
 @kernel

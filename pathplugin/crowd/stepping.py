@@ -22,6 +22,7 @@ from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
 LONGEST_UPDATE = 0.25  # seconds that are stepped; any more move units without avoidance
+_USUAL_PACE, _FASTEST = 7.0, 4.0  # radii a second; and as a tempo
 _ON_TIME = 1e-9
 _HELD_UP = 0.4  # of its pace
 
@@ -117,6 +118,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         gait.drowsy = keep_post(units, slot)
     if body.state >= RETURNING:
         gait.pace = pace_of(world, units, slot)
+        gait.tempo = min(gait.pace / (_USUAL_PACE * body.radius), _FASTEST) if body.radius else 1.0
         look_ahead(world, units, slot)
         away = length(course.aim_x - body.x, course.aim_y - body.y)
         body.left = away + course.left
@@ -156,7 +158,7 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
         body.velocity_x, body.velocity_y = dx * part, dy * part
     wished = gait.wish_x**2 + gait.wish_y**2
     is_held_up = squared < _HELD_UP**2 * wished and (gait.jostled or footing.leeway == 0)
-    change = STEP * max(units.traits[slot].tempo, 1.0)
+    change = STEP * max(gait.tempo, 1.0)
     body.stalled = min(max(body.stalled + (change if is_held_up else -change), 0.0), LONGEST_STALL)
 
 

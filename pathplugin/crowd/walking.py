@@ -297,7 +297,7 @@ def _turn(gait: Gait, way_x: float, way_y: float, angle: float) -> None:
 def _accelerate(body: Body, gait: Gait, traits: Traits, piece: float) -> None:
     acceleration = traits.acceleration
     if acceleration == math.inf and gait.jostled:
-        acceleration = _JOSTLED_ACCELERATION * max(traits.tempo, 1.0) * gait.pace
+        acceleration = _JOSTLED_ACCELERATION * max(gait.tempo, 1.0) * gait.pace
     dx, dy = gait.wish_x - body.velocity_x, gait.wish_y - body.velocity_y
     part = min(acceleration * piece / max(length(dx, dy), 1e-300), 1.0)
     body.velocity_x, body.velocity_y = body.velocity_x + dx * part, body.velocity_y + dy * part

@@ -23,7 +23,8 @@ class Watcher:
         for habitat in list(roster.habitats.in_use.values()):
             if habitat.version != habitat.view.version:
                 _check_walls(roster, habitat)
-                check_ways(roster, habitat, habitat.version, roster.slots)
+                opened = has_opened(habitat.view, habitat.version)
+                check_ways(roster, habitat, habitat.version, roster.slots, opened)
                 habitat.version = habitat.view.version
         self._time_links(self._views.plain)
         self._version = self._views.version
@@ -36,14 +37,14 @@ class Watcher:
             self._link_version = version
 
 
-def check_ways(roster: Roster, habitat: Habitat, version: int, slots: Slots) -> None:
+def check_ways(roster: Roster, habitat: Habitat, version: int, slots: Slots, opened: bool) -> None:
     """Have those of some units ask again whom a habitat's edits since a version concern."""
     changes = habitat.view.edits_since(version)
     if changes is None:
         commands.ask_again(roster.units, slots, STALE)
     elif changes:
-        area, has_opened = _area(roster, habitat, changes), any(edit.opened for edit in changes)
-        edits.check_ways(roster.topology, roster.units, slots, habitat.ground, area, has_opened)
+        area = _area(roster, habitat, changes)
+        edits.check_ways(roster.topology, roster.units, slots, habitat.ground, area, opened)
 
 
 def has_opened(view: View, version: int) -> bool:

@@ -121,3 +121,15 @@ def test_orders_end_in_a_world_that_is_edited_in_every_frame(as_one):
 
     play(crowd, *orders, each_frame=edit, seconds=30)
     assert outcomes(*orders) == {"arrived"}
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_an_order_that_falls_short_ends_though_other_ways_keep_opening(count):
+    grid = drawn("......#../......#../#.....#..", "no_corners")
+    crowd = crowd_on(grid)
+    order = crowd.move(crowd.add_many(block(0.5, 0.5, count, 1), speed=3, radius=0.3), (8.5, 0.5))
+    for _ in range(300):
+        crowd.scheduler.tick()
+        grid.set_cost((0, 2), 1), grid.set_cost((0, 2), 0)
+        crowd.update(1 / 60)
+    assert outcomes(order) == {"closest"}

@@ -144,3 +144,13 @@ def test_a_groups_routes_lead_to_its_point():
     assert all(unit.waypoints[-1].tolist() == [45, 3] for unit in units)
     legs = crowd.routes()
     assert stays_afloat(crowd.scheduler.world, np.linspace(legs[:, 0], legs[:, 1], 50))
+
+
+@pytest.mark.parametrize("apart", [0, 0.2])
+@pytest.mark.parametrize("turn_rate", [None, 3])
+def test_two_whose_places_overlap_both_come_to_rest(apart, turn_rate):
+    crowd = crowd_on(field(21, 9))
+    units = crowd.add_many([(4.5, 4.5), (16.5, 4.5)], speed=3, radius=0.5, turn_rate=turn_rate)
+    order = crowd.move(units, (10.5, 4.5), formation=[(-apart, 0), (apart, 0)])
+    play(crowd, order, seconds=8)
+    assert order.result() == "arrived"
