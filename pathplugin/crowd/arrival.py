@@ -51,7 +51,6 @@ _COVERS, _TOUCH = 0.9, 1.02  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
 _PACKED = 0.5  # stops behind those who have arrived
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
-_RETURN_PATIENCE = 4.0
 
 
 @kernel
@@ -138,7 +137,7 @@ def _watch_return(units: Units, near: Neighbours, slot: int, left: float) -> Non
     )
     if body.touches & MOVER:
         pause_return(units, slot)
-    elif is_done or units.tasks[slot].futile > _RETURN_PATIENCE:
+    elif is_done or units.tasks[slot].futile > 2 * MOMENT:
         settle(units, slot, CLOSEST)
 
 

@@ -36,17 +36,15 @@ from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _PASSES = 10
 # As shares of the distance at which two bodies touch:
-_NEAR, _TOUCHING, _SLOP, _LONGEST_PUSH, _DEEPEST = 1.2, 1.05, 0.006, 0.3, 0.7
-_CRUSHED = 0.92
+_NEAR, _TOUCHING, _CRUSHED, _DEEPEST = 1.2, 1.05, 0.92, 0.7
+_SLOP, _LONGEST_PUSH = 0.006, 0.3
 _MOOD_STEPS = 40
-_RIGHT_OF_WAY = 12.0  # weight gained for each second stalled
-_SECOND = 0.1
-_WEDGED = 1.0  # seconds stalled
-_STRAIN, _MOST = 0.15, 2.0
-_AT_REST = 0.15  # of its mass
-_RETURN_PUSH = 12.0
-_STANDING = 0.3  # seconds stalled
-_SIDESTEP = 1.0
+# A body's weight, as a multiple of its mass:
+_AT_REST, _STRAIN, _MOST_STRAIN = 0.15, 0.15, 2.0  # strain is for each radius from its post
+_SHOVE = 12.0  # gained for each second stalled
+_SECOND = 0.1  # of that, for one that is behind another
+_STANDING, _WEDGED = 0.3, 1.0  # seconds stalled
+_SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.6  # of a nudge
 _AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
 
@@ -176,9 +174,9 @@ def _weight(units: Units, slot: int, against: Body) -> float:
     if body.state != TRAVELLING:
         task = units.tasks[slot]  # it resists more, the further it is from its post
         strain = min(
-            length(task.goal_x - body.x, task.goal_y - body.y) * _STRAIN / body.radius, _MOST
+            length(task.goal_x - body.x, task.goal_y - body.y) * _STRAIN / body.radius, _MOST_STRAIN
         )
-        return traits.mass * (_AT_REST + strain) * (1 + _RETURN_PUSH * body.stalled)
+        return traits.mass * (_AT_REST + strain) * (1 + _SHOVE * body.stalled)
     # Of two who go the same way, only the first shoves, or they would wedge each other in a gap.
     is_second = (
         _facing(body, against) > -0.5
@@ -188,7 +186,7 @@ def _weight(units: Units, slot: int, against: Body) -> float:
     )
     push = 0.0 if units.moods[slot].yielding else body.stalled * (_SECOND if is_second else 1.0)
     priority = traits.priority if against.state == TRAVELLING else 1.0
-    return traits.mass * priority * (1 + _RIGHT_OF_WAY * push)
+    return traits.mass * priority * (1 + _SHOVE * push)
 
 
 @kernel
@@ -269,8 +267,11 @@ def _part(units: Units, contact: Contact) -> bool:
 @kernel
 def _nudge(units: Units, slot: int, by: Body, dx: float, dy: float) -> None:
     body = units.bodies[slot]
-    if body.state == RESTING:  # it steps out of the other's way, so as not to be pushed along it
-        ahead = _SIDESTEP * max(dx * by.way_x + dy * by.way_y, 0.0)
+    is_yielding = units.moods[slot].yielding > 0 and _facing(body, by) < -0.5
+    if body.state == RESTING or is_yielding:  # it steps aside, so as not to be carried along
+        ahead = (_YIELDING_SIDESTEP if is_yielding else _SIDESTEP) * max(
+            dx * by.way_x + dy * by.way_y, 0.0
+        )
         aside = math.copysign(ahead, dy * by.way_x - dx * by.way_y)
         dx, dy = dx - by.way_y * aside, dy + by.way_x * aside
         wake(units, slot)

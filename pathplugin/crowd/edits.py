@@ -102,21 +102,23 @@ def check_ways(
         if harm == _SHUT and task.cut_from == 0:
             task.cut_from = course.left + length(course.aim_x - body.x, course.aim_y - body.y)
             task.hope = MOMENT
+        if harm != _SOUND:
+            course.ending = UNDECIDED
         if harm != _SOUND or (has_opened and _may_gain(world, units, slot, area)):
-            course.ending, task.asking = UNDECIDED, True
+            task.asking = True
             alert(units, slot, STALE)
 
 
 @kernel
 def _may_gain(world: Topology, units: Units, slot: int, area: Area) -> bool:
     """Whether an opening could shorten a diversion, or get a unit nearer to its goal."""
-    course, task, traits = units.courses[slot], units.tasks[slot], units.traits[slot]
-    if task.cut_from > 0 or course.ending <= ARRIVED:
-        return task.cut_from > 0
+    course, task = units.courses[slot], units.tasks[slot]
+    reach = units.traits[slot].clearance  # within it, only the wall by the goal keeps the unit off
+    if task.cut_from > 0 and units.bodies[slot].left > 2 * (reach + course.ground.side):
+        return True
     x, y, goal_x, goal_y = course.end_x, course.end_y, task.goal_x, task.goal_y
-    reach = traits.clearance  # within it, only the wall beside the goal keeps the unit off
     is_by_goal = length(goal_x - x, goal_y - y) <= reach and world.HAS_CELLS
-    return not is_by_goal or _meets(area, x, y, goal_x, goal_y, reach)
+    return course.ending > ARRIVED and (not is_by_goal or _meets(area, x, y, goal_x, goal_y, reach))
 
 
 @routine

@@ -16,7 +16,7 @@ from pathplugin.jit import kernel, nan_free_kernel
 _HORIZON = 1.0  # seconds ahead that a collision matters
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
-_SHARPEST_VEER, _GIVING_WAY = 0.7, 1.6  # one that gives way steps aside, or it is carried back
+_SHARPEST_VEER = 0.7
 # Of the distance at which two touch:
 _LANE, _BERTH = 0.8, 1.15
 _KEEP_RIGHT = 0.3  # so that two who meet head on choose alike
@@ -50,8 +50,7 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         dodge = _dodge(body, other, along, across, pace - theirs, horizon)
         if (dodge != 0) & is_ahead & (not is_company):
             veer += dodge * _respect(units, slot, other.slot)
-    sharpest = _GIVING_WAY if units.moods[slot].yielding else _SHARPEST_VEER
-    gait.veer = max(min(veer * sharpest / _SHARPEST_VEER, sharpest), -sharpest)
+    gait.veer = max(min(veer, _SHARPEST_VEER), -_SHARPEST_VEER)
     gait.throttle = max(speed / pace, _SLOWEST)
     if body.touches:
         gait.throttle = min(gait.throttle, _LONGEST_STRIDE * body.radius / (pace * STEP))
