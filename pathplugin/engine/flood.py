@@ -67,7 +67,8 @@ def start(
     space: Workspace, world: Topology, problem: Problem, advance: Advance, unit: float = 1.0
 ) -> None:
     """Begin a flood that waits for its roots. Its costs are counted in multiples of `unit`."""
-    space.world, space.problem, space.advance = world, problem, advance
+    space.world, space.problem = world, problem
+    space.advance = advance.by_class[type(world)]  # type: ignore[attr-defined]
     while not _begin(world, space.search, unit):
         space.fit()
 

@@ -10,8 +10,9 @@ from typing import Protocol
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
 
+_MOST_UNSORTED = 64
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
-_FORGOTTEN_AT_ONCE, _REMEMBERED, _TRIALS = 500, 100, 4
+_FORGOTTEN_AT_ONCE, _TRIALS = 500, 4
 _USEFUL_SLICE = 400  # nodes; shorter turns would be mostly overhead
 # A search may label its whole world, so on worlds of over half a million nodes fewer run at once.
 _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
@@ -93,15 +94,11 @@ class RoundRobin:
                 seats.rotate(-1)
 
     def forget_some(self) -> None:
-        """With the queue empty, every agent that waits for a seat has been served elsewhere.
-
-        A few stay in line, as they will probably ask again.
-        """
-        first = max(len(self._waiting) - _FORGOTTEN_AT_ONCE, _REMEMBERED)
-        for _, _, priority, account in self._waiting[first:]:
+        """With the queue empty, every agent that waits for a seat has been served elsewhere."""
+        for _, _, priority, account in self._waiting[-_FORGOTTEN_AT_ONCE:]:
             account.rotation = None
             self._waiting_priority -= priority
-        del self._waiting[first:]
+        del self._waiting[-_FORGOTTEN_AT_ONCE:]
 
     def _take_turn(self, account: Account, floor: int) -> bool:
         """Returns whether the agent's request has settled."""
@@ -207,6 +204,10 @@ class NearestFirst:
                 request.account.served += (spent + charged) * self._estimates / self._work
             return
         self._misled |= request.spent > 2 * request.estimate
+        self.park(request)
+
+    def park(self, request: Request) -> None:
+        """Count it among those that hold memory."""
         if not request.seated and request not in self._parked:
             self._parked.append(request)
 
@@ -238,7 +239,10 @@ class NearestFirst:
 
 
 class Balanced:
-    """A guaranteed part by round robin, so that nothing starves, and the rest nearest first."""
+    """A guaranteed part by round robin, so that nothing starves, and the rest nearest first.
+
+    While ticks keep emptying the queue, the order does not matter, and is not worked out.
+    """
 
     def __init__(self, queue: Queue, max_searches: int) -> None:
         parking = max(max_searches // 2, 1)
@@ -246,12 +250,42 @@ class Balanced:
         self._nearest = NearestFirst(queue, parking)
         self._spread = RoundRobin(queue, max_searches - parking, turns=1)
         self._owed = 0.0
+        self._unsorted: list[Request] = []
+        self._room = 0  # for so many of those: as many as a tick is expected to finish
 
     def add(self, request: Request) -> None:
-        self._nearest.add(request)
-        self._spread.add(request)
+        self._unsorted.append(request)
+        if len(self._unsorted) > self._room:
+            self._sort()
 
     def run(self, floor: int) -> None:
+        queue = self._queue
+        share, completed = queue.left - floor, queue.completed
+        for request in self._unsorted[:]:  # a callback may add more
+            if request.future and not queue.stopped and self._room:
+                queue.serve(request, (queue.left - floor) // 2 or 1)
+            if request.future and request.job.space:
+                self._nearest.park(request)
+            if request.future or queue.left <= floor:
+                break
+        self._sort()
+        if queue.requests:
+            self._run_sorted(floor)
+        if not queue.requests:
+            self._spread.forget_some()
+            self._owed, spent = 0.0, max(share - (queue.left - floor), 1)
+            self._room = min(
+                share * (queue.completed - completed) // spent, _MOST_UNSORTED, queue.results_left
+            )
+
+    def _sort(self) -> None:
+        for request in self._unsorted:
+            if request.future:
+                self._nearest.add(request)
+                self._spread.add(request)
+        self._unsorted, self._room = [], 0
+
+    def _run_sorted(self, floor: int) -> None:
         queue = self._queue
         part = (queue.left - floor) / _GUARANTEED_PART
         # Nearest first goes first, as it often empties the queue; but not if it overran last time.
@@ -262,9 +296,6 @@ class Balanced:
         self._nearest.run(floor + max(int(self._owed), 0))
         if queue.requests:
             self._run_spread(floor)
-        else:
-            self._spread.forget_some()
-            self._owed = 0.0
 
     def _run_spread(self, floor: int) -> None:
         before = self._queue.left

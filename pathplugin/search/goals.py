@@ -99,8 +99,12 @@ class GoalSet:
         nodes = nodes.copy()
         return nodes[: goal_table.keep_members(world, self.lay_out(world), nodes)]
 
-    def members(self, world: Topology) -> Iterator[tuple[Nodes, int]]:
+    def members(self, world: Topology) -> Iterable[tuple[Nodes, int]]:
         """Every node that counts as the goal, open or not: in batches, each with its work."""
+        is_few = not self.reach and len(self.indices) < _NODES_PER_WORK
+        return [(self.indices, 0)] if is_few else self._batches(world)
+
+    def _batches(self, world: Topology) -> Iterator[tuple[Nodes, int]]:
         if not self.reach:
             for first in range(0, len(self.indices), _BATCH):
                 batch = self.indices[first : first + _BATCH]

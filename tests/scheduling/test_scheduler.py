@@ -309,3 +309,13 @@ def test_a_scheduler_keeps_no_result(policy):
     field = weakref.ref(future.result())
     del future
     assert field() is None
+
+
+def test_a_short_request_does_not_wait_behind_long_ones_after_quiet_ticks():
+    grid, goal = walled_in(300)
+    scheduler = scheduler_on(grid)
+    for _ in range(3):
+        finish(scheduler, scheduler.register().request_path((5, 5), (6, 5), **TEXTBOOK))
+    for _ in range(10):
+        scheduler.register().request_path((0, 0), goal, **TEXTBOOK)
+    assert finish(scheduler, scheduler.register().request_path((5, 5), (6, 5), **TEXTBOOK)) == 1
