@@ -101,6 +101,7 @@ class Struct(ctypes.Structure):
 
 
 S = TypeVar("S", bound=Struct)
+_first_byte = ctypes.c_char.from_buffer
 _dtypes: dict[type, Any] = {}
 
 
@@ -154,7 +155,9 @@ def _span_field(name: str, element: Any) -> property:
             array = np.frombuffer(memoryview(array), dtype)
         if array.dtype != dtype or not array.flags.c_contiguous:
             raise TypeError(f"{name} must be a contiguous array of {dtype}, not {array.dtype}")
-        _point(owner, name, stored, (array.ctypes.data, array.size), array)
+        is_plain = array.size and array.flags.writeable  # then this way is three times as quick
+        address = ctypes.addressof(_first_byte(array)) if is_plain else array.ctypes.data
+        _point(owner, name, stored, (address, array.size), array)
 
     return property(read, write)
 
