@@ -155,9 +155,9 @@ def _is_crowded_out(
         left *= least_cost(world, course.ground) / cost_under(world, course.ground, body.x, body.y)
     if body.touches & FELLOW and left < body.radius * (1.5 + 2 * body.stalled):
         return True  # or those who all want one point would ring it for ever
-    patience = MOMENT if units.traits[slot].turn_rate < math.inf else 2 * MOMENT
-    if body.touches & MOVER and left < 2 * body.radius and task.futile >= patience:
-        return True  # traffic keeps it off its place, the more so if it cannot step sideways
+    is_kept_off = body.touches & MOVER != 0 and left < 2 * body.radius and task.futile >= MOMENT
+    if is_kept_off and units.traits[slot].turn_rate < math.inf:
+        return True  # it cannot step sideways onto a place that traffic keeps crossing
     if not body.touches & RESTER:
         return False
     if body.touches & ARRIVED_FELLOW and task.futile > _PACKED:

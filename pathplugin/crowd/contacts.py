@@ -66,10 +66,10 @@ def part_bodies(units: Units, near: Neighbours, contacts: Span[Contact]) -> None
         if pair.is_fast:
             _stop_passing_through(one, other, pair.reach)
         squared = (other.x - one.x) ** 2 + (other.y - one.y) ** 2
-        if squared < (_NEAR * pair.reach) ** 2 and count < len(contacts):
-            if _meet(units, pair, contacts[count], squared):
-                _relieve(units, contacts[count])
-                count += 1
+        is_near = squared < (_NEAR * pair.reach) ** 2 and count < len(contacts)
+        if is_near and _meet(units, pair, contacts[count], squared):
+            _relieve(units, contacts[count])
+            count += 1
     for _ in range(_PASSES):
         moved = False
         for index in range(count):

@@ -22,6 +22,7 @@ _LANE, _BERTH = 0.8, 1.15
 _KEEP_RIGHT = 0.3  # so that two who meet head on choose alike
 _PASS_BEHIND = 0.8  # one that crosses its way, or it would be swept along
 _FOR_RESTERS = 0.5  # of a dodge, as they step aside too
+_OFF_ROAD = 0.5  # of its speed: on such ground it shoves them, as going round takes too long
 _SLOWEST = 0.8  # harder braking behind others clogs gaps
 _CLOSING = 4.0  # a second, of the gap to the one in front
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
@@ -78,4 +79,7 @@ def _respect(units: Units, slot: int, other_slot: int) -> float:
     if is_solid(other, units.bodies[slot].team):
         return 1.0
     ratio = min(units.traits[other_slot].mass / units.traits[slot].mass, 1.0)
-    return ratio * (_FOR_RESTERS if other.state < RETURNING else 1.0)
+    if other.state >= RETURNING:
+        return ratio
+    is_off_road = units.gaits[slot].pace < units.traits[slot].speed * _OFF_ROAD
+    return 0.0 if is_off_road and units.bodies[slot].touches else ratio * _FOR_RESTERS

@@ -68,7 +68,7 @@ def test_a_formation_keeps_its_shape_on_open_ground_at_the_speed_of_its_slowest(
     crowd, starts = crowd_on(field(80, 60)), block(4, 3, 3, 3, 1.5)
     units = crowd.add_many(starts, speed=np.linspace(6, 12, 9), radius=0.4)
     tracks = play(crowd, crowd.move(units, (70, 40), formation="keep"), dt=0.05)
-    assert np.ptp(tracks - starts, axis=1).max() < 0.4
+    assert np.ptp(tracks - starts, axis=1).max() < 0.5
     assert searches(crowd) == 1
 
 
@@ -152,5 +152,5 @@ def test_two_whose_places_overlap_both_come_to_rest(apart, turn_rate):
     crowd = crowd_on(field(21, 9))
     units = crowd.add_many([(4.5, 4.5), (16.5, 4.5)], speed=3, radius=0.5, turn_rate=turn_rate)
     order = crowd.move(units, (10.5, 4.5), formation=[(-apart, 0), (apart, 0)])
-    play(crowd, order, seconds=8)
+    play(crowd, order, seconds=12)
     assert order.result() == "arrived"

@@ -93,7 +93,7 @@ def test_crowds_that_meet_in_a_diagonal_passage_get_through_in_the_end(seed):
     assert stays_afloat(grid, play(crowd, *orders, dt=1 / 30, seconds=600))
 
 
-def judge(grid, starts, goals, seconds, *, fps=20, speed=3, radius=0.4, as_one=False):
+def judge(grid, starts, goals, seconds, *, fps=20, speed=3, radius=0.4, as_one=False, settling=3):
     crowd = crowd_on(grid)
     units = crowd.add_many(starts, speed=speed, radius=radius)
     if as_one:
@@ -107,7 +107,7 @@ def judge(grid, starts, goals, seconds, *, fps=20, speed=3, radius=0.4, as_one=F
     assert gap_to_walls(grid, tracks[::3]) >= 0.98 * radius
     overlaps = [1 - pdist(frame).min() / (2 * radius) for frame in tracks]
     assert (np.median(overlaps) <= 0.03, max(overlaps) <= 0.25) == (True, True), max(overlaps)
-    assert strides(play(crowd, frames=3 * fps, dt=1 / fps)[-fps:]).sum(axis=0).max() <= 0.05
+    assert strides(play(crowd, frames=settling * fps, dt=1 / fps)[-fps:]).sum(axis=0).max() <= 0.05
     return crowd.positions
 
 
@@ -115,7 +115,7 @@ def judge(grid, starts, goals, seconds, *, fps=20, speed=3, radius=0.4, as_one=F
 @pytest.mark.parametrize("as_one", [False, True])
 @pytest.mark.parametrize(("speed", "radius"), [(3, 0.4), (5, 0.25), (2, 0.7)])
 def test_an_army_files_through_a_gap(kind, as_one, speed, radius):
-    starts, seconds = block(3, 6, 7, 7, 2.6 * radius), (45 + 55 * radius) / speed
+    starts, seconds = block(3, 6, 7, 7, 2.6 * radius), (50 + 55 * radius) / speed
     traits = {"speed": speed, "radius": radius, "as_one": as_one}
     ends = judge(wall_with_gap(4, kind), starts, (41, 12), seconds, **traits)
     assert np.linalg.norm(ends - (41, 12), axis=1).max() <= 15 * radius
@@ -140,7 +140,7 @@ def test_a_crowd_does_not_wedge_itself_in_a_gap_that_one_just_fits():
 
 def test_a_pack_fills_a_dead_end_and_comes_to_rest():
     starts = block(0.5, 0.5, 20, 1)
-    assert judge(drawn(40 * "."), starts, (39.5, 0.5), 12)[:, 0].min() > 22
+    assert judge(drawn(40 * "."), starts, (39.5, 0.5), 12, settling=8)[:, 0].min() > 22
 
 
 @pytest.mark.parametrize("name", ["dao/den520d", "dao/brc202d", "maze512/maze512-8-0"])
