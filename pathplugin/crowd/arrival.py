@@ -135,6 +135,7 @@ def _watch_return(units: Units, near: Neighbours, slot: int, left: float) -> Non
     is_done = body.touches != 0 and (
         left < NEAR_POST * body.radius or _taken_by(units, near, slot) > 0
     )
+    is_done |= body.touches & ARRIVED_FELLOW != 0  # any place in its pack will do
     if body.touches & MOVER:
         pause_return(units, slot)
     elif is_done or units.tasks[slot].futile > 2 * MOMENT:

@@ -229,7 +229,8 @@ def _news_from(units: Units, slot: int, fellow_slot: int) -> int:
     """What it means to touch one that had the same goal, and has stopped."""
     task = units.tasks[fellow_slot]
     if task.verdict != BLOCKED:
-        return ARRIVED_FELLOW * (task.verdict == units.courses[slot].ending)
+        is_back = units.bodies[slot].state == RETURNING
+        return ARRIVED_FELLOW * (is_back or task.verdict == units.courses[slot].ending)
     is_alike = units.bodies[slot].radius >= units.bodies[fellow_slot].radius
     return BLOCKED_FELLOW * (is_alike and (units.steps - task.ended_at) * STEP < MOMENT)
 

@@ -140,7 +140,7 @@ def test_a_crowd_does_not_wedge_itself_in_a_gap_that_one_just_fits():
 
 def test_a_pack_fills_a_dead_end_and_comes_to_rest():
     starts = block(0.5, 0.5, 20, 1)
-    assert judge(drawn(40 * "."), starts, (39.5, 0.5), 12, settling=8)[:, 0].min() > 22
+    assert judge(drawn(40 * "."), starts, (39.5, 0.5), 12, settling=6)[:, 0].min() > 22
 
 
 @pytest.mark.parametrize("name", ["dao/den520d", "dao/brc202d", "maze512/maze512-8-0"])
