@@ -125,8 +125,9 @@ def _is_content(world: Topology, units: Units, slot: int) -> bool:
         world, units.traits[slot].ground, body.x, body.y, task.goal_x, task.goal_y
     ):
         return False
-    task.futile, task.best = 0.0, math.inf
-    if not task.endless:
+    if task.endless:
+        task.futile, task.best = 0.0, math.inf
+    else:  # it may yet be nudged out again before that is judged
         alert(units, slot, IN_RANGE)
     return away <= _stop_at(units, slot) * (2 - _INSIDE) or body.driven
 

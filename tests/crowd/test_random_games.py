@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from pathplugin import Graph, Grid, HexGrid, Profile, find_path
 from tests.crowd.playing import crowd_on, outcomes, play, stays_afloat, strides
@@ -127,6 +127,7 @@ class Game(Scene):
 @pytest.mark.parametrize("kind", [Grid, HexGrid, Graph])
 @settings(max_examples=settings().max_examples // 8)
 @given(seed=seeds)
+@example(seed=191)
 def test_every_order_ends_and_all_come_to_rest(kind, seed):
     game = Game(kind, seed)
     game.run(60)
