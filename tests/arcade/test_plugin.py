@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import arcade
 import numpy as np
 import pytest
 
-from pathplugin import Grid, PathScheduler
+from pathplugin import Grid, PathScheduler, Profile
 from pathplugin.arcade import ArcadePlugin
 
 GAME = """
@@ -119,3 +120,12 @@ def test_a_plugin_that_raises_as_it_closes_keeps_no_other_open(plugin):
     with pytest.raises(KeyError, match="lost"):
         plugin.window.close()
     assert cave.closed
+
+
+def test_add_takes_every_setting_of_a_crowds_unit(plugin):
+    settings = {"speed": 9, "radius": 2, "clearance": 1, "acceleration": 5, "turn_rate": 3}
+    settings |= {"mass": 7, "team": "red", "layer": "air", "driven": True, "priority": 4}
+    settings["profile"] = Profile(2)
+    assert {*settings, "position"} == {*inspect.signature(plugin.crowd.add).parameters}
+    unit = plugin.add(arcade.Sprite(center_x=20, center_y=20), **settings)
+    assert {name: getattr(unit, name) for name in settings} == settings
