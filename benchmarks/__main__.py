@@ -12,7 +12,8 @@ SECTIONS = {
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
         *(living.living, living.rally),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
-        *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak, demo.demo),
+        *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
+        *(demo.demo, demo.sailing),
     )
 }
 

@@ -1,18 +1,26 @@
-"""Where a frame of the ocean demo goes. With no screen, set ARCADE_HEADLESS=1."""
+"""The ocean demo: where a frame goes, and how its boats sail.
+
+With no screen, set ARCADE_HEADLESS=1.
+"""
 
 import time
 
 import numpy as np
 
 from benchmarks.timing import show
+from demo_game.ocean.game import Game
+from demo_game.ocean.islands import Terrain
+from demo_game.ocean.seascape import Seascape
+from demo_game.options import Options
+from pathplugin import Crowd, FrameLoop, PathScheduler, SchedulerConfig
 
 WARM_UP, FRAMES, FRAME = 60, 300, 1 / 60
+STUCK_SECONDS, SAMPLES_A_SECOND, SECONDS_BETWEEN_FLEETS, FLEET_REACH = 10, 10, 15, 16
 
 
 def demo(maps):
     """The parts of an ocean frame, in steady sailing and while every boat reroutes."""
-    from demo_game.options import Options  # the other sections need no arcade
-    from demo_game.window import DemoWindow
+    from demo_game.window import DemoWindow  # the other sections need no arcade
 
     rows = []
     for boats, size in ((300, 192), (1000, 192), (1000, 512), (5000, 1024)):
@@ -49,3 +57,62 @@ def _play(scene, frames, reroute):
             drawing.append(1000 * (time.thread_time() - started))
             scene.window.ctx.finish()
     return [*np.mean(times, axis=0), np.percentile(times, 99, axis=0)[-1], np.mean(drawing)]
+
+
+def sailing(maps):
+    """Five game minutes of the ocean at three frame rates: boats that stick, or touch land."""
+    rows = [[fps, *sail(Options(), fps, 300).values()] for fps in (10, 20, 60)]
+    header = ["frames a second", "voyages", "fleets sent", "boats stuck", "hulls touching land"]
+    show("300 boats and the flagship, for five game minutes", header, rows)
+
+
+def sail(options, fps, seconds):
+    """Play with no window. Now and then a player sends the boats round one of them to a port."""
+    random, player = np.random.default_rng(options.seed), np.random.default_rng(0)
+    sea = Seascape(options.size, random)
+    scheduler = PathScheduler(sea.grid, SchedulerConfig.load(options.config_file))
+    loop, crowd = FrameLoop(scheduler), Crowd(scheduler)
+    game = Game(sea, loop, crowd, options.boats, random)
+    tracks, ordered, fleets = [], [], 0
+    touched = np.zeros(len(crowd), bool)
+    for frame in range(1, seconds * fps + 1):
+        loop.step(lambda: crowd.update(1 / fps))
+        game.update(1 / fps)
+        touched |= touching(sea.terrain == Terrain.LAND, crowd.positions, game.lengths / 2)
+        if frame % (fps // SAMPLES_A_SECOND) == 0:
+            tracks.append(crowd.positions)
+            ordered.append([unit.order is not None for unit in crowd.units])
+        if frame % (SECONDS_BETWEEN_FLEETS * fps) == 0:
+            middle, port = player.choice(crowd.positions), player.choice(sea.islands.ports)
+            game.order(game.boats_within(middle - FLEET_REACH, middle + FLEET_REACH), port.berth)
+            fleets += 1
+    loop.close()
+    return {
+        "voyages": sum(boat.voyages for boat in game.boats),
+        "fleets": fleets,
+        "stuck": int(stuck(np.array(tracks), np.array(ordered), game.lengths).sum()),
+        "touching": int(touched.sum()),
+    }
+
+
+def stuck(tracks, ordered, lengths):
+    """Which boats ever kept within their length of one spot for ten seconds, under orders.
+
+    The spots tried are where the boat was at first, and the middle of its track since.
+    """
+    span, found = STUCK_SECONDS * SAMPLES_A_SECOND + 1, np.zeros(len(lengths), bool)
+    for first in range(len(tracks) - span + 1):
+        track, is_ordered = tracks[first : first + span], ordered[first : first + span].all(axis=0)
+        for spot in (track[0], (track.min(axis=0) + track.max(axis=0)) / 2):
+            found |= is_ordered & (np.linalg.norm(track - spot, axis=2).max(axis=0) <= lengths)
+    return found
+
+
+def touching(land, positions, reaches):
+    """Which hulls would touch a cell of land, if they pointed straight at it."""
+    most = int(reaches.max()) + 1
+    around = np.arange(-most, most + 1)
+    cells = (positions.astype(int)[:, :, None] + around).clip(0, len(land) - 1)
+    gaps = np.maximum(abs(cells + 0.5 - positions[:, :, None]) - 0.5, 0) ** 2
+    is_near = gaps[:, 1, :, None] + gaps[:, 0, None, :] <= reaches[:, None, None] ** 2
+    return (is_near & land[cells[:, 1, :, None], cells[:, 0, None, :]]).any(axis=(1, 2))

@@ -26,7 +26,7 @@ TILES = {
     "f": Tile("Forest", 3, (40, 104, 66)),
     "^": Tile("Mountain", 6, (112, 78, 118)),
     "~": Tile("Water", 8, (38, 92, 158)),
-    WALL: Tile("Wall", math.inf, (30, 42, 62)),
+    WALL: Tile("Wall", math.inf, (206, 212, 222)),
 }
 
 

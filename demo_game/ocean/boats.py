@@ -1,7 +1,7 @@
 """The kinds of boat, and a trader's life."""
 
 import math
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from demo_game.ocean.clock import Clock
 from demo_game.ocean.islands import Port, Terrain
-from pathplugin import Crowd, Outcome, Profile
+from pathplugin import Crowd, Order, Outcome, Profile
 
 COSTS = {Terrain.DEEP: 1, Terrain.SHALLOWS: 2, Terrain.LAND: math.inf, Terrain.STORM: 3}
 """What a boat pays for a cell, unless its profile says otherwise."""
@@ -18,7 +18,10 @@ _SECONDS_ON_STATION = 8
 
 @dataclass(frozen=True)
 class Kind:
-    """Lengths are in cells, and the turn rate in radians a second."""
+    """Lengths are in cells, and the turn rate in radians a second.
+
+    The clearance is a little over half the length, so the bow clears the shore in any turn.
+    """
 
     profile: Profile
     length: float
@@ -27,10 +30,12 @@ class Kind:
     priority: float = 1
 
 
-DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 3.5}), 2, 7, 5)
-SCHOONER = Kind(Profile(2), 3.1, 6, 3)
-GALLEON = Kind(Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 2.5}), 4.2, 4.8, 1.8)
-FLAGSHIP = Kind(SCHOONER.profile, 5.4, 12, 4, priority=100)
+DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 3.5}, clearance=1.25), 2, 7, 5)
+SCHOONER = Kind(Profile(2, clearance=1.8), 3.1, 6, 3)
+GALLEON = Kind(
+    Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 2.5}, clearance=2.35), 4.2, 4.8, 1.8
+)
+FLAGSHIP = Kind(Profile(2, clearance=2.95), 5.4, 12, 4, priority=100)
 KINDS = (DINGHY, SCHOONER, GALLEON, FLAGSHIP)
 
 
@@ -41,7 +46,6 @@ class Boat:
             position,
             speed=kind.speed,
             radius=kind.length * 0.4,
-            clearance=0,
             turn_rate=kind.turn_rate,
             profile=kind.profile,
             priority=kind.priority,
@@ -49,11 +53,11 @@ class Boat:
         self.voyages = 0
         self.target: NDArray[np.float64] | None = None
         """Where the player has sent it."""
-        self._order: Awaitable[Outcome] | None = None
+        self._order: Order | None = None
 
-    def command(self, point: NDArray[np.float64]) -> None:
-        """The player's order. It ends the voyage under way, whose outcome is "replaced"."""
-        self.target, self._order = point, self.unit.go_to(point)
+    def command(self, order: Order, target: NDArray[np.float64]) -> None:
+        """Take note of the player's order, which has ended the voyage under way as "replaced"."""
+        self.target, self._order = target, order
 
     async def trade(self, ports: Sequence[Port], clock: Clock, random: np.random.Generator) -> None:
         """A trader's whole life. Paths, replanning and steering all happen behind `go_to`."""

@@ -9,15 +9,19 @@ from demo_game import theme
 from demo_game.camera import Point
 from demo_game.ocean.boats import Boat
 from demo_game.ocean.game import Game
-from demo_game.ocean.mission import DOCKING_RANGE, Mission
+from demo_game.ocean.islands import Port
+from demo_game.ocean.mission import CARGOES_TO_WIN, DOCKING_RANGE, MISSES_TO_LOSE, Mission, Stage
 from demo_game.widgets import LINE, draw_paragraph, wrap
 from pathplugin import PartialReason
 from pathplugin.arcade import Canvas, draw_path
 
 _CONTRACT_SIZE = 345, 82
-_NAME_ROOM = 100, 22
-_NAMES_FROM_ZOOM = 3
+_NAME_SIZE, _NAMES_FROM_ZOOM = 11, 3
 _HURRY_SECONDS = 5
+_VERDICTS = {
+    Stage.WON: ("The voyage is won", theme.GOOD),
+    Stage.LOST: ("The voyage is lost", theme.ALARM),
+}
 _SHORTFALLS = {
     PartialReason.GOAL_BLOCKED: "No room there: sailing to the nearest water",
     PartialReason.UNREACHABLE: "No way in: sailing as close as possible",
@@ -27,22 +31,25 @@ _SHORTFALLS = {
 
 def draw_ports(canvas: Canvas, game: Game, view: Rect) -> None:
     """Name the ports, and keep the one that the cargo is for in sight."""
-    ports, wanted = game.sea.islands.ports, game.mission.port
-    berth, pulse = canvas.project(wanted.berth), game.clock.now % 1.2 / 1.2
-    radius = max(DOCKING_RANGE * canvas.zoom, 14)
-    canvas.discs(berth, radius, theme.GOLD, stroke=2.5)
-    canvas.discs(berth, radius * (1 + pulse / 2), (*theme.GOLD, int(200 * (1 - pulse))), stroke=2)
+    ports, wanted = game.sea.islands.ports, None if game.mission.is_over else game.mission.port
     inland = [port.shore + (port.shore - port.berth) * 0.3 for port in ports]
     labels = canvas.project(inland) + np.array([0, 3.2 * canvas.zoom + 10])
-    roomy = view.resize(view.width - _NAME_ROOM[0], view.height - _NAME_ROOM[1])
-    card = _contract_card(view)
-    covered = card.resize(card.width + _NAME_ROOM[0], card.height + _NAME_ROOM[1])
-    for port, at in zip(ports, labels, strict=True):
-        in_the_clear = roomy.point_in_rect(at) and not covered.point_in_rect(at)
-        if in_the_clear and (canvas.zoom >= _NAMES_FROM_ZOOM or port is wanted):
-            _draw_tag(canvas, port.name, at, theme.GOLD if port is wanted else theme.TEXT, 11)
-    if not view.point_in_rect(tuple(berth)):
-        _draw_pointer(canvas, berth, view)
+    shores = canvas.project([port.shore for port in ports])
+    for port, shore, label in zip(ports, shores, labels, strict=True):
+        if port is wanted:
+            _draw_destination(canvas, port, label, game.clock.now, view)
+        elif canvas.zoom >= _NAMES_FROM_ZOOM and _is_in_sight(shore, view):
+            _draw_name(canvas, port.name, label, theme.TEXT, view)
+
+
+def place_name(at: Point, reach: Point, view: Rect) -> Point:
+    """Slide a tag that reaches so far from its middle out from under the panel and the contract."""
+    margin, card = reach + 4, _contract_card(view)
+    x, y = np.clip(at, margin + view.bottom_left, -margin + view.top_right)
+    right, below = card.right + margin[0], card.bottom - margin[1]
+    if x < right and y > below:
+        x, y = (right, y) if right - x < y - below else (x, below)
+    return np.array([x, y])
 
 
 def draw_order(canvas: Canvas, boat: Boat) -> None:
@@ -70,18 +77,33 @@ def draw_shortfall(canvas: Canvas, boat: Boat, view: Rect) -> None:
 def draw_contract(canvas: Canvas, mission: Mission, view: Rect, paused: bool) -> None:
     card = _contract_card(view)
     left, right, seconds = card.left + 14, card.right - 14, mission.seconds_left
-    colour = theme.ALARM if seconds < _HURRY_SECONDS else theme.GOLD
     canvas.rect(card, theme.CARD, 9)
-    aim = f"Bring {mission.cargo} to {mission.port.name}"
-    canvas.text(aim, (left, card.top - 20), theme.TEXT, 15, bold=True)
-    timer = "Paused" if paused else f"{math.ceil(seconds)} s"
-    canvas.text(timer, (right, card.top - 20), colour, 15, bold=True, align=1)
-    remaining = left + (right - left) * seconds / mission.seconds_allowed
-    canvas.lines((left, card.y), (right, card.y), theme.CONTROL, 5)
-    canvas.lines((left, card.y), (remaining, card.y), colour, 5)
-    record = f"{mission.delivered} delivered, {mission.missed} missed"
+    if mission.is_over:
+        verdict, colour = _VERDICTS[mission.stage]
+        canvas.text(verdict, (left, card.top - 20), colour, 15, bold=True)
+    else:
+        colour = theme.ALARM if seconds < _HURRY_SECONDS else theme.GOLD
+        aim = f"Bring {mission.cargo} to {mission.port.name}"
+        canvas.text(aim, (left, card.top - 20), theme.TEXT, 15, bold=True)
+        timer = "Paused" if paused else f"{math.ceil(seconds)} s"
+        canvas.text(timer, (right, card.top - 20), colour, 15, bold=True, align=1)
+    if mission.stage is Stage.SAILING:
+        remaining = left + (right - left) * seconds / mission.seconds_allowed
+        canvas.lines((left, card.y), (right, card.y), theme.CONTROL, 5)
+        canvas.lines((left, card.y), (remaining, card.y), colour, 5)
+    else:
+        prompt = "Press N for a new one" if mission.is_over else "Click to sail and start the clock"
+        canvas.text(prompt, (left, card.y - 1), theme.ACCENT)
+    record = f"{mission.delivered} of {CARGOES_TO_WIN} delivered, "
+    record += f"{mission.missed} of {MISSES_TO_LOSE} missed"
     canvas.text(record, (left, card.bottom + 19), theme.MUTED)
     canvas.text(f"{mission.gold:,} gold", (right, card.bottom + 19), theme.GOLD, bold=True, align=1)
+
+
+def draw_verdict(canvas: Canvas, mission: Mission, view: Rect) -> None:
+    if mission.is_over:
+        verdict, colour = _VERDICTS[mission.stage]
+        _draw_tag(canvas, verdict, np.array([view.x, view.y + view.height / 4]), colour, 20)
 
 
 def draw_config_error(canvas: Canvas, error: str, view: Rect) -> None:
@@ -101,7 +123,23 @@ def _contract_card(view: Rect) -> Rect:
     return LBWH(view.left + 12, view.top - 12 - height, width, height)
 
 
-def _draw_pointer(canvas: Canvas, target: Point, view: Rect) -> None:
+def _is_in_sight(at: Point, view: Rect) -> bool:
+    return view.point_in_rect(tuple(at)) and not _contract_card(view).point_in_rect(tuple(at))
+
+
+def _draw_destination(canvas: Canvas, port: Port, label: Point, now: float, view: Rect) -> None:
+    berth, pulse = canvas.project(port.berth), now % 1.2 / 1.2
+    radius = max(DOCKING_RANGE * canvas.zoom, 14)
+    canvas.discs(berth, radius, theme.GOLD, stroke=2.5)
+    canvas.discs(berth, radius * (1 + pulse / 2), (*theme.GOLD, int(200 * (1 - pulse))), stroke=2)
+    if not _is_in_sight(berth, view):
+        pointer = _draw_pointer(canvas, berth, view)
+        label = pointer + np.array([0, 30 if pointer[1] < view.y else -30])
+    _draw_name(canvas, port.name, label, theme.GOLD, view)
+
+
+def _draw_pointer(canvas: Canvas, target: Point, view: Rect) -> Point:
+    """Returns where it is."""
     offset = target - view.center
     at = np.array(view.center) + offset / (abs(offset) / (np.array(view.size) / 2 - 24)).max()
     card = _contract_card(view)
@@ -112,9 +150,19 @@ def _draw_pointer(canvas: Canvas, target: Point, view: Rect) -> None:
     canvas.discs(at, 16, theme.GOLD)
     tails = [at - along, at + across * 0.8, at - across * 0.8]
     canvas.lines(tails, [at + along] * 3, theme.BACKDROP, 3)
+    return np.asarray(at)
 
 
-def _draw_tag(canvas: Canvas, text: str, at: Point, colour: theme.Colour, size: int = 12) -> None:
-    reach = np.array([canvas.text_width(text, size, bold=True) / 2 + 8, size * 0.8])
+def _draw_name(canvas: Canvas, name: str, at: Point, colour: theme.Colour, view: Rect) -> None:
+    at = place_name(at, _tag_reach(canvas, name, _NAME_SIZE), view)
+    _draw_tag(canvas, name, at, colour, _NAME_SIZE)
+
+
+def _draw_tag(canvas: Canvas, text: str, at: Point, colour: theme.Colour, size: int) -> None:
+    reach = _tag_reach(canvas, text, size)
     canvas.boxes(at - reach, at + reach, theme.CARD, size * 0.8)
     canvas.text(text, at, colour, size, bold=True, align=0.5)
+
+
+def _tag_reach(canvas: Canvas, text: str, size: int) -> Point:
+    return np.array([canvas.text_width(text, size, bold=True) / 2 + 8, size * 0.8])

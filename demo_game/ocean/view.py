@@ -38,6 +38,7 @@ class OceanView(Scene):
         "Right-drag": "pan",
         "Wheel": "zoom",
         "Space": "pause",
+        "N": "new voyage",
         "R": "reroute",
         "B": "no budget",
         "P": "paths",
@@ -67,6 +68,7 @@ class OceanView(Scene):
         self.panels = [self._panel()]
         self.shortcuts = {
             key.SPACE: self.toggle_pause,
+            key.N: self.new_voyage,
             key.R: self.game.crowd.replan,
             key.B: self.toggle_budget,
             key.P: self.toggle_routes,
@@ -108,6 +110,10 @@ class OceanView(Scene):
 
     def pick_tool(self, tool: str) -> None:
         self.tool, self._anchor = tool, None
+
+    def new_voyage(self) -> None:
+        self.game.new_voyage()
+        self.back_to_flagship()
 
     def back_to_flagship(self) -> None:
         self.fleet = [_FLAGSHIP]
@@ -164,6 +170,7 @@ class OceanView(Scene):
         hud.draw_shortfall(canvas, game.boats[self.fleet[0]], view)
         self._draw_tool()
         hud.draw_contract(canvas, game.mission, view, self.paused)
+        hud.draw_verdict(canvas, game.mission, view)
         if self.config_file.error:
             hud.draw_config_error(canvas, self.config_file.error, view)
 

@@ -34,6 +34,8 @@ class TickReport(NamedTuple):
     elapsed_ms: float
     work: int = 0
     """The same as `nodes`, but with whatever the last piece of work took past the budget."""
+    upkeep: int = 0
+    """The part of `nodes` that went to building and repairing tables."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class PathScheduler:
         self._dispatcher = Dispatcher(world, config)
         self._queue = self._dispatcher.queue
         self._is_ticking = False
-        self._nodes = self._upkeep_owes = 0
+        self._nodes = self._upkeep_owes = self._upkeep_paid = 0
         self._reports: deque[TickReport] = deque(maxlen=RECENT_TICKS)
 
     @property
@@ -178,7 +180,7 @@ class PathScheduler:
         budget = min(config.node_budget, _LARGEST_BUDGET)
         queue.left, queue.free = budget, FREE_OVERHEAD
         queue.results_left, queue.stopped, queue.deadline = config.max_results, False, None
-        owed = self._upkeep_owes
+        owed, self._upkeep_paid = self._upkeep_owes, 0
         if queue.freeing:
             queue.free_memory((queue.left + 3) // 4)
         if config.time_budget_ms is None:
@@ -190,7 +192,9 @@ class PathScheduler:
         finished = queue.completed + queue.failed - settled
         elapsed_ms = (time.perf_counter() - started) * 1000
         work = budget - queue.left + self._upkeep_owes - owed
-        report = TickReport(nodes, finished, len(queue.requests), elapsed_ms, work)
+        report = TickReport(
+            nodes, finished, len(queue.requests), elapsed_ms, work, self._upkeep_paid
+        )
         self._reports.append(report)
         return report
 
@@ -228,6 +232,7 @@ class PathScheduler:
             self._upkeep_owes += upkeep_all(views, share - self._upkeep_owes)
         paid = max(min(self._upkeep_owes, share), 0)
         self._upkeep_owes -= paid
+        self._upkeep_paid += paid
         self._queue.left -= paid
 
 

@@ -1,5 +1,6 @@
 import itertools
 import os
+from pathlib import Path
 
 import pytest
 from arcade import key
@@ -146,3 +147,13 @@ def test_a_bad_map_names_the_file_and_the_fault(tmp_path, content, message):
     file.write_bytes(content)
     with pytest.raises(ValueError, match=f"map.txt: .*{message}"):
         Map.load(file)
+
+
+def test_a_map_file_of_the_first_release_opens_whole(play):
+    file = Path(__file__).parents[1] / "worlds" / "format_1" / "lab_map.txt"
+    player = play("lab", map=file)
+    player.push("Load")
+    opened = player.scene.lab.map
+    assert (opened.start, opened.goal) == ((1, 1), (8, 2))
+    assert [*map("".join, opened.tiles)] == ["..........", "..ff#^^...", "..~~#.....", "....#....."]
+    assert opened.to_text() == file.read_text()

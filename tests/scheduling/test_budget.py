@@ -72,3 +72,16 @@ def test_no_budget_is_too_large(budget, policy):
     future = scheduler.register(profile=Profile(1, {"#": 9})).request_path((0, 0), (2, 0))
     assert 0 < scheduler.tick().nodes < 100_000
     assert future.result().cost == 4
+
+
+def test_a_report_tells_upkeep_from_searches():
+    scheduler = scheduler_on(Grid(np.ones((100, 100))), node_budget=500)
+    agent = scheduler.register(profile=Profile(2))
+    finish(scheduler, agent.request_path((5, 5), (90, 60)))
+    idle = checked_tick(scheduler)
+    assert idle.upkeep == idle.nodes > 0
+    while checked_tick(scheduler).nodes:
+        pass
+    agent.request_path((5, 5), (90, 90))
+    busy = checked_tick(scheduler)
+    assert busy.upkeep == 0 < busy.nodes
