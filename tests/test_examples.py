@@ -48,6 +48,17 @@ def test_in_arcade_the_duck_swims_and_arrives_before_the_knight(start, tmp_path)
         assert (255, 255, 0) in {colour for _, colour in around_goal.getcolors(1 << 16)}
 
 
+@pytest.mark.parametrize("fps", [10, 60])
+def test_in_the_strategy_game_soldiers_form_up_hold_and_hunt_the_enemy_down(start, fps):
+    output = output_of(start("arcade_strategy.py", "--frames", str(40 * fps), "--fps", str(fps)))
+    assert output.splitlines() == [
+        "selected: 9",
+        "in formation: 60 by 60",
+        "holding: 9",
+        "Victory!",
+    ]
+
+
 def test_in_pygame_every_guard_reaches_the_next_post(start):
     output = output_of(start("pygame_frame_loop.py", "--frames", "250"))
     for guard, post in enumerate([(18, 1), (18, 10), (1, 10), (1, 1)]):
