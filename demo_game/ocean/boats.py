@@ -69,7 +69,8 @@ class Boat:
                 continue
             self.target = None
             anchorage = ports[random.choice(len(ports))].anchorage
-            outcome = await self.unit.go_to(anchorage[random.integers(len(anchorage))])
+            mooring = anchorage[random.integers(len(anchorage))]
+            outcome = await self.unit.go_to(mooring, within=self.kind.length)  # it may be taken
             self.voyages += outcome == Outcome.ARRIVED
             await self._rest(clock, random.uniform(0.5, 2))
 
