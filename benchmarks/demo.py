@@ -102,9 +102,12 @@ def stuck(tracks, ordered, lengths):
     """
     span, found = STUCK_SECONDS * SAMPLES_A_SECOND + 1, np.zeros(len(lengths), bool)
     for first in range(len(tracks) - span + 1):
-        track, is_ordered = tracks[first : first + span], ordered[first : first + span].all(axis=0)
+        last = first + span - 1
+        is_near = np.linalg.norm(tracks[last] - tracks[first], axis=1) <= 2 * lengths
+        boats = np.flatnonzero(is_near & ordered[first : last + 1].all(axis=0))
+        track = tracks[first : last + 1, boats]
         for spot in (track[0], (track.min(axis=0) + track.max(axis=0)) / 2):
-            found |= is_ordered & (np.linalg.norm(track - spot, axis=2).max(axis=0) <= lengths)
+            found[boats] |= np.linalg.norm(track - spot, axis=2).max(axis=0) <= lengths[boats]
     return found
 
 

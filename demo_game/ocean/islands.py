@@ -28,6 +28,8 @@ class Terrain(enum.IntEnum):
     SHALLOWS = 1
     LAND = 2
     STORM = 3
+    SURF = 4
+    """Shallows under the storm. Were they calm, all the traffic would squeeze along them."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,6 +70,7 @@ class Seascape:
         rows, columns = np.ogrid[area]
         stormy = np.hypot(columns - x, rows - y) < self.storm_radius
         terrain[stormy & (terrain == Terrain.DEEP)] = Terrain.STORM
+        terrain[stormy & (terrain == Terrain.SHALLOWS)] = Terrain.SURF
         changed = terrain != self.terrain[area]
         if changed.any():
             self.terrain[area] = terrain
