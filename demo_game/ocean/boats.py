@@ -11,7 +11,13 @@ from demo_game.ocean.clock import Clock
 from demo_game.ocean.islands import Port, Terrain
 from pathplugin import Crowd, Order, Outcome, Profile
 
-COSTS = {Terrain.DEEP: 1, Terrain.SHALLOWS: 2, Terrain.LAND: math.inf, Terrain.STORM: 3, Terrain.SURF: 3}
+COSTS = {
+    Terrain.DEEP: 1,
+    Terrain.SHALLOWS: 2,
+    Terrain.LAND: math.inf,
+    Terrain.STORM: 2,
+    Terrain.SURF: 2,
+}
 """What a boat pays for a cell, unless its profile says otherwise."""
 _SECONDS_ON_STATION = 8
 
@@ -30,10 +36,15 @@ class Kind:
     priority: float = 1
 
 
-DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1, Terrain.STORM: 3.5, Terrain.SURF: 3.5}, clearance=1.25), 2, 7, 5)
+DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1}, clearance=1.25), 2, 7, 5)
 SCHOONER = Kind(Profile(2, clearance=1.8), 3.1, 6, 3)
 GALLEON = Kind(
-    Profile(3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 2.5, Terrain.SURF: math.inf}, clearance=2.35), 4.2, 4.8, 1.8
+    Profile(
+        3, {Terrain.SHALLOWS: math.inf, Terrain.STORM: 1.5, Terrain.SURF: math.inf}, clearance=2.35
+    ),
+    4.2,
+    4.8,
+    1.8,
 )
 FLAGSHIP = Kind(Profile(2, clearance=2.95), 5.4, 12, 4, priority=100)
 KINDS = (DINGHY, SCHOONER, GALLEON, FLAGSHIP)
@@ -45,7 +56,7 @@ class Boat:
         self.unit = crowd.add(
             position,
             speed=kind.speed,
-            radius=kind.length * 0.4,
+            radius=kind.length * 0.3,  # a disc of about the hull's area
             turn_rate=kind.turn_rate,
             profile=kind.profile,
             priority=kind.priority,

@@ -69,7 +69,9 @@ def test_an_idle_unit_in_the_way_is_nudged_aside_and_goes_back(text):
 
 def test_a_unit_that_is_nudged_round_a_corner_finds_its_way_back():
     crowd = crowd_on(drawn(".....#/####.#/####.#/....../......", "no_corners"))
-    idler, cart = crowd.add_many([(2.5, 0.5), (0.5, 0.5)], speed=3, radius=0.2, driven=[False, True])
+    idler, cart = crowd.add_many(
+        [(2.5, 0.5), (0.5, 0.5)], speed=3, radius=0.2, driven=[False, True]
+    )
     for way in 50 * [(1, 0)] + 50 * [(0, 1)]:
         cart.position = idler.position - 0.36 * np.array(way)
         play(crowd, frames=1)

@@ -4,10 +4,13 @@ import arcade
 import numpy as np
 import pytest
 from arcade import key
+from scipy.spatial.distance import pdist
 
 from demo_game import theme
+from demo_game.ocean import hud
 from demo_game.ocean.boats import DINGHY, GALLEON
 from demo_game.ocean.islands import Terrain
+from demo_game.ocean.mission import Stage
 
 
 @pytest.fixture
@@ -15,6 +18,10 @@ def player(play):
     player = play("ocean")
     player.window.send("on_mouse_scroll", 400, 400, 0, -20)  # all of the sea is in view
     return player
+
+
+def near(value):
+    return pytest.approx(value, abs=0.5)
 
 
 def terrain_under(game, points):
@@ -30,13 +37,12 @@ def test_boats_trade_and_keep_to_water_that_is_deep_enough(player):
         player.wait(0.5)
         under = terrain_under(game, game.crowd.positions)
         assert Terrain.LAND not in under
-        assert Terrain.SHALLOWS not in under[galleons]
+        assert not {Terrain.SHALLOWS, Terrain.SURF} & {*under[galleons]}
         dinghy_in_shallows |= Terrain.SHALLOWS in under[dinghies]
     assert dinghy_in_shallows
     assert sum(boat.voyages for boat in game.boats) > 30
     assert game.sea.waves.foam.max() > 0.1
     assert abs(game.sea.waves.height.mean()) < 0.05
-    assert game.mission.missed > 0 == game.mission.gold
 
 
 def test_clicking_the_port_delivers_the_cargo(player):
@@ -46,6 +52,67 @@ def test_clicking_the_port_delivers_the_cargo(player):
     player.wait_until(lambda: mission.delivered)
     assert (mission.missed, mission.gold > 0) == (0, True)
     assert mission.port is not port
+
+
+def test_the_cargo_clock_starts_at_the_first_order(player):
+    game, mission = player.scene.game, player.scene.game.mission
+    player.wait(3)
+    assert mission.seconds_left == mission.seconds_allowed
+    player.click(game.flagship.unit.position)
+    player.wait(3)
+    assert mission.seconds_left == pytest.approx(mission.seconds_allowed - 3)
+
+
+def test_a_voyage_is_lost_and_the_next_is_won(play):
+    player = play("ocean", boats=0)
+    game = player.scene.game
+    lost = game.mission
+    game.order([0], game.flagship.unit.position)
+    player.wait_until(lambda: lost.is_over, seconds=90)
+    game.order([0], lost.port.berth)
+    player.wait(8)
+    assert (lost.stage, lost.delivered, lost.missed, lost.gold) == (Stage.LOST, 0, 3, 0)
+    pixels = np.asarray(player.window.picture())[100:300, :990]
+    assert (pixels == theme.ALARM).all(axis=2).sum() > 100
+
+    player.press(key.N)
+    won = game.mission
+    assert (won.stage, won.missed) == (Stage.WAITING, 0)
+    for cargo in range(5):
+        game.order([0], won.port.berth)
+        player.wait_until(lambda cargo=cargo: won.delivered > cargo)
+    assert (won.stage, won.delivered, won.missed) == (Stage.WON, 5, 0)
+
+
+def test_no_name_lies_under_the_panel_or_the_contract(play, monkeypatch):
+    player = play("ocean", boats=0)
+    scene, tags = player.scene, {}
+    view, port = scene.camera.rect, scene.game.mission.port
+    monkeypatch.setattr(hud, "_draw_tag", lambda _, text, at, *style: tags.update({text: at}))
+    scene.camera.zoom, half = 20, scene.canvas.text_width(port.name, 11, bold=True) / 2
+    for pixel in [(view.right - 3, 300), (view.right + 200, 300), (150, view.top - 50), (2, 40)]:
+        scene.camera.centre = port.berth - np.subtract(pixel, view.center) / 20
+        tags.clear()
+        hud.draw_ports(scene.canvas, scene.game, view)
+        x, y = tags[port.name]
+        assert view.left < x - half < x + half < scene.panels[0].rect.left
+        assert view.bottom < y < view.top - (100 if x - half < 357 else 0)
+
+
+def test_a_fleet_sails_at_one_speed_and_forms_ranks(play):
+    player = play("ocean", boats=4, size=192)
+    game, fleet = player.scene.game, [1, 2, 3, 4]
+    for index in fleet:
+        game.boats[index].unit.position = 4 + 5 * index, 4
+    game.order(fleet, (70, 5))
+    (order,) = {game.boats[index].unit.order for index in fleet}
+    player.wait(3)
+    assert np.hypot(*game.crowd.velocities[fleet].T).max() <= GALLEON.speed * 1.05
+    player.wait_until(order.done)
+    positions = game.crowd.positions[fleet]
+    assert (order.result(), *positions.mean(axis=0)) == ("arrived", *map(near, (70, 5)))
+    side = 1.1 * GALLEON.length
+    assert sorted(pdist(positions)) == near([side] * 4 + [side * math.sqrt(2)] * 2)
 
 
 def test_the_camera_follows_the_flagship_until_it_is_panned(play):
@@ -158,6 +225,14 @@ def test_the_budget_spreads_a_reroute_that_no_budget_does_at_once(player):
     assert queue[-1] == 0
     player.press(key.B)
     assert scheduler.config.node_budget == 100
+
+
+def test_the_graph_shows_the_storms_repairs_as_upkeep(play):
+    player = play("ocean", boats=0)
+    graphs = player.scene.graphs
+    player.wait(3)
+    assert graphs.upkeep.max() > 0
+    assert graphs.upkeep.tolist() == graphs.history[1].tolist()
 
 
 def test_saving_the_config_applies_it_and_a_broken_one_is_shown(player):
