@@ -51,7 +51,8 @@ class Game:
         if len(units) == 1:
             order = units[0].go_to(target)
         else:
-            offsets = ranks(self.crowd.positions[fleet], target, self.lengths[fleet].max())
+            hull = self.lengths[fleet].max()
+            offsets = ranks(self.crowd.positions[fleet], target, hull, self.sea.islands)
             order = self.crowd.move(units, target, formation=offsets)
         for index in fleet:
             self.boats[index].command(order, target)

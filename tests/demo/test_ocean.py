@@ -104,13 +104,13 @@ def test_a_fleet_sails_at_one_speed_and_forms_ranks(play):
     game, fleet = player.scene.game, [1, 2, 3, 4]
     for index in fleet:
         game.boats[index].unit.position = 4 + 5 * index, 4
-    game.order(fleet, (70, 5))
+    game.order(fleet, (70, 6))
     (order,) = {game.boats[index].unit.order for index in fleet}
     player.wait(3)
     assert np.hypot(*game.crowd.velocities[fleet].T).max() <= GALLEON.speed * 1.05
     player.wait_until(order.done)
     positions = game.crowd.positions[fleet]
-    assert (order.result(), *positions.mean(axis=0)) == ("arrived", *map(near, (70, 5)))
+    assert (order.result(), *positions.mean(axis=0)) == ("arrived", *map(near, (70, 6)))
     side = 1.1 * GALLEON.length
     assert sorted(pdist(positions)) == near([side] * 4 + [side * math.sqrt(2)] * 2)
 
@@ -128,7 +128,9 @@ def test_the_camera_follows_the_flagship_until_it_is_panned(play):
     assert camera.centre.tolist() == panned
 
 
-def test_a_click_on_land_or_in_a_lagoon_gives_a_partial_path(player):
+def test_a_click_on_land_or_in_a_lagoon_gives_a_partial_path(play):
+    player = play("ocean", size=192)  # whose lagoon has room for the flagship
+    player.window.send("on_mouse_scroll", 400, 400, 0, -20)
     game = player.scene.game
     islands, unit = game.sea.islands, game.flagship.unit
     summit = np.unravel_index(islands.elevation.argmax(), islands.elevation.shape)[::-1]

@@ -1,8 +1,13 @@
+import math
+
 import numpy as np
 import pytest
+from scipy.ndimage import binary_opening
+from scipy.spatial.distance import pdist
 
 from demo_game.ocean.boats import COSTS, GALLEON
-from demo_game.ocean.islands import Islands
+from demo_game.ocean.formation import ranks
+from demo_game.ocean.islands import Islands, Terrain
 from demo_game.ocean.waves import Waves
 from pathplugin import Grid, find_path
 
@@ -40,9 +45,30 @@ def test_a_galleon_can_reach_every_port_and_no_lagoon(size, seed):
     assert len(islands.ports) >= 3
     for port in islands.ports:
         corner = grid.to_cell(port.berth - 1)
-        assert find_path(grid, (0, 0), corner, profile=GALLEON.profile).status == "complete"
+        assert find_path(grid, (1, 1), corner, profile=GALLEON.profile).status == "complete"
     for lagoon in islands.lagoons:
         assert find_path(grid, (0, 0), grid.to_cell(lagoon)).reason == "unreachable"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_strait_is_too_narrow_for_two_boats(seed):
+    islands = Islands(192, np.random.default_rng(seed))
+    water = islands.elevation < 0
+    for lagoon in islands.lagoons:
+        area, distance = islands.around(lagoon, 9)
+        water[area] &= distance > 9
+    disc = np.hypot(*np.ogrid[-4:5, -4:5]) <= 4
+    assert (binary_opening(water, disc) == water)[5:-5, 5:-5].all()
+
+
+def test_ranks_stand_apart_on_open_water_even_at_a_port():
+    islands = Islands(96, np.random.default_rng(1))
+    boats, target = islands.open_water[:20], islands.ports[0].shore
+    places = target + ranks(boats, target, 4, islands)
+    assert (islands.terrain()[tuple(places.astype(int).T[::-1])] == Terrain.DEEP).all()
+    assert pdist(places).min() > 4
+    assert max(math.dist(place, target) for place in places) < 30
+    assert ranks(islands.open_water[:576], target, 4, islands) is None
 
 
 def test_the_seed_chooses_the_islands():
