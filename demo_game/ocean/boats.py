@@ -27,6 +27,7 @@ class Kind:
     """Lengths are in cells, and the turn rate in radians a second.
 
     The clearance is a little over half the length, so the bow clears the shore in any turn.
+    A galleon needs less, as it keeps its clearance from the shallows.
     """
 
     profile: Profile
@@ -39,7 +40,7 @@ class Kind:
 _DEEP_KEEL = {Terrain.SHALLOWS: math.inf, Terrain.SURF: math.inf, Terrain.STORM: 1.5}
 DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1}, clearance=1.25), 2, 7, 5)
 SCHOONER = Kind(Profile(2, clearance=1.8), 3.1, 6, 3)
-GALLEON = Kind(Profile(3, _DEEP_KEEL, clearance=2.35), 4.2, 4.8, 1.8)
+GALLEON = Kind(Profile(3, _DEEP_KEEL, clearance=1.5), 4.2, 4.8, 1.8)
 FLAGSHIP = Kind(Profile(2, clearance=2.95), 5.4, 12, 4, priority=100)
 KINDS = (DINGHY, SCHOONER, GALLEON, FLAGSHIP)
 

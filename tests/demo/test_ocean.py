@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 from demo_game import theme
 from demo_game.ocean import hud
 from demo_game.ocean.boats import DINGHY, GALLEON
+from demo_game.ocean.formation import ranks
 from demo_game.ocean.islands import Terrain
 from demo_game.ocean.mission import Stage
 
@@ -151,8 +152,10 @@ def test_a_selected_fleet_obeys_and_then_trades_again(player):
     assert scene.fleet == inside != []
     fleet, target = [game.boats[index] for index in inside], (48, 3)
     player.click(target)
-    for boat in fleet:
-        player.wait_until(lambda boat=boat: math.dist(boat.unit.position, target) < 9)
+    target, hull = fleet[0].target, game.lengths[inside].max()
+    places = target + ranks(game.crowd.positions[inside], target, hull, game.sea.islands)
+    player.wait_until(fleet[0].unit.order.done)
+    assert np.linalg.norm(game.crowd.positions[inside] - places, axis=1).max() < hull
     player.wait_until(lambda: all(boat.target is None for boat in fleet))
     assert game.flagship.target is None
     player.press(key.ESCAPE)

@@ -45,7 +45,7 @@ def test_a_galleon_can_reach_every_port_and_no_lagoon(size, seed):
     assert len(islands.ports) >= 3
     for port in islands.ports:
         corner = grid.to_cell(port.berth - 1)
-        assert find_path(grid, (1, 1), corner, profile=GALLEON.profile).status == "complete"
+        assert find_path(grid, (0, 0), corner, profile=GALLEON.profile).status == "complete"
     for lagoon in islands.lagoons:
         assert find_path(grid, (0, 0), grid.to_cell(lagoon)).reason == "unreachable"
 
