@@ -68,7 +68,7 @@ class Game(arcade.Window):
         self.plugin = ArcadePlugin(self, PathScheduler(self.grid))
         self.walls: arcade.SpriteList[arcade.Sprite] = arcade.SpriteList()
         for x, y in self.grid.to_world(np.argwhere(np.isinf(self.grid.costs))[:, ::-1]):
-            self.walls.append(arcade.SpriteSolidColor(CELL, CELL, x, y, (98, 98, 104)))
+            self.walls.append(arcade.SpriteSolidColor(CELL, CELL, x, y, arcade.color.DIM_GRAY))
         self.soldiers: arcade.SpriteList[Soldier] = arcade.SpriteList()
         for cell in itertools.product((2, 3, 4), (7, 8, 9)):
             self.soldiers.append(Soldier(self.plugin, "blue", self.grid.to_world(cell)))

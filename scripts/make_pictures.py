@@ -13,7 +13,8 @@ from demo_game.options import Options
 from demo_game.window import FRAME, DemoWindow
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-GIF_SIZE, GIF_FRAMES, FRAMES_APART, MOST_BYTES = (896, 504), 36, 6, 2_900_000
+GIF_SIZE, GIF_FRAMES, FRAMES_APART, MOST_BYTES = (896, 504), 36, 6, 2_400_000
+FLEET_FROM, FLEET_REACH, FLEET_COURSE = (24, -24), 14, (14, -4)
 
 
 def ocean():
@@ -21,7 +22,11 @@ def ocean():
     scene = window.show("ocean")
     game, pictures = scene.game, []
     advance(window, 200)
-    game.order(scene.fleet, game.mission.port.berth)
+    middle = np.add(game.flagship.unit.position, FLEET_FROM)
+    scene.fleet = game.boats_within(middle - FLEET_REACH, middle + FLEET_REACH)
+    game.order(scene.fleet, middle + FLEET_COURSE)
+    game.order([0], game.mission.port.berth)
+    advance(window, 150)
     cues = {6: game.crowd.replan, 22: scene.toggle_budget}
     for index in range(GIF_FRAMES):
         if index in cues:

@@ -29,7 +29,7 @@ def ranks(positions: Points, target: Points, hull: float, islands: Islands) -> P
     along, across = axes @ positions.T
     rank = np.empty(len(positions))
     rank[along.argsort()] = places[:, 0]
-    offsets = np.empty_like(positions)
+    offsets: Points = np.empty_like(positions)
     offsets[np.lexsort((across, rank))] = places @ axes
     return offsets
 

@@ -27,6 +27,8 @@ class Stage(enum.Enum):
 class Mission:
     """One voyage."""
 
+    seconds_left: float
+
     def __init__(self, flagship: Boat, ports: Sequence[Port], random: np.random.Generator) -> None:
         self._flagship, self._ports, self._random = flagship, ports, random
         self.stage = Stage.WAITING
@@ -65,7 +67,7 @@ class Mission:
         self.cargo = _CARGOES[self._random.integers(len(_CARGOES))]
         sailing_time = self._distance(self.port) / self._flagship.kind.speed
         self.seconds_allowed = _GRACE_SECONDS + _SLACK * sailing_time
-        self.seconds_left: float = self.seconds_allowed
+        self.seconds_left = self.seconds_allowed
 
     def _distance(self, port: Port) -> float:
         return math.dist(self._flagship.unit.position, port.berth)
