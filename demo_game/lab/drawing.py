@@ -36,8 +36,8 @@ def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
         above = canvas.project(np.add(lab.grid.to_world(lab.gates[name]), (0, 1)))
         colour = theme.GOLD if cost == min(lab.tunnel_costs.values()) < math.inf else theme.TEXT
         label = f"{name}: {'shut' if cost == math.inf else f'cost {cost:.4g}'}"
-        reach = np.array([canvas.text_width(label, 14, bold=True) / 2 + 8, 10])
-        canvas.boxes(above - reach, above + reach, theme.BACKDROP, 10)
+        half = np.array([canvas.text_width(label, 14, bold=True) / 2 + 8, 10])
+        canvas.boxes(above - half, above + half, theme.BACKDROP, 10)
         canvas.text(label, above, colour, 14, bold=True, align=0.5)
 
 

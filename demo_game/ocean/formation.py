@@ -29,7 +29,7 @@ def ranks(positions: Points, target: Points, hull: float, islands: Islands) -> P
     along, across = axes @ positions.T
     rank = np.empty(len(positions))
     rank[along.argsort()] = places[:, 0]
-    offsets: Points = np.empty_like(positions)
+    offsets = np.empty_like(positions)
     offsets[np.lexsort((across, rank))] = places @ axes
     return offsets
 
@@ -37,5 +37,6 @@ def ranks(positions: Points, target: Points, hull: float, islands: Islands) -> P
 def _lattice(count: int, spare: int) -> Points:
     """Rows of `(rank, file)`: first a square that holds `count`, and then rings round it."""
     side = math.ceil(math.sqrt(count)) + 2 * spare
-    places = np.argwhere(np.ones((side, side))) - (side - 1) / 2
-    return places[np.lexsort((-places[:, 0], abs(places).max(axis=1)))]
+    places = np.argwhere(np.ones((side, side))).astype(np.float64) - (side - 1) / 2
+    nearest_first: Points = places[np.lexsort((-places[:, 0], abs(places).max(axis=1)))]
+    return nearest_first
