@@ -30,7 +30,7 @@ NO_LIMIT = 1 << 62
 LAST_STAMP = 1 << 30
 MOST_SUCCESSORS = 272  # that a problem may list for one node, besides its edges
 IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
-_EDGES_PER_WORK = 4
+_EDGES_PER_WORK, _FREE_SKIPS = 4, 8
 # For each step's cost. The frontier's ring should span the usual rise of a key, and no more.
 _EVEN_BUCKETS, _UNEVEN_BUCKETS = 512.0, 128.0
 
@@ -100,7 +100,7 @@ class Problem(Struct):
 @kernel
 def best_first(world: Topology, problem: Problem, search: Search, budget: int) -> int:
     """Search until `search.work` reaches the budget. Returns why it stopped."""
-    frontier, labels = search.frontier, search.labels
+    frontier, labels, overtaken = search.frontier, search.labels, 0
     if not _has_room_to_list(world, search):  # an edit may have added links
         return NEEDS_ROOM
     while True:
@@ -114,13 +114,15 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
 
         search.key, search.node = key, node = queue.pop(frontier)
         label = label_of(world, labels, node)
-        if label.stamp != labels.stamp:
-            continue  # an entry that a cheaper one has overtaken
+        if label.stamp != labels.stamp:  # an entry that a cheaper one has overtaken
+            overtaken += 1
+            search.work += overtaken > _FREE_SKIPS
+            continue
         if search.expanded >= search.node_limit:
             queue.push(frontier, key, node)
             return AT_LIMIT
 
-        label.stamp += 1
+        label.stamp, overtaken = label.stamp + 1, 0
         search.expanded += 1
         search.work += 1
         if problem.is_goal(world, search, node, label.cost):

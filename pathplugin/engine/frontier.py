@@ -16,7 +16,9 @@ is shorter than a bucket is wide. Chains are indices into `entries`, and end at 
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, lowest_bit, struct
+from pathplugin.runtime.memory import lazy_zeros
 
+_LARGE = 1 << 15  # entries
 _RING = 4096
 _BUCKETS_PER_WORD = 32
 TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
@@ -55,11 +57,17 @@ class Frontier(Struct):
         self.buckets = np.zeros(_RING, np.int32)
         self.occupied = np.zeros(_RING // _BUCKETS_PER_WORD, np.int64)
 
-    def make_room(self, more: int) -> None:
-        """`push` checks nothing, so there must be room for each entry that it is given."""
-        if self.count + more >= len(self.entries):
-            self.grow("heap", 2 * (self.count + more))
-            self.grow("entries", 2 * (self.count + more))
+    def make_room(self, more: int, likely_most: int = 0) -> None:
+        """`push` checks nothing, so there must be room for each entry that it is given.
+
+        Copying a large frontier would drop a frame, so one that is getting large grows at once to
+        `likely_most`. That costs nothing until it is used.
+        """
+        length = 2 * (self.count + more)
+        if length >= 2 * len(self.entries):
+            length = max(length, likely_most) if length > _LARGE else length
+            for field in ("heap", "entries"):
+                self.grow(field, length, lazy_zeros if length > _LARGE else np.empty)
 
 
 @kernel

@@ -133,7 +133,7 @@ class Workspace:
 
     def _make_room(self) -> None:
         search = self.search
-        search.frontier.make_room(search.listed)
+        search.frontier.make_room(search.listed, self.world.size // 2)
         needed = MOST_SUCCESSORS + self.world.max_degree
         if needed > len(search.successors):
             search.grow("successors", 2 * needed)

@@ -80,10 +80,10 @@ class Struct(ctypes.Structure):
             end = field.offset + field.size
         return packing.Struct(layout).unpack_from
 
-    def grow(self, field: str, length: int) -> None:
+    def grow(self, field: str, length: int, allocate: Callable[..., Any] = np.empty) -> None:
         """Lengthen a span, and keep what it holds."""
         array = self.array(field)
-        grown = np.empty(length, array.dtype)
+        grown = allocate(length, array.dtype)
         grown.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
         setattr(self, field, grown)
 

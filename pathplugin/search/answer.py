@@ -10,6 +10,7 @@ from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.smoothing import Smoothing
 from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Topology, step_between
+from pathplugin.topology.numbering import Nodes
 
 # Why a path falls short, if it does.
 COMPLETE, UNREACHABLE, GOAL_BLOCKED, START_BLOCKED, NODE_LIMIT, EDITED = range(6)
@@ -34,6 +35,7 @@ class Answer(Struct):
 
     def __init__(self) -> None:
         self.smoothing = Smoothing()
+        self.by_node_length: dict[int, Nodes] = {}  # `path`, shaped as each kind of world has it
         self.make_room(1024)
 
     def make_room(self, length: int) -> None:
@@ -41,7 +43,7 @@ class Answer(Struct):
             self.path, self.links = np.empty(4 * length, np.int32), np.empty(2 * length, np.int32)
             self.smoothing.make_room(2 * length)
             numbers = self.array("path")
-            self.by_node_length = {1: numbers, 2: numbers.reshape(-1, 2)}
+            self.by_node_length.update({1: numbers, 2: numbers.reshape(-1, 2)})
             self.room = 2 * length
 
     @routine

@@ -29,6 +29,8 @@ from pathplugin.topology.numbering import Node, Nodes
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World, check_world
 
+_shared = functools.lru_cache(maxsize=16)(Flood)  # only a flood that is repaired writes to it
+
 
 class _Field:
     _is_backward: ClassVar[bool]
@@ -209,7 +211,9 @@ class FieldJob(Generic[F]):
         if space is None or self._task is None or (is_edited and not self._is_repairable):
             self._is_repairable |= is_edited
             space, self._version = space or workspace.acquire(), view.version
-            problem = Flood(self._kind._is_backward, self.limit)
+            problem = (Flood if self._is_repairable else _shared)(
+                self._kind._is_backward, self.limit
+            )
             steps = flood_through_edits if self._is_repairable else flood
             self._task = Task(steps, space, view, problem, self.roots)
         work = self._task.advance(budget)

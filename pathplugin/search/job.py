@@ -5,6 +5,8 @@ repaired (see `outlasting.py`). A search that began without tables also restarts
 ready, as that is far quicker than finishing without them.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from pathplugin.accelerators.lower_bound import LowerBound
@@ -25,13 +27,21 @@ _scratch_bound = LowerBound()
 _guess_work = stages.guess_work.by_class  # type: ignore[attr-defined]
 
 
+@dataclass(slots=True)
+class _Progress:
+    """What has happened to a search that did not end in its first slice."""
+
+    readied: int  # the tables' count, when it last looked
+    spent: int = 0
+    edits: int = 0
+    upgrades: int = 0
+    outlasting: Task[PathResult] | None = None
+
+
 class PathJob(Query):
     """Holds no memory until it is first advanced. `result` is None until it has finished."""
 
-    result: PathResult | None = None
-    space: Workspace | None = None
-    _outlasting: Task[PathResult] | None = None
-    _spent = _edited = _upgraded = _readied = 0
+    __slots__ = ("_progress",)
 
     @property
     def wants_tables(self) -> bool:
@@ -39,33 +49,30 @@ class PathJob(Query):
 
     def advance(self, budget: int) -> int:
         """Returns the work done, which the last node may take a little past the budget."""
-        view, plan, space = self.view, self.plan, self.space
+        view, space = self.view, self.space
         if not view.is_filled:
             return view.fill(budget)
         if space is None:
             space = workspace.acquire()
-            self.pose(space, plan.book)
-        else:
-            task, self._outlasting, self.space = self._outlasting, None, None
-            if task := self._catch_up(space, budget, task):
+            self._progress: _Progress | None = None
+            self.pose(space, self.plan.book)
+        elif self._progress:
+            self.space = None  # it is put back only if nothing interrupts
+            if task := self._catch_up(space, self._progress, budget):
                 work = task.advance(budget)
-                self._spent, self.result = self._spent + work, task.value if task.done else None
-                self.report(work, space.scratch.problem)
-                self._outlasting, self.space = task, space  # if nothing has interrupted it
-                return work
-        search, scratch = space.search, space.scratch
-        outcome = space.advance(view.topology, scratch.problem, search, budget)
+                self.result = task.value if task.done else None
+                return self._pause(space, work)
+        search = space.search
+        outcome = space.advance(space.world, space.problem, search, budget)
         if outcome >= NEEDS_PAGES:
             outcome = space.supply(outcome, budget)
         work = search.work
         if outcome == PAUSED or self.version != view.version:  # its own heuristic may edit
-            self._spent, self._readied = self._spent + work, view.tables.readied
-            self.report(work, scratch.problem)
-        else:
-            self.result = result = scratch.result(
-                self.world, view, plan.smooth, self.expanded_before
-            )
-            self.report(work, scratch.problem if result._reason else None)
+            return self._pause(space, work)
+        self.result = result = space.scratch.result(
+            self.world, view, self.plan.smooth, self.expanded_before
+        )
+        self.report(work, space.scratch.problem if result._reason else None)
         self.space = space
         return work
 
@@ -89,32 +96,40 @@ class PathJob(Query):
 
     def release(self) -> int:
         """Give the search's memory back, as `Workspace.release`. Advancing it again starts over."""
-        space, self.space, self._outlasting = self.space, None, None
+        space, self.space, self._progress = self.space, None, None
         chunks = space.release() if space else 0
         if chunks and not self.is_scheduled:
             free_surplus()
         return chunks
 
+    def _pause(self, space: Workspace, work: int) -> int:
+        self._progress = self._progress or _Progress(self.view.tables.readied)
+        self._progress.spent += work
+        self.report(work, space.scratch.problem)
+        self.space = space
+        return work
+
     def _catch_up(
-        self, space: Workspace, budget: int, task: Task[PathResult] | None
+        self, space: Workspace, progress: _Progress, budget: int
     ) -> Task[PathResult] | None:
         """Returns a task, if one is to take the search over."""
         tables, plan, problem = self.view.tables, self.plan, space.scratch.problem
-        uses_tables = plan.book.rules.uses_tables
-        if task and not (uses_tables and 4 * self._spent <= budget):
-            return task
-        if task or self.version != self.view.version:
-            self._edited += 1
-            is_cheap = uses_tables and self._edited <= _RESTARTS and self._spent <= _CHEAP
-            if self._spent > budget and not is_cheap:
-                can_go_on = self.book is plan.repairable and problem.stage == stages.SEARCHING
-                if not can_go_on:
-                    self.restart(space, plan.repairable)
-                return Task(outlast_edits, self, space, self._spent if can_go_on else 0)
-            self.restart(space, plan.book)
-        elif self._readied != tables.readied and self._upgraded < _RESTARTS:
-            self._readied = tables.readied
-            if not plan.limited and stages.would_gain(space.world, problem, tables.records):
-                self._upgraded += 1
+        uses_tables, spent = plan.book.rules.uses_tables, progress.spent
+        if progress.outlasting and not (uses_tables and 4 * spent <= budget):
+            return progress.outlasting
+        if progress.outlasting or self.version != self.view.version:
+            progress.edits, progress.outlasting = progress.edits + 1, None
+            is_cheap = uses_tables and progress.edits <= _RESTARTS and spent <= _CHEAP
+            if spent <= budget or is_cheap:
                 self.restart(space, plan.book)
-        return None
+            elif self.book is plan.repairable and problem.stage == stages.SEARCHING:
+                progress.outlasting = Task(outlast_edits, self, space, spent)
+            else:
+                self.restart(space, plan.repairable)
+                progress.outlasting = Task(outlast_edits, self, space, 0)
+        elif progress.readied != tables.readied and progress.upgrades < _RESTARTS:
+            progress.readied = tables.readied
+            if not plan.limited and stages.would_gain(space.world, problem, tables.records):
+                progress.upgrades += 1
+                self.restart(space, plan.book)
+        return progress.outlasting

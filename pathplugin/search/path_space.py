@@ -18,17 +18,17 @@ _read = Answer.reader("first", "length", "cost", "shortfall", "expanded", "link_
 class Scratch:
     """The records that a search for a path needs. They are pooled with its workspace."""
 
-    __slots__ = ("answer", "one_goal", "problem", "smoothing")
+    __slots__ = ("answer", "one_goal", "paths", "problem", "smoothing")
 
     def __init__(self) -> None:
         self.problem, self.one_goal = PathProblem(), GoalTable(1)
         self.answer = self.problem.answer
-        self.smoothing = self.answer.smoothing
+        self.smoothing, self.paths = self.answer.smoothing, self.answer.by_node_length
 
     def result(self, world: World, view: View, is_smooth: bool, expanded_before: int) -> PathResult:
         answer = self.answer
         first, length, cost, shortfall, expanded, link_count = _read(answer)
-        nodes = answer.by_node_length[view.topology.NODE_LENGTH][first : first + length].copy()
+        nodes = self.paths[view.node_length][first : first + length].copy()
         links = answer.array("links")[:link_count].astype(np.intp) if link_count else NO_LINKS
         kept = (
             self.smoothing.array("kept")[: self.smoothing.kept_count].copy() if is_smooth else None

@@ -12,6 +12,7 @@ from pathplugin.search.goals import GoalSet, as_set, resolve
 from pathplugin.search.options import Heuristic, cached_plan, make_plan
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.problem import PathProblem, accept_estimate
+from pathplugin.search.results import PathResult
 from pathplugin.search.rules import Rulebook
 from pathplugin.topology.numbering import Node
 from pathplugin.worlds.profile import Profile
@@ -24,11 +25,12 @@ _pose, _advance = stages.pose.by_class, stages.advance.by_class  # type: ignore[
 
 
 class Query:
-    """A start, a goal and options, all checked. Most searches leave these defaults as they are."""
+    """A start, a goal and options, all checked. It is answered by a `PathJob`."""
 
-    heuristic: Heuristic | None = None
-    profile: Profile | None = None
-    expanded_before = 0  # by the searches that an edit or new tables cut short
+    __slots__ = (
+        "book", "expanded_before", "goal", "heuristic", "is_scheduled", "plan", "profile",
+        "records", "result", "space", "start", "version", "view", "world",
+    )  # fmt: skip
 
     def __init__(
         self, world: World, start: Node, goal: Any, options: Any,
@@ -42,14 +44,18 @@ class Query:
         self.world, self.is_scheduled, self.start = world, is_scheduled, numbering.index(start)
         self.goal = numbering.index(goal) if type(goal) in _PLAIN else resolve(world, goal)
         self.view = view = world.views.plain
+        self.heuristic: Heuristic | None = None
+        self.result: PathResult | None = None
+        self.space: Workspace | None = None
+        self.expanded_before = 0  # by the searches that an edit or new tables cut short
         if options and (own := options.pop("profile", None)) is not None:
             profile = own
         if options:
             self.plan, self.heuristic = make_plan(view.traits, options)
         else:
             self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
+        self.profile = profile
         if profile is not None:
-            self.profile = profile
             self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
 
     @property
@@ -79,12 +85,13 @@ class Query:
         # Kernels hold only the addresses of the first two.
         self.book, self.records, self.version = book, view.tables.records, view.version
         space.world = world = view.topology
-        space.problem, space.advance = scratch.problem, _advance[type(world)]
+        space.problem = problem = scratch.problem
+        space.advance = _advance[type(world)]
         table, reach = scratch.one_goal, 0.0
         if type(goal) is GoalSet:
             table, reach = goal.table or table, goal.reach
             goal = NO_NODE if goal.table else goal.first
-        _pose[PathProblem](scratch.problem, book, self.records, table, self.start, goal, reach)
+        _pose[PathProblem](problem, book, self.records, table, self.start, goal, reach)
         if self.heuristic:
             space.ask = Asker(self, self.heuristic, space)
 

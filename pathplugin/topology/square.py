@@ -45,12 +45,7 @@ class Square(Lattice):
         self.directions = _directions(diagonal_cost, nudged)
 
     def traits(self) -> Traits:
-        if self.diagonal == NEVER:
-            return Traits(True, _METRICS)
-        discount = min(1, self.diagonal_cost / math.sqrt(2))
-        return Traits(
-            True, _METRICS, frozenset([MANHATTAN]), discount, self.diagonal_cost not in _NUDGED
-        )
+        return _traits(self.diagonal, self.diagonal_cost)
 
     def aspect(self) -> tuple[float, float]:
         return 1, 1
@@ -209,3 +204,11 @@ def _directions(diagonal_cost: float, nudged: float) -> NDArray[Any]:
         (dx, dy, *((diagonal_cost, nudged) if dx and dy else (1, 1))) for dx, dy in _CLOCKWISE
     ]
     return directions
+
+
+@functools.lru_cache(maxsize=16)
+def _traits(diagonal: int, diagonal_cost: float) -> Traits:
+    if diagonal == NEVER:
+        return Traits(True, _METRICS)
+    discount = min(1, diagonal_cost / math.sqrt(2))
+    return Traits(True, _METRICS, frozenset([MANHATTAN]), discount, diagonal_cost not in _NUDGED)

@@ -1,5 +1,6 @@
 """A grid of square cells."""
 
+import functools
 import math
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ _RULES = {
     "one_corner": square.ONE_CORNER,
     "always": square.ALWAYS,
 }
+_blank = functools.lru_cache(maxsize=8)(square.Square)  # a roguelike makes a grid every turn
 
 
 class Grid(CellWorld):
@@ -59,7 +61,9 @@ class Grid(CellWorld):
         return self._diagonal_cost
 
     def _make_topology(self) -> square.Square:
-        return square.Square(self.width, self.height, _RULES[self._diagonal], self._diagonal_cost)
+        return _blank(
+            self._width, self._height, _RULES[self._diagonal], self._diagonal_cost
+        ).clone()
 
     def _shape_options(self) -> dict[str, Any]:
         return {"diagonal": self._diagonal, "diagonal_cost": self._diagonal_cost}

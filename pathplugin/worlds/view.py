@@ -26,11 +26,10 @@ class LinkDetails(NamedTuple):
 
 
 class View:
-    key: ProfileKey | None = None  # None for the world's own costs
-
     def __init__(self, topology: Topology) -> None:
         self.topology, self.tables = topology, Tables(topology)
-        self.traits = topology.traits()
+        self.key: ProfileKey | None = None  # None for the world's own costs
+        self.traits, self.node_length = topology.traits(), topology.NODE_LENGTH
         self.default_plan: Any = None  # searches keep it here, as a look-up would slow them
         self.schedulers: Collection[object] = ()  # while there are any, only they change its tables
         self.is_filled = True  # until it is, the topology must not be searched
