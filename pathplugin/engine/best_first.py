@@ -30,7 +30,7 @@ NO_LIMIT = 1 << 62
 LAST_STAMP = 1 << 30
 MOST_SUCCESSORS = 272  # that a problem may list for one node, besides its edges
 IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
-_EDGES_PER_WORK, _FREE_SKIPS = 4, 8
+_EDGES_PER_WORK, _FREE_SKIPS = 4, 1024
 # For each step's cost. The frontier's ring should span the usual rise of a key, and no more.
 _EVEN_BUCKETS, _UNEVEN_BUCKETS = 512.0, 128.0
 
@@ -116,7 +116,7 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
         label = label_of(world, labels, node)
         if label.stamp != labels.stamp:  # an entry that a cheaper one has overtaken
             overtaken += 1
-            search.work += overtaken > _FREE_SKIPS
+            search.work += (overtaken > _FREE_SKIPS) & overtaken  # half a node each
             continue
         if search.expanded >= search.node_limit:
             queue.push(frontier, key, node)
