@@ -2,11 +2,11 @@
 
 from pathplugin.accelerators import first_moves
 from pathplugin.accelerators.jump_points.jumping import list_jumps, retrace_jump
-from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
+from pathplugin.accelerators.jump_points.table import WIDEST_RATIO, onward_slot
 from pathplugin.accelerators.tables import Records
-from pathplugin.engine.best_first import Search
+from pathplugin.engine.best_first import Problem, Search
 from pathplugin.engine.labels import Label, arrival_in
-from pathplugin.jit import Int32, Span, kernel, variant_of
+from pathplugin.jit import Int32, Span, kernel, prefetch_item, variant_of
 from pathplugin.topology.base import Box, Topology
 from pathplugin.topology.graph import Network
 from pathplugin.topology.lattice import EVERY_MOVE
@@ -25,13 +25,19 @@ def on_offer(world: Topology, tables: Records, start: int, goal: int) -> int:
 
 @kernel
 def list_shortcuts(
-    world: Topology, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
-) -> int:
+    world: Topology, problem: Problem, tables: Records, search: Search, box: Box,
+    goal: int, node: int, label: Label,
+) -> int:  # fmt: skip
     """List a node's far successors, given a box round the targets.
 
     Returns a cursor over the steps that they do not stand in for.
     """
     return world.ways_from(node)
+
+
+@kernel
+def prefetch_shortcuts(world: Topology, tables: Records, node: int) -> None:
+    """Start fetching what `list_shortcuts` will read."""
 
 
 @kernel
@@ -50,12 +56,20 @@ def _jumps_on_offer(world: Square, tables: Records, start: int, goal: int) -> in
 
 @variant_of(list_shortcuts)
 def _list_jumps(
-    world: Square, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
-) -> int:
+    world: Square, problem: Problem, tables: Records, search: Search, box: Box,
+    goal: int, node: int, label: Label,
+) -> int:  # fmt: skip
     if label.cost > world.min_cost * WIDEST_RATIO:
         return world.ways_from(node)
-    list_jumps(world, tables.jump_points, search, box, node, label.cost, arrival_in(label.origin))
+    list_jumps(
+        world, problem, tables.jump_points, search, box, node, label.cost, arrival_in(label.origin)
+    )
     return world.ways_from(node) & ~EVERY_MOVE if world.has_edges else 0
+
+
+@variant_of(prefetch_shortcuts)
+def _prefetch_jumps(world: Square, tables: Records, node: int) -> None:
+    prefetch_item(tables.jump_points.onward, onward_slot(node, 0))
 
 
 @variant_of(retrace)
@@ -71,7 +85,8 @@ def _first_moves_on_offer(world: Network, tables: Records, start: int, goal: int
 
 @variant_of(list_shortcuts)
 def _follow_first_moves(
-    world: Network, tables: Records, search: Search, box: Box, goal: int, node: int, label: Label
-) -> int:
+    world: Network, problem: Problem, tables: Records, search: Search, box: Box,
+    goal: int, node: int, label: Label,
+) -> int:  # fmt: skip
     first_moves.follow(world, tables.first_moves, search, node, goal)
     return 0

@@ -50,7 +50,7 @@ class Tables:
         self._world = world
         self.lock = threading.RLock()  # whoever holds it may read them without the GIL
         self.searched = 0  # the work of all accelerated searches
-        self.readied = 0  # counts the tables that have become ready
+        self.readied = 0  # counts the times that a table has become ready
         self._searched_when_invested = self._searched_when_told = 0
         self.discard()
 
@@ -61,6 +61,7 @@ class Tables:
     def discard(self) -> None:
         self._accelerators: dict[str, Accelerator] = {}
         self.records, self.due_from = _NOTHING_READY, 0.0
+        self.built: set[str] = set()  # the accelerators that have ever been ready
         self.is_edited = False  # since the accelerators were made
 
     def note(self, edit: Edit) -> None:
@@ -102,8 +103,9 @@ class Tables:
         self.doubt_components()
         for accelerator in self._accelerators.values():
             accelerator.searched += 1 << 62 if accelerator.price < math.inf else 0
-        while self.upkeep(LONGEST_SLICE):
-            pass
+        for with_slow_tables in (False, True):  # so each begins unhurried: see `memory.table`
+            while self.upkeep(LONGEST_SLICE, with_slow_tables=with_slow_tables):
+                pass
         self.forget_searches()
 
     def forget_searches(self) -> None:
@@ -122,13 +124,15 @@ class Tables:
             if accelerator.searched >= accelerator.price:
                 accelerator.rebuild()
         work = 0
-        for accelerator in self._accelerators.values():
+        for name, accelerator in self._accelerators.items():
             while accelerator.is_due:
                 must_wait = accelerator.is_slow and not with_slow_tables
                 if work >= budget or must_wait or (accelerator.is_outrun and not is_spare):
                     return work
                 work += accelerator.work(budget - work) + CALL_WORK
-                self.readied += not accelerator.is_due
+                if not accelerator.is_due:
+                    self.readied += 1
+                    self.built.add(name)
         unpaid = (each.price - each.searched for each in self._accelerators.values())
         self.due_from = self.searched + min(unpaid)
         return work

@@ -75,6 +75,14 @@ class Problem(Struct):
         list_steps(world, self, search, node, label.cost, world.ways_from(node))
 
     @kernel
+    def expect(self, world: Topology, search: Search, node: int) -> None:
+        """Start fetching what relaxing a successor will read, while others are being listed."""
+
+    @kernel
+    def prepare(self, world: Topology, node: int) -> None:
+        """Start fetching what expanding a node will read."""
+
+    @kernel
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
         """Whether a successor replaces its node's label."""
         is_seen = label.stamp >= search.labels.stamp
@@ -113,6 +121,7 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
             return PAUSED
 
         search.key, search.node = key, node = queue.pop(frontier)
+        problem.prepare(world, node)
         label = label_of(world, labels, node)
         if label.stamp != labels.stamp:  # an entry that a cheaper one has overtaken
             overtaken += 1
@@ -173,6 +182,7 @@ def list_steps(
         edges += by_edge
         if not by_edge or price < math.inf:
             offer(search, step.node, cost + price, node, step.direction)
+            problem.expect(world, search, step.node)
     search.work += edges // _EDGES_PER_WORK
     return edges // _EDGES_PER_WORK
 

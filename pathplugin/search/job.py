@@ -31,7 +31,8 @@ _guess_work = stages.guess_work.by_class  # type: ignore[attr-defined]
 class _Progress:
     """What has happened to a search that did not end in its first slice."""
 
-    readied: int  # the tables' count, when it last looked
+    readied: int  # the tables' counts, when it last looked
+    built: int
     spent: int = 0
     edits: int = 0
     upgrades: int = 0
@@ -103,7 +104,8 @@ class PathJob(Query):
         return chunks
 
     def _pause(self, space: Workspace, work: int) -> int:
-        self._progress = self._progress or _Progress(self.view.tables.readied)
+        tables = self.view.tables
+        self._progress = self._progress or _Progress(tables.readied, len(tables.built))
         self._progress.spent += work
         self.report(work, space.scratch.problem)
         self.space = space
@@ -114,7 +116,10 @@ class PathJob(Query):
     ) -> Task[PathResult] | None:
         """Returns a task, if one is to take the search over."""
         tables, plan, problem = self.view.tables, self.plan, space.scratch.problem
-        uses_tables, spent = plan.book.rules.uses_tables, progress.spent
+        uses_tables = plan.book.rules.uses_tables
+        if uses_tables and progress.built < len(tables.built):  # it may be quick now
+            progress.built, progress.spent, progress.edits = len(tables.built), 0, 0
+        spent = progress.spent
         if progress.outlasting and not (uses_tables and 4 * spent <= budget):
             return progress.outlasting
         if progress.outlasting or self.version != self.view.version:

@@ -2,7 +2,7 @@
 
 import math
 
-from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts
+from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, prefetch_shortcuts
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
@@ -62,7 +62,7 @@ class PathProblem(Problem):
         targets, rules, arrival = self.targets, self.rules, arrival_in(label.origin)
         if self.shortcuts != NONE:
             goal = targets.table.goals[0].node
-            ways = list_shortcuts(world, self.tables, search, targets.box, goal, node, label)
+            ways = list_shortcuts(world, self, self.tables, search, targets.box, goal, node, label)
         else:
             ways = world.ways_from(node)
             if arrival < BY_EDGE and not self.is_repairable:
@@ -72,13 +72,20 @@ class PathProblem(Problem):
         extra_work = list_steps(world, self, search, node, label.cost, ways)
         if targets.bound.uses_tables():
             search.work += extra_work + (world.HAS_CELLS and self.shortcuts == NONE)
-            for index in range(search.listed):
-                targets.bound.prefetch(search.successors[index].node)
-        if self.shortcuts != NONE or not world.HAS_CELLS:  # they lie far apart
-            for index in range(search.listed):
-                prefetch_label(world, search.labels, search.successors[index].node)
         if self.random:
             _shuffle(self, search)
+
+    @kernel
+    def expect(self, world: Topology, search: Search, node: int) -> None:
+        if self.targets.bound.uses_tables():
+            self.targets.bound.prefetch(node)
+        if self.shortcuts != NONE or not world.HAS_CELLS:  # they lie far apart
+            prefetch_label(world, search.labels, node)
+
+    @kernel
+    def prepare(self, world: Topology, node: int) -> None:
+        if self.shortcuts != NONE:
+            prefetch_shortcuts(world, self.tables, node)
 
     @kernel
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:

@@ -13,7 +13,7 @@ from pathplugin.accelerators.jump_points.table import (
     run_slot,
     sides_of,
 )
-from pathplugin.engine.best_first import MOST_SUCCESSORS, Search, offer
+from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
 from pathplugin.jit import Int32, Span, kernel, lowest_bit
 from pathplugin.topology.base import BY_EDGE, Box
 from pathplugin.topology.lattice import EVERY_MOVE
@@ -26,8 +26,9 @@ _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 
 @kernel
 def list_jumps(
-    world: Square, table: JumpTable, search: Search, box: Box, node: int, cost: float, arrival: int
-) -> None:
+    world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
+    node: int, cost: float, arrival: int,
+) -> None:  # fmt: skip
     (x, y), moves, swept = world.cell_of(node), EVERY_MOVE, 0
     if arrival < BY_EDGE and not _is_inside(box, x, y):
         moves = table.onward[onward_slot(node, arrival)]
@@ -37,9 +38,9 @@ def list_jumps(
         direction = lowest_bit(moves)
         moves &= moves - 1
         if is_swept(world, direction):
-            swept += _sweep(world, table, search, box, node, x, y, cost, direction)
+            swept += _sweep(world, problem, table, search, box, node, x, y, cost, direction)
         else:
-            _run(world, table, search, box, node, x, y, cost, direction)
+            _run(world, problem, table, search, box, node, x, y, cost, direction)
     search.work += (swept + search.listed) * (4 if world.size > _CACHED_CELLS else 3) >> 2
 
 
@@ -50,7 +51,7 @@ def _is_inside(box: Box, x: int, y: int) -> bool:
 
 @kernel
 def _run(
-    world: Square, table: JumpTable, search: Search, box: Box,
+    world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
     parent: int, x: int, y: int, cost: float, direction: int,
 ) -> None:  # fmt: skip
     step, node = world.directions[direction], y * world.width + x
@@ -66,11 +67,12 @@ def _run(
         offset = offset_of(world, direction)
         cost += distance * world.cost_of_open(node + offset)
         offer(search, node + distance * offset, cost, parent, direction)
+        problem.expect(world, search, node + distance * offset)
 
 
 @kernel
 def _sweep(
-    world: Square, table: JumpTable, search: Search, box: Box,
+    world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
     parent: int, x: int, y: int, cost: float, direction: int,
 ) -> int:  # fmt: skip
     """Returns the work, in stops."""
@@ -94,11 +96,12 @@ def _sweep(
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
         if ends:
             offer(search, node, cost, parent, direction)
+            problem.expect(world, search, node)
         else:
             if onward >> left & 1:
-                _run(world, table, search, box, parent, x, y, cost, left)
+                _run(world, problem, table, search, box, parent, x, y, cost, left)
             if onward >> right & 1:
-                _run(world, table, search, box, parent, x, y, cost, right)
+                _run(world, problem, table, search, box, parent, x, y, cost, right)
         if ends or not onward >> direction & 1:
             return stops + swept // 8
 
