@@ -77,8 +77,8 @@ def follow(world: Network, table: FirstMoveTable, search: Search, node: int, goa
         edge = _edge_to(world, node, world.edges.first[parent] + (move >> _NODE_BITS))
         cost, steps = cost + world.edges.table[edge].cost, steps + 1
         if node == goal:
-            offer(search, node, cost, parent, BY_EDGE)
-        elif take_page(world, search.labels, node):  # so small a graph needs no second chunk
+            offer(world, search, node, cost, parent, BY_EDGE)
+        elif take_page(search.labels, world.page_of(node)[0]):  # one chunk holds so small a graph
             label = label_of(world, search.labels, node)
             label.cost, label.origin = cost, origin_of(parent, BY_EDGE)
             label.stamp = search.labels.stamp + 1

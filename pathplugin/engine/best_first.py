@@ -16,6 +16,7 @@ from pathplugin.engine.labels import (
     Label,
     Labels,
     forget_all,
+    label_in,
     label_of,
     origin_of,
     take_page,
@@ -42,6 +43,8 @@ class Successor(Struct):
     cost: float
     node: Int32
     origin: Int32
+    page: Int32  # of its label: working that out later would hold the loop up
+    place: Int32
 
 
 @struct
@@ -148,10 +151,10 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
     while search.relaxed < search.listed:
         successor = search.successors[search.relaxed]
         node, cost = successor.node, successor.cost
-        if not take_page(world, labels, node):
+        if not take_page(labels, successor.page):
             return NEEDS_PAGES
         search.relaxed += 1
-        label = label_of(world, labels, node)
+        label = label_in(labels, successor.page, successor.place)
         if problem.accepts(world, search, successor, label):
             label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
             key = problem.key(world, search, node, cost)
@@ -163,10 +166,13 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
 
 
 @kernel
-def offer(search: Search, node: int, cost: float, parent: int, arrival: int) -> None:
+def offer(
+    world: Topology, search: Search, node: int, cost: float, parent: int, arrival: int
+) -> None:
     """List a successor."""
     successor = search.successors[search.listed]
     successor.node, successor.cost, successor.origin = node, cost, origin_of(parent, arrival)
+    successor.page, successor.place = world.page_of(node)
     search.listed += 1
 
 
@@ -181,7 +187,7 @@ def list_steps(
         price, by_edge = problem.price(world, node, step), step.direction == BY_EDGE
         edges += by_edge
         if not by_edge or price < math.inf:
-            offer(search, step.node, cost + price, node, step.direction)
+            offer(world, search, step.node, cost + price, node, step.direction)
             problem.expect(world, search, step.node)
     search.work += edges // _EDGES_PER_WORK
     return edges // _EDGES_PER_WORK

@@ -91,7 +91,7 @@ def _begin(world: Topology, search: Search, unit: float) -> bool:
 def _list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int32]) -> None:
     for index in range(len(nodes)):
         if problem.may_start_at(world, nodes[index]):
-            offer(search, nodes[index], 0.0, nodes[index], AS_ROOT)
+            offer(world, search, nodes[index], 0.0, nodes[index], AS_ROOT)
 
 
 @entry

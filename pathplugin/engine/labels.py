@@ -45,6 +45,11 @@ label_at = viewer(Label)
 def label_of(world: Topology, labels: Labels, node: int) -> Label:
     """The label of a node whose page has been taken."""
     page, place = world.page_of(node)
+    return label_in(labels, page, place)
+
+
+@kernel
+def label_in(labels: Labels, page: int, place: int) -> Label:
     return label_at(labels.pages[page] + place * LABEL_BYTES)
 
 
@@ -61,9 +66,8 @@ def prefetch_label(world: Topology, labels: Labels, node: int) -> None:
 
 
 @kernel
-def take_page(world: Topology, labels: Labels, node: int) -> bool:
-    """Make sure that a node has a label. Returns False if that needs another chunk."""
-    page, _ = world.page_of(node)
+def take_page(labels: Labels, page: int) -> bool:
+    """Make sure that a page has labels. Returns False if that needs another chunk."""
     if labels.pages[page] == 0:
         if labels.chunk_next == labels.chunk_end:
             return False

@@ -138,4 +138,4 @@ def _list_again(world: Topology, search: Search, nodes: Span[Int32]) -> None:
         if has_seen(world, search.labels, nodes[index]):
             label = label_of(world, search.labels, nodes[index])
             label.stamp, origin = UNSEEN, label.origin
-            offer(search, nodes[index], label.cost, parent_in(origin), arrival_in(origin))
+            offer(world, search, nodes[index], label.cost, parent_in(origin), arrival_in(origin))

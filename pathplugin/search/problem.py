@@ -215,4 +215,6 @@ def _shuffle(problem: PathProblem, search: Search) -> None:
         one, other = search.successors[count - 1], search.successors[problem.random % count]
         one.node, other.node = other.node, one.node
         one.cost, other.cost = other.cost, one.cost
+        one.page, other.page = other.page, one.page
+        one.place, other.place = other.place, one.place
         one.origin, other.origin = other.origin, one.origin

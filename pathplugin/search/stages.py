@@ -112,7 +112,7 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
     if problem.shortcuts == STRIDES:
         buckets = _STRIDING_BUCKETS / world.typical_cost
     restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
-    offer(search, targets.start, 0.0, targets.start, AS_ROOT)
+    offer(world, search, targets.start, 0.0, targets.start, AS_ROOT)
     problem.forget_closest()
     _take_aim(world, problem)
 

@@ -66,7 +66,7 @@ def _run(
     if distance > 0:
         offset = offset_of(world, direction)
         cost += distance * world.cost_of_open(node + offset)
-        offer(search, node + distance * offset, cost, parent, direction)
+        offer(world, search, node + distance * offset, cost, parent, direction)
         problem.expect(world, search, node + distance * offset)
 
 
@@ -95,7 +95,7 @@ def _sweep(
         ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
         if ends:
-            offer(search, node, cost, parent, direction)
+            offer(world, search, node, cost, parent, direction)
             problem.expect(world, search, node)
         else:
             if onward >> left & 1:

@@ -68,7 +68,7 @@ def _list_roots(world: Topology, problem: _Lowering, search: Search, nodes: Span
         node = nodes[index]
         distance = problem.table.distances[problem.slot(node)]
         if world.costs[node] < math.inf and distance < UNREACHED:
-            offer(search, node, distance + 0.0, node, AS_ROOT)
+            offer(world, search, node, distance + 0.0, node, AS_ROOT)
 
 
 @entry
