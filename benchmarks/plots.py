@@ -6,6 +6,8 @@ from matplotlib.patches import Circle
 OURS, THEIRS, OTHER_FLEET = "#1f6feb", "#9aa4b2", "#d9480f"
 OUR_COLUMNS = {
     "find_path": "pathplugin: find_path",
+    "find_paths": "pathplugin: find_paths",
+    "2 workers": "pathplugin: find_paths, 2 workers",
     "awaited": "pathplugin: request, tick and await",
     "a task each": "pathplugin: with a new task for each",
     "textbook": "pathplugin: accelerate=False, awaited",
