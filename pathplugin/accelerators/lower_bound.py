@@ -118,7 +118,10 @@ class LowerBound(Struct):
     @nan_free_kernel
     def estimate(self, world: Topology, node: int) -> float:
         """No path from this node costs less, unless the caller has named a metric that lies."""
-        landmarks, bound = self.landmarks, 0.0
-        if world.HAS_CELLS or landmarks.count < GRAPH_LANDMARKS:  # so many leave it nothing to add
+        landmarks = self.landmarks
+        if not world.HAS_CELLS and landmarks.count == GRAPH_LANDMARKS:
+            bound = landmarks.estimate(world, node)  # a straight line would add nothing
+        else:
             bound = min(self.straight_estimate(world, node), self.via_links)
-        return max(bound, landmarks.estimate(world, node)) if landmarks.count else bound
+            bound = max(bound, landmarks.estimate(world, node)) if landmarks.count else bound
+        return bound
