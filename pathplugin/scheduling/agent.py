@@ -68,7 +68,8 @@ class Agent:
     ) -> PathFuture[PathResult]:
         """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
         dispatcher = self._open_dispatcher()
-        job = PathJob(dispatcher.world, start, goal, options, self._profile, True)
+        world = dispatcher.world
+        job = getattr(world, "path_job", PathJob)(world, start, goal, options, self._profile, True)
         if len(dispatcher.queue.requests) >= FEWEST_PENDING and not options:
             return dispatcher.submit_in_company(self._account, job)
         return dispatcher.submit(self._account, job)
@@ -78,7 +79,8 @@ class Agent:
     ) -> PathFuture[Paths]:
         """Queue a `find_paths`, as one request."""
         dispatcher = self._open_dispatcher()
-        job = BatchJob(dispatcher.world, starts, goals, options, self._profile, True)
+        kind = getattr(dispatcher.world, "batch_job", BatchJob)
+        job = kind(dispatcher.world, starts, goals, options, self._profile, True)
         return dispatcher.submit(self._account, job)
 
     def request_field(

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from pathplugin.jit import load_entries
 from pathplugin.runtime import checks
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.scheduling.agent import Agent
@@ -65,8 +64,7 @@ class PathScheduler:
     def __init__(self, world: World, config: SchedulerConfig | None = None) -> None:
         check_world(world)
         config = _checked(SchedulerConfig() if config is None else config)
-        kind = type(world.views.plain.topology)
-        load_entries(kind, "runtime", "topology", "engine", "accelerators", "search")
+        world.views.plain.load_kernels()
         self._dispatcher = Dispatcher(world, config)
         self._queue = self._dispatcher.queue
         self._is_ticking = False

@@ -49,7 +49,8 @@ def find_paths(
 
     `workers` is how many threads share the searches.
     """
-    workers, job = checks.whole("workers", workers), BatchJob(world, starts, goals, options)
+    workers = checks.whole("workers", workers)
+    job: BatchJob = getattr(world, "batch_job", BatchJob)(world, starts, goals, options)
     while job.result is None:
         if job.query.builds_tables:
             job.query.invest(LONGEST_SLICE)

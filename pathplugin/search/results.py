@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.runtime import checks
-from pathplugin.topology import base
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.stored import Stored
@@ -78,7 +77,10 @@ class PathResult(Stored):
 
     @property
     def nodes(self) -> Nodes:
-        """Every step, both ends included: `(n, 2)` as x, y on a grid, `(n,)` on a graph."""
+        """Every step, both ends included: `(n, 2)` as x, y on a grid, `(n,)` on a graph.
+
+        On a mesh, they are the waypoints.
+        """
         return frozen(self._nodes)
 
     @property
@@ -86,6 +88,8 @@ class PathResult(Stored):
         """World coordinates: of every node or, with `smooth=True`, of the turning points."""
         if self._waypoints is None:
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
+            if nodes.dtype.kind == "f":  # a mesh's nodes are points already
+                return frozen(nodes)
             self._waypoints = self._attached().views.topology(self._key).waypoints(nodes)
         return frozen(self._waypoints)
 
@@ -165,7 +169,7 @@ def price_steps(
     """What each step of a path costs now (`inf` if it is not possible), and which take links."""
     costs, by_link = np.empty(len(nodes) - 1), np.empty(len(nodes) - 1, np.bool_)
     topology = world.views.topology(key, lambda: world.numbering.indices(nodes))
-    base.price_steps(topology, nodes, costs, by_link)
+    topology.price(nodes, costs, by_link)
     return costs, by_link
 
 

@@ -24,7 +24,7 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
 
     `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
     """
-    job = PathJob(world, start, goal, options)
+    job: PathJob = getattr(world, "path_job", PathJob)(world, start, goal, options)
     tables = job.view.tables
     if tables.searched >= tables.due_from:
         job.invest(LONGEST_SLICE)
@@ -71,7 +71,7 @@ class Search:
     def __init__(
         self, world: World, start: Node, goal: Any, **options: Unpack[SearchOptions]
     ) -> None:
-        self._job = PathJob(world, start, goal, options)
+        self._job = getattr(world, "path_job", PathJob)(world, start, goal, options)
 
     def step(self, max_nodes: int | None = None) -> PathStatus:
         """Do at most that much work; with no limit, finish."""
@@ -99,24 +99,14 @@ class Search:
         job = self._job
         while job.space is None:
             job.advance(0 if job.view.is_filled else LONGEST_SLICE)  # opens the start, no more
-        seen = run_to_end(export, job.space)
-        slots = np.flatnonzero(seen.costs < np.inf)
-        nodes, g = seen.nodes(slots), seen.costs[slots]
-        h, closed = np.empty(len(slots)), np.empty(len(slots), np.bool_)
-        describe(job.space.world, job.space.problem, job.space.search, nodes, h, closed)
-        if isinstance(job.space.ask, Asker):
-            h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
-        rules = job.space.scratch.problem.rules
+        nodes, parents, g, h, closed = getattr(type(job), "labelled", _labelled)(job)
+        rules = job.space.problem.rules  # type: ignore[attr-defined]
         f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
         order = np.lexsort((h, f.round(9)))
-        cells, parents = (
-            job.world.numbering.nodes(nodes),
-            job.world.numbering.nodes(seen.parents[slots]),
-        )
         closed = closed[order]
         return Snapshot(
             *(
-                NodeSet(cells[i], parents[i], g[i], h[i], f[i])
+                NodeSet(nodes[i], parents[i], g[i], h[i], f[i])
                 for i in (order[~closed], order[closed])
             )
         )
@@ -124,3 +114,15 @@ class Search:
     def __del__(self) -> None:
         if hasattr(self, "_job"):
             self._job.release()
+
+
+def _labelled(job: PathJob) -> tuple[NDArray[Any], ...]:
+    """Each node that a search has seen, with its parent, `g`, `h` and whether it is closed."""
+    assert job.space
+    seen, name = run_to_end(export, job.space), job.world.numbering.nodes
+    slots = np.flatnonzero(seen.costs < np.inf)
+    nodes, h, closed = seen.nodes(slots), np.empty(len(slots)), np.empty(len(slots), np.bool_)
+    describe(job.space.world, job.space.problem, job.space.search, nodes, h, closed)
+    if isinstance(job.space.ask, Asker):
+        h[:] = [*map(job.space.ask.estimate, nodes.tolist())]
+    return name(nodes), name(seen.parents[slots]), seen.costs[slots], h, closed

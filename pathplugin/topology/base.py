@@ -112,6 +112,10 @@ class Topology(Struct):
         """Where an agent stands, in the game's coordinates, at nodes as users write them."""
         raise NotImplementedError
 
+    def price(self, nodes: Nodes, costs: NDArray[np.float64], by_link: NDArray[np.bool_]) -> None:
+        """Fill in what each step between nodes, as users write them, costs now."""
+        price_steps(self, nodes, costs, by_link)
+
     def unscale(self, point: Any, distance: float) -> tuple[tuple[float, ...], float]:
         """A point and a distance in the game's coordinates, in the units of `position`."""
         raise NotImplementedError

@@ -19,3 +19,4 @@ class Edit(NamedTuple):
     closed: bool
     undercuts: bool  # it lowered `min_cost` or eased a link, so that a heuristic may be too high
     costs_before: NDArray[np.float64] | None = None  # of every cell, if it changed a large part
+    bounds: tuple[float, float, float, float] | None = None  # on a mesh, in place of any nodes

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.accelerators.tables import Tables
+from pathplugin.jit import load_entries
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.topology.base import Topology
 from pathplugin.topology.edits import Edit
@@ -41,6 +42,10 @@ class View:
     @property
     def is_due(self) -> bool:
         return not self.is_filled or self.tables.is_due
+
+    def load_kernels(self) -> None:
+        """Compile or load all that a search can need, so that no frame has to."""
+        load_entries(type(self.topology), "runtime", "topology", "engine", "accelerators", "search")
 
     def terrain(self) -> tuple[NDArray[np.int16], NDArray[np.float64]]:
         """Each cell's terrain code, and this view's own cost for each code, if it has any."""

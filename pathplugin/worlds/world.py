@@ -12,7 +12,10 @@ from pathplugin.worlds.views import Views
 
 
 class World(Stored, ABC):
-    """The base of `Grid`, `HexGrid` and `Graph`."""
+    """The base of `Grid`, `HexGrid`, `Graph` and `NavMesh`.
+
+    A mesh's nodes have no numbers, so it names classes of its own as `path_job` and `batch_job`.
+    """
 
     # Ours are slots, so that `vars(world)` holds only a game's attributes, which are stored too.
     __slots__ = ("__dict__", "__weakref__", "numbering", "views")
@@ -46,6 +49,6 @@ class World(Stored, ABC):
 def check_world(world: object) -> None:
     if not isinstance(world, World):
         raise TypeError(
-            f"world must be a Grid, a HexGrid or a Graph, not {type(world).__name__}: "
+            f"world must be a Grid, a HexGrid, a Graph or a NavMesh, not {type(world).__name__}: "
             "wrap an array of costs as Grid(costs)"
         )
