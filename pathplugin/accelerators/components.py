@@ -29,6 +29,7 @@ class Forest(Struct):
     pages: Span[Int32]
     planted: int  # how many nodes it holds so far
     ready: bool
+    needs_both_ways: bool  # a step that leads only one way joins nothing
 
 
 class Components(Accelerator):
@@ -134,7 +135,8 @@ def _join_to_neighbours(world: Topology, forest: Forest, nodes: Span[Int32]) -> 
         while ways:
             step, ways = world.next_step(node, ways)
             is_joined = step.node >= forest.planted or forest.parents[step.node] == root
-            if not is_joined and min(step.cost, step.cost_back) < math.inf:
+            open_ways = (step.cost < math.inf) + (step.cost_back < math.inf)
+            if not is_joined and open_ways > forest.needs_both_ways:
                 root = _unite(forest, root, component_of(forest, step.node))
         forest.pages[world.page_of(node)[0]] = _MIXED
 

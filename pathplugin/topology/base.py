@@ -30,9 +30,10 @@ from pathplugin.jit import Int32, Span, Struct, entry, kernel, nan_free_kernel, 
 from pathplugin.runtime.checks import HIGHEST_COST
 from pathplugin.topology.edges import Edges
 from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.overlay import NO_OVERLAY, Overlay
 
 # Metrics. `WALKING` is the tightest that no path of a world's own steps undercuts.
-ZERO, WALKING, EUCLIDEAN, MANHATTAN, OCTILE = range(5)
+ZERO, WALKING, EUCLIDEAN, MANHATTAN, OCTILE, CHEBYSHEV = range(6)
 BY_EDGE = 8  # as the direction of a step
 
 PAGE_SHIFT = 3
@@ -90,11 +91,12 @@ class Topology(Struct):
     typical_cost: float
     has_edges: bool
     edges: Edges
+    overlay: Overlay  # only a search's own clone has one that is on
 
     def __init__(self, width: int, height: int) -> None:
         reciprocal, pages_wide = -(-(1 << _RECIPROCAL_BITS) // width), -(-width // PAGE_SIDE)
         super().__init__(width, height, width * height, reciprocal, pages_wide)
-        self.min_cost, self.typical_cost = HIGHEST_COST, 1
+        self.min_cost, self.typical_cost, self.overlay = HIGHEST_COST, 1, NO_OVERLAY
 
     @property
     def page_count(self) -> int:
@@ -213,12 +215,50 @@ def distance_to(world: Topology, metric: int, node: int, x: float, y: float, z: 
     return world.measure(metric, abs(x - here_x), abs(y - here_y), abs(z - here_z))
 
 
+@kernel
+def is_open(world: Topology, node: int) -> bool:
+    return world.costs[node] < math.inf and not world.overlay.avoids(node)
+
+
+@kernel
+def extra_cost(world: Topology, node: int) -> float:
+    """What an overlay adds to the cost of an open node. Grids replace this and the next two."""
+    return world.overlay.extra[node] if node < len(world.overlay.extra) else 0.0
+
+
+@kernel
+def overlaid_ways(world: Topology, node: int) -> int:
+    """`ways_from`, for a world with an overlay."""
+    return world.ways_from(node)
+
+
+@kernel
+def overlaid_step(world: Topology, node: int, ways: int) -> tuple[Step, int]:
+    """`next_step`, for a world with an overlay."""
+    step, ways = world.next_step(node, ways)
+    toll = math.inf if world.overlay.avoids(step.node) else 0.0
+    cost = step.cost + toll + extra_cost(world, step.node)
+    back = step.cost_back + toll + extra_cost(world, node)
+    return Step(step.node, step.direction, cost, back, cost), ways
+
+
+@kernel
+def own_ways(world: Topology, node: int) -> int:
+    """With `own_step`, a node's steps whether or not there is an overlay. Hot loops test once."""
+    return overlaid_ways(world, node) if world.overlay.is_on else world.ways_from(node)
+
+
+@kernel
+def own_step(world: Topology, node: int, ways: int) -> tuple[Step, int]:
+    return overlaid_step(world, node, ways) if world.overlay.is_on else world.next_step(node, ways)
+
+
 @routine
 def step_between(world: Topology, node: int, target: int) -> tuple[float, bool]:
     """The cost of the cheapest step to a node, which may be infinite, and whether it is a link."""
-    cost, by_edge, ways = math.inf, False, world.ways_from(node)
+    cost, by_edge, ways = math.inf, False, own_ways(world, node)
     while ways:
-        step, ways = world.next_step(node, ways)
+        step, ways = own_step(world, node, ways)
         if step.node == target and step.cost < cost:
             cost, by_edge = step.cost, step.direction == BY_EDGE
     return cost, by_edge and world.HAS_CELLS
@@ -236,9 +276,9 @@ def price_steps(
 
 @kernel
 def can_leave(world: Topology, node: int) -> bool:
-    ways = world.ways_from(node)
+    ways = own_ways(world, node)
     while ways:
-        step, ways = world.next_step(node, ways)
+        step, ways = own_step(world, node, ways)
         if step.cost < math.inf:
             return True
     return False

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pathplugin.jit import Int32, Span, entry, kernel, nan_free_kernel, struct
 from pathplugin.topology.base import (
     BY_EDGE,
+    CHEBYSHEV,
     EUCLIDEAN,
     MANHATTAN,
     PAGE_SHIFT,
@@ -71,6 +72,8 @@ class Network(Topology):
     def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
         if metric == MANHATTAN:
             return dx + dy + dz
+        if metric == CHEBYSHEV:
+            return max(max(dx, dy), dz)
         return 0.0 if metric == ZERO else math.sqrt(dx * dx + dy * dy + dz * dz)
 
     @kernel
