@@ -32,8 +32,8 @@ class Accelerator(ABC):
         return self.building is not None
 
     @property
-    def is_outrun(self) -> bool:
-        """Whether edits undo its work so fast that it should take no budget from searches."""
+    def can_wait(self) -> bool:
+        """Whether what is due should take no budget from searches."""
         return False
 
     @property
@@ -48,6 +48,12 @@ class Accelerator(ABC):
     @abstractmethod
     def note(self, edit: Edit) -> None:
         """Hear of an edit that has just been made, and stop being trusted if need be."""
+
+    def move_to(self, world: Topology) -> None:
+        """Follow a copy of its world from now on."""
+        self.world = world
+        if self.building:
+            self.rebuild()
 
     def work(self, budget: int) -> int:
         """Do about this much of what is due, and return the work."""

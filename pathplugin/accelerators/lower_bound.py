@@ -65,6 +65,18 @@ class LowerBound(Struct):
         self.via_links = 0.0 if world.has_links() else math.inf
         self.clear()
 
+    @kernel
+    def allow_slack(self) -> None:
+        """After a `reset` that uses tables: also use those that await repair.
+
+        The bound is then admissible but not consistent, so a search must reopen nodes.
+        """
+        self.landmarks.allow_slack()
+
+    @kernel
+    def has_slack(self) -> bool:
+        return self.landmarks.has_slack
+
     @routine
     def clear(self) -> None:
         self.extent.clear()
@@ -105,7 +117,7 @@ class LowerBound(Struct):
     @kernel
     def is_complete(self, tables: Records) -> bool:
         """Whether all of the tables hold all that they ever will for it."""
-        return 0 < tables.landmarks.ready == tables.landmarks.per_node
+        return 0 < tables.landmarks.placed == tables.landmarks.per_node
 
     @kernel
     def prefetch(self, node: int) -> None:
@@ -119,7 +131,7 @@ class LowerBound(Struct):
     def estimate(self, world: Topology, node: int) -> float:
         """No path from this node costs less, unless the caller has named a metric that lies."""
         landmarks = self.landmarks
-        if not world.HAS_CELLS and landmarks.count == GRAPH_LANDMARKS:
+        if not world.HAS_CELLS and landmarks.count == GRAPH_LANDMARKS and not self.has_slack():
             bound = landmarks.estimate(world, node)  # a straight line would add nothing
         else:
             bound = min(self.straight_estimate(world, node), self.via_links)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from typing import Any, ClassVar
 
 from pathplugin.accelerators.base import Accelerator
 from pathplugin.accelerators.components import Components, Forest
@@ -29,22 +30,12 @@ class Records(Struct):
     first_moves: FirstMoveTable
 
 
-def _make_accelerators(world: Topology) -> dict[str, Accelerator]:
-    """In the order in which they are built."""
-    components = Components(world)
-    return {
-        "components": components,
-        "jump_points": JumpPoints(world),
-        "landmarks": Landmarks(world, components.record),
-        "first_moves": FirstMoves(world),
-    }
-
-
-_NOTHING_READY = Records(**{name: field.annotation() for name, field in Records.fields.items()})
-
-
 class Tables:
     """Accelerators are made on first need, so a world that is searched once pays nothing."""
+
+    NOTHING_READY: ClassVar[Any] = Records(
+        **{name: field.annotation() for name, field in Records.fields.items()}
+    )
 
     def __init__(self, world: Topology) -> None:
         self._world = world
@@ -58,9 +49,27 @@ class Tables:
     def is_due(self) -> bool:
         return self.searched >= self.due_from
 
+    @staticmethod
+    def make_accelerators(world: Any) -> tuple[Any, dict[str, Accelerator]]:
+        """Their records, and they themselves in the order in which they are built."""
+        components = Components(world)
+        made: dict[str, Accelerator] = {
+            "components": components,
+            "jump_points": JumpPoints(world),
+            "landmarks": Landmarks(world, components.record),
+            "first_moves": FirstMoves(world),
+        }
+        return Records(**{name: each.record for name, each in made.items()}), made
+
+    def move_to(self, world: Topology) -> None:
+        """Follow an exact copy of the world from now on."""
+        self._world, self.due_from = world, 0
+        for accelerator in self._accelerators.values():
+            accelerator.move_to(world)
+
     def discard(self) -> None:
         self._accelerators: dict[str, Accelerator] = {}
-        self.records, self.due_from = _NOTHING_READY, 0.0
+        self.records, self.due_from = self.NOTHING_READY, 0.0
         self.built: set[str] = set()  # the accelerators that have ever been ready
         self.is_edited = False  # since the accelerators were made
 
@@ -127,7 +136,7 @@ class Tables:
         for name, accelerator in self._accelerators.items():
             while accelerator.is_due:
                 must_wait = accelerator.is_slow and not with_slow_tables
-                if work >= budget or must_wait or (accelerator.is_outrun and not is_spare):
+                if work >= budget or must_wait or (accelerator.can_wait and not is_spare):
                     return work
                 work += accelerator.work(budget - work) + CALL_WORK
                 if not accelerator.is_due:
@@ -138,8 +147,8 @@ class Tables:
         return work
 
     def _start(self) -> None:
-        world, made = self._world, _make_accelerators(self._world)
-        self.records = Records(**{name: each.record for name, each in made.items()})
+        world = self._world
+        self.records, made = self.make_accelerators(world)
         self._accelerators = {name: each for name, each in made.items() if each.suits(world)}
         for accelerator in self._accelerators.values():
             if accelerator.starts_at_once:

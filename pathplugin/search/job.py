@@ -1,8 +1,9 @@
 """A path search from first node to result, through whatever happens to the world meanwhile.
 
-An edit restarts the search while that is cheap. Otherwise it goes on without shortcuts, and is
-repaired (see `outlasting.py`). A search that began without tables also restarts when they are
-ready, as that is far quicker than finishing without them.
+It ignores edits that are too far out of its way to matter (see `horizon.py`). Any other restarts it
+while that is cheap. Otherwise it goes on without shortcuts, and is repaired (see `outlasting.py`).
+A search that began without tables also restarts when they are ready, as that is far quicker than
+finishing without them.
 """
 
 from dataclasses import dataclass
@@ -10,16 +11,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.shortcuts import STRIDES
 from pathplugin.engine import workspace
-from pathplugin.engine.best_first import NEEDS_PAGES, PAUSED
+from pathplugin.engine.best_first import NEEDS_PAGES, NO_LIMIT, PAUSED
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import Task
 from pathplugin.search import stages
+from pathplugin.search.answer import COMPLETE
 from pathplugin.search.goals import GoalSet
+from pathplugin.search.horizon import Horizon
 from pathplugin.search.outlasting import outlast_edits
 from pathplugin.search.query import Query
-from pathplugin.search.results import PathResult, as_in_progress, price_path
+from pathplugin.search.results import NO_DEARER, PathResult, as_in_progress, price_path
+from pathplugin.search.targets import READY
 
 _RESTARTS = 3  # for edits, and as many again for tables
 _CHEAP = 5000  # nodes
@@ -35,7 +40,10 @@ class _Progress:
     built: int
     spent: int = 0
     edits: int = 0
+    best_try: int = 0  # the largest slice with which it has begun again
     upgrades: int = 0
+    horizon: Horizon | None = None  # of the edits that it has ignored
+    owed: int = 0  # work that has been done for it, and not yet reported
     outlasting: Task[PathResult] | None = None
 
 
@@ -70,6 +78,10 @@ class PathJob(Query):
         work = search.work
         if outcome == PAUSED or self.version != view.version:  # its own heuristic may edit
             return self._pause(space, work)
+        if progress := self._progress:
+            work, progress.owed = work + progress.owed, 0
+            if progress.horizon and not self._holds(space, progress):
+                return self._pause(space, work)
         self.result = result = space.scratch.result(
             self.world, view, self.plan.smooth, self.expanded_before
         )
@@ -106,6 +118,7 @@ class PathJob(Query):
     def _pause(self, space: Workspace, work: int) -> int:
         tables = self.view.tables
         self._progress = self._progress or _Progress(tables.readied, len(tables.built))
+        work, self._progress.owed = work + self._progress.owed, 0
         self._progress.spent += work
         self.report(work, space.scratch.problem)
         self.space = space
@@ -120,12 +133,15 @@ class PathJob(Query):
         if uses_tables and progress.built < len(tables.built):  # it may be quick now
             progress.built, progress.spent, progress.edits = len(tables.built), 0, 0
         spent = progress.spent
-        if progress.outlasting and not (uses_tables and 4 * spent <= budget):
+        # Shortcuts are worth another try with a slice much larger than any that they have had.
+        has_chance = uses_tables and budget >= max(2 * progress.best_try, spent // 2)
+        if progress.outlasting and not has_chance:
             return progress.outlasting
-        if progress.outlasting or self.version != self.view.version:
-            progress.edits, progress.outlasting = progress.edits + 1, None
-            is_cheap = uses_tables and progress.edits <= _RESTARTS and spent <= _CHEAP
-            if spent <= budget or is_cheap:
+        if progress.outlasting or not self._can_carry_on(space, progress):
+            progress.edits, progress.outlasting, progress.horizon = progress.edits + 1, None, None
+            progress.best_try = max(progress.best_try, budget)
+            is_cheap = uses_tables and progress.edits <= _RESTARTS and spent <= _CHEAP + 2 * budget
+            if spent <= budget or is_cheap or has_chance:
                 self.restart(space, plan.book)
             elif self.book is plan.repairable and problem.stage == stages.SEARCHING:
                 progress.outlasting = Task(outlast_edits, self, space, spent)
@@ -135,6 +151,41 @@ class PathJob(Query):
         elif progress.readied != tables.readied and progress.upgrades < _RESTARTS:
             progress.readied = tables.readied
             if not plan.limited and stages.would_gain(space.world, problem, tables.records):
-                progress.upgrades += 1
+                progress.upgrades, progress.horizon = progress.upgrades + 1, None
                 self.restart(space, plan.book)
         return progress.outlasting
+
+    def _can_carry_on(self, space: Workspace, progress: _Progress) -> bool:
+        """Whether every edit so far lies beyond the keys that the search has reached."""
+        view, problem = self.view, space.scratch.problem
+        if self.version != view.version:
+            rules, records = problem.rules, view.tables.records
+            if not (
+                rules.is_exact and rules.bounds_by_tables and type(self.goal) is int
+                and problem.stage == stages.SEARCHING and records is self.records
+                and (problem.shortcuts != STRIDES or records.jump_points.ready)
+                and not problem.is_repairable
+            ):  # fmt: skip
+                return False
+            progress.horizon = progress.horizon or Horizon()
+            progress.owed += progress.horizon.lower(self, has_ended=False)
+            scale = view.topology.min_cost * rules.discount
+            is_cheaper = scale < problem.targets.bound.scale or view.topology.has_edges
+            if stages.renew_bound(space.world, problem, records, is_cheaper):
+                space.run(0)
+            if problem.targets.stage != READY or problem.targets.slack:
+                return False
+        if progress.horizon is None:
+            return True
+        return problem.stage < stages.ANSWERED and progress.horizon.admits(space.search.key)
+
+    def _holds(self, space: Workspace, progress: _Progress) -> bool:
+        """Whether the answer of a search that has ignored edits is right all the same."""
+        problem, answer = space.scratch.problem, space.scratch.answer
+        cost = answer.cost
+        if answer.shortfall != COMPLETE or not (progress.horizon and progress.horizon.admits(cost)):
+            return False
+        problem.stage, answer.needs_pricing = stages.PRICING, True
+        space.run(NO_LIMIT)
+        progress.owed += space.search.work
+        return answer.shortfall == COMPLETE and answer.cost <= cost * NO_DEARER

@@ -95,7 +95,8 @@ class PathProblem(Problem):
         ):
             return False
         if label.stamp > is_open:
-            if not (rules.reopens or self.shortcuts != NONE):  # they count on reopening
+            must_reopen = self.shortcuts != NONE or self.targets.bound.has_slack()
+            if not (rules.reopens or must_reopen):
                 return False
             self.answer.needs_pricing |= rules.weight > 1 or rules.asks
         return True

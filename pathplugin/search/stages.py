@@ -34,7 +34,7 @@ from pathplugin.search.smoothing import smooth
 from pathplugin.search.targets import READY
 from pathplugin.topology.base import WALKING, Topology, can_leave
 
-POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, _ANSWERED = range(7)
+POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 _STRIDING_BUCKETS = 16.0  # for each step's cost
 _ROUNDING = 1 + 1e-9
 _ROW_WORK = 4
@@ -122,6 +122,8 @@ def _take_aim(world: Topology, problem: PathProblem) -> None:
     rules, targets = problem.rules, problem.targets
     needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
     targets.bound.reset(world, problem.tables, needs_bound, False)
+    if needs_bound:
+        targets.bound.allow_slack()
     targets.begin(world, rules.uses_tables)
 
 
@@ -216,7 +218,7 @@ def _conclude(world: Topology, problem: PathProblem, search: Search, budget: int
         )
         if answer.smoothing.anchor < answer.smoothing.count:
             return PAUSED
-    problem.stage = _ANSWERED
+    problem.stage = ANSWERED
     return _keep_row(world, problem, search) if problem.has_batch else FOUND
 
 
@@ -264,6 +266,7 @@ def guess_work(
     """How many nodes a whole search may take, from the distance to its goal."""
     scratch.metric, scratch.scale = WALKING, world.min_cost
     scratch.reset(world, tables, True, False)
+    scratch.allow_slack()
     scratch.cover(world, goal)
     scratch.finish()
     scratch.via_links = math.inf

@@ -1,4 +1,4 @@
-"""Which finished rows of a batch an edit may have spoilt.
+"""Which paths an edit may have spoilt: a search's own, or the finished rows of a batch.
 
 A path is still the cheapest if no edit has touched it, and if lower bounds show that no way through
 what has become cheaper could beat it.
@@ -9,13 +9,35 @@ import math
 from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.accelerators.tables import Records
-from pathplugin.jit import Int32, Span, entry, kernel
+from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.search.answer import COMPLETE, EDITED
 from pathplugin.search.batch import Batch, Row
 from pathplugin.topology.base import EUCLIDEAN, WALKING, Topology, distance_to, step_between
 
 _SCANNED_PER_WORK, _ROWS_PER_WORK, _PRICED_PER_WORK = 48, 3, 4
 _ROUNDING = 1 + 1e-9
+
+
+@entry
+def least_through(
+    world: Topology, tables: Records, there: LowerBound, onward: LowerBound, ends: Span[Int32],
+    nodes: Span[Int32],
+) -> tuple[float, float, float]:  # fmt: skip
+    """Bounds on the ways between a start and a goal, the `ends`, that lead over some nodes.
+
+    They are for the whole way, for the part up to the first of them, and for that after the last.
+    """
+    if world.costs[ends[0]] == math.inf:
+        return 0.0, 0.0, 0.0
+    _cover(world, there, tables, ends, 0, 1, True)
+    _cover(world, onward, tables, ends, 1, len(ends), False)
+    whole = before = after = math.inf
+    for index in range(len(nodes)):
+        if world.costs[nodes[index]] < math.inf:
+            first = there.estimate(world, nodes[index])
+            last = onward.estimate(world, nodes[index]) if len(ends) > 1 else 0.0
+            whole, before, after = min(whole, first + last), min(before, first), min(after, last)
+    return whole, before, after
 
 
 @entry
@@ -39,8 +61,8 @@ def doubt_outdone(
     eased: Span[Int32],
 ) -> int:  # fmt: skip
     """The same for the rows that a way through one of these nodes might beat."""
-    _cover(world, there, tables, eased, False)
-    _cover(world, onward, tables, eased, True)
+    _cover(world, there, tables, eased, 0, len(eased), False)
+    _cover(world, onward, tables, eased, 0, len(eased), True)
     for index in range(batch.done):
         row = batch.rows[index]
         if row.shortfall != COMPLETE or world.costs[row.start] == math.inf:
@@ -102,13 +124,15 @@ def _price(world: Topology, batch: Batch, row: Row) -> None:
         row.link_count -= 1
 
 
-@kernel
+@routine
 def _cover(
-    world: Topology, bound: LowerBound, tables: Records, nodes: Span[Int32], outward: bool
-) -> None:
+    world: Topology, bound: LowerBound, tables: Records, nodes: Span[Int32], first: int, last: int,
+    outward: bool,
+) -> None:  # fmt: skip
     bound.metric, bound.scale = WALKING, world.min_cost
     bound.reset(world, tables, True, outward)
-    for index in range(len(nodes)):
+    bound.allow_slack()
+    for index in range(first, last):
         bound.cover(world, nodes[index])
     bound.finish()
 

@@ -2,7 +2,9 @@
 
 `distances[node * per_node + k]` is the node's distance from landmark `k`, in whole quanta. The one
 invariant is that two neighbours differ by no more than the `symmetric_cost` of the step between
-them. Rising costs keep it; after a fall, a flood from the edited nodes restores it.
+them. Rising costs keep it; after a fall, a flood from the edited nodes restores it. Until then, no
+path gains more on the distances than the sum of the breaches, which is the landmark's *slack*. Less
+that, its bound is still admissible, though not consistent.
 
 A step's cost depends on its direction, but one table should bound both ways. So the symmetric cost
 charges half of each of a step's cells. That differs from the true cost by half the difference of
@@ -27,8 +29,10 @@ class LandmarkTable(Struct):
     distances: Span[Int32]
     per_node: int
     quantum: float
-    ready: int  # how many of the landmarks can be trusted
-    edition: int  # rises whenever that falls
+    placed: int
+    slack: Span[Int32]  # of each landmark, in quanta
+    ready: int  # how many come before the first that has any
+    edition: int  # rises whenever slack does, or the table is begun again
 
 
 @struct
@@ -37,6 +41,7 @@ class LandmarkBound(Struct):
 
     table: LandmarkTable
     count: int  # of the landmarks that it uses
+    has_slack: bool
     edition: int  # of the table, or `_UNUSED`
     nearest: Span[Int32]
     farthest: Span[Int32]
@@ -48,9 +53,16 @@ class LandmarkBound(Struct):
 
     @kernel
     def reset(self, world: Topology, table: LandmarkTable, is_used: bool, outward: bool) -> None:
-        self.table, self.count = table, table.ready * is_used
+        self.table, self.count, self.has_slack = table, table.ready * is_used, False
         self.edition = table.edition if self.count else _UNUSED
         self.half = 0.0 if world.has_edges else (-0.5 if outward else 0.5)
+
+    @kernel
+    def allow_slack(self) -> None:
+        table = self.table
+        if table.ready < table.placed:
+            self.count, self.has_slack, self.edition = table.placed, True, table.edition
+            self.clear()
 
     @kernel
     def clear(self) -> None:
@@ -63,8 +75,9 @@ class LandmarkBound(Struct):
         self.offset = min(self.offset, self.half * world.costs[node])
         for landmark in range(self.count):
             distance = self.table.distances[node * self.table.per_node + landmark]
-            self.nearest[landmark] = min(self.nearest[landmark], distance)
-            self.farthest[landmark] = max(self.farthest[landmark], distance)
+            slack = self.table.slack[landmark] if self.has_slack else 0
+            self.nearest[landmark] = min(self.nearest[landmark], max(distance - slack, 0))
+            self.farthest[landmark] = max(self.farthest[landmark], min(distance + slack, UNREACHED))
 
     @kernel
     def finish(self) -> None:

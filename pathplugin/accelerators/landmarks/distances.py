@@ -78,20 +78,26 @@ def _advance(world: Topology, problem: _Lowering, search: Search, budget: int) -
 
 
 @entry
-def keep_short_cuts(world: Topology, table: LandmarkTable, nodes: Span[Int32], placed: int) -> int:
-    """Move to the front, and count, the nodes with a step that breaks the invariant."""
+def keep_short_cuts(
+    world: Topology, table: LandmarkTable, nodes: Span[Int32], breaches: Span[float]
+) -> int:
+    """Move to the front, and count, the nodes with a step that breaks the invariant.
+
+    For each landmark, `breaches` gains the worst breach at each node, as a path leaves it but once.
+    """
     count = 0
     for index in range(len(nodes)):
         node, broken = nodes[index], False
-        ways = world.ways_from(node) if world.costs[node] < math.inf else 0
-        while ways:
-            step, ways = world.next_step(node, ways)
-            cost = symmetric_cost(world, table, node, step)
-            here, there = node * table.per_node, step.node * table.per_node
-            for landmark in range(placed):
-                broken |= (
-                    table.distances[there + landmark] - table.distances[here + landmark] > cost
-                )
+        for landmark in range(len(breaches) if world.costs[node] < math.inf else 0):
+            here, worst = table.distances[node * table.per_node + landmark], 0.0
+            ways = world.ways_from(node)
+            while ways:
+                step, ways = world.next_step(node, ways)
+                rise = table.distances[step.node * table.per_node + landmark] - here
+                if rise > worst:
+                    worst = max(worst, rise - symmetric_cost(world, table, node, step))
+            breaches[landmark] += worst
+            broken |= worst > 0
         nodes[count] = node
         count += broken
     return count

@@ -1,6 +1,8 @@
 """Placing landmarks, and repairing their distances after edits."""
 
+import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,14 +24,16 @@ from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
 _EDITS_LISTED = 64  # for each landmark, before they are merged
-_PATIENCE = 8
+_SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
+_TOLERATED = 1 / 256  # slack, as a part of the cost of crossing the world
 
 
 class Landmarks(Accelerator):
     """Places landmarks one by one, each as far as can be from those before it.
 
-    After a cost falls, no landmark is trusted until a flood from the edit has repaired it. Rises
-    only weaken the bounds, until new landmarks are worth their price.
+    A cost that falls gives landmarks slack, until a flood from the edits has repaired them. While
+    edits go on, that is done only where the slack has grown large, and as searches pay for it.
+    Rises only weaken the bounds, until new landmarks are worth their price.
     """
 
     is_slow = True
@@ -39,18 +43,19 @@ class Landmarks(Accelerator):
     def __init__(self, world: Topology, forest: Forest) -> None:
         super().__init__(world)
         self.record = LandmarkTable(per_node=GRID_LANDMARKS if world.HAS_CELLS else GRAPH_LANDMARKS)
+        self.record.slack = np.zeros(self.record.per_node, np.int32)
         self._forest = forest
-        # Edits that have come since it was last whole, each after some work, and when the last did.
-        self._setbacks, self._has_worked, self._searched_at_setback = 0, False, 0
 
     @property
     def is_due(self) -> bool:
         return self.record.ready < self.record.per_node
 
     @property
-    def is_outrun(self) -> bool:
-        is_recent = 0 <= self.searched - self._searched_at_setback < self.world.size
-        return self._setbacks > _PATIENCE and is_recent
+    def can_wait(self) -> bool:
+        if self.building:
+            return False
+        is_quiet = not 0 <= self.searched - self._searched_at_breach < self.world.size // 4
+        return not is_quiet and self._most_urgent() is None
 
     @property
     def price(self) -> float:
@@ -58,13 +63,16 @@ class Landmarks(Accelerator):
         return 4 * self.record.per_node * self.world.size if is_worn else math.inf
 
     def rebuild(self) -> None:
-        self._distrust()
-        self._edited = self.searched = self._repaired = 0
+        table, self._floor = self.record, None
+        table.ready, table.placed, table.edition = 0, 0, table.edition + 1
+        self._edited = self.searched = self._searched_at_breach = 0
+        self._saved, self._searched_when_saved = self.world.size, 0
         self._had_edges = self.world.has_edges
-        # For each landmark begun, the edits that it has yet to be repaired for.
+        # For each landmark begun, the edits that no repair has begun on, and their breaches.
         self._backlogs: list[list[Nodes]] = []
-        self._repairing: Task[None] | None = None
-        self.building = Task(_place, self.world, self.record, self._forest, self._backlogs)
+        self._breaches = np.zeros(table.per_node)
+        self._repair: _Repair | None = None
+        self.building = Task(_place, self.world, table, self._forest, self._backlogs)
 
     def note(self, edit: Edit) -> None:
         if self._had_edges != self.world.has_edges:  # distances are measured differently now
@@ -74,38 +82,80 @@ class Landmarks(Accelerator):
         self._edited += len(edit.changed)
         if self._is_above_floor(edit) or not edit.eased:
             return
-        too_many, seeds = self.world.size // 4 + 64, edit.around
-        if len(seeds) <= too_many:
-            distances.adopt(self.world, self.record, edit.changed, self._placed())
-            seeds = self._shortened(seeds)
-        if len(seeds) > too_many:
+        world, table, too_many = self.world, self.record, self.world.size // 4 + 64
+        if len(edit.around) > too_many:
             self.rebuild()
-        elif len(seeds):
-            self._distrust()
-            self._setbacks, self._has_worked = self._setbacks + self._has_worked, False
-            self._searched_at_setback = self.searched
-            for backlog in self._backlogs:
+            return
+        distances.adopt(world, table, edit.changed, table.placed)
+        seeds, breaches = edit.around.copy(), np.zeros(len(self._backlogs))
+        seeds = seeds[: distances.keep_short_cuts(world, table, seeds, breaches)].copy()
+        if len(seeds):  # a storm that clears has none
+            self._floor, self._searched_at_breach = None, self.searched
+            self._breaches[: len(breaches)] += breaches
+            table.edition += 1
+            self._publish()
+            for backlog in itertools.compress(self._backlogs, breaches):
                 backlog.append(seeds)
                 if len(backlog) > _EDITS_LISTED:
                     backlog[:] = [np.unique(np.concatenate(backlog))]
-            if max(len(backlog[0]) for backlog in self._backlogs) > too_many:
-                self.rebuild()
+                    if len(backlog[0]) > too_many:
+                        self.rebuild()
 
     def work(self, budget: int) -> int:
-        """Repair the first landmark that cannot be trusted; with none, go on placing them."""
-        table, backlogs = self.record, self._backlogs
-        if self._repairing is None and table.ready < self._placed():
-            self._repaired, edits = table.ready, backlogs[table.ready]
-            self._repairing = Task(_repair, self.world, table, table.ready, edits.copy())
-            edits.clear()
-        work = self._repairing.advance(budget) if self._repairing else super().work(budget)
-        if self._repairing and self._repairing.done:
-            self._repairing = None
-        finished = self._repaired if self._repairing else self._placed()
-        while table.ready < finished and not backlogs[table.ready]:
-            table.ready += 1
-        self._setbacks, self._has_worked = self._setbacks * self.is_due, True
+        """Repair a landmark if that is urgent, or if all are placed. Otherwise go on placing."""
+        landmark = self._most_urgent()
+        if landmark is None and self.building:
+            work = super().work(budget)
+        else:
+            work = self._work_on_repair(self.record.ready if landmark is None else landmark, budget)
+            self._saved = max(self._savings() - work, -budget)
+            self._searched_when_saved = self.searched
+        self._publish()
         return work
+
+    def move_to(self, world: Topology) -> None:
+        self.world = world
+        if self.building or self._repair:
+            self.rebuild()
+
+    def _work_on_repair(self, landmark: int, budget: int) -> int:
+        if self._repair is None:
+            edits, self._backlogs[landmark] = self._backlogs[landmark], []
+            task = Task(_repair, self.world, self.record, landmark, edits)
+            self._repair = _Repair(task, landmark, self._breaches[landmark])
+            self._breaches[landmark] = 0
+        work = self._repair.task.advance(budget)
+        if self._repair.task.done:
+            self._repair = None
+        return work
+
+    def _most_urgent(self) -> int | None:
+        """Where not all can be kept up, a few with little slack guide best: so, the first."""
+        if self._savings() <= 0:
+            return None
+        if self._repair:
+            return self._repair.landmark
+        table, world = self.record, self.world
+        tolerated = _TOLERATED * world.typical_cost * math.sqrt(world.size)
+        breaches = self._breaches[: table.placed].tolist()
+        return next(
+            (i for i, each in enumerate(breaches) if each * table.quantum > tolerated), None
+        )
+
+    def _savings(self) -> int:
+        earned = max(self.searched - self._searched_when_saved, 0) // _SEARCHED_PER_REPAIR
+        return min(self._saved + earned, self.world.size)
+
+    def _publish(self) -> None:
+        table, slack = self.record, self._breaches.copy()
+        if self._repair:  # a path over a new breach might meet the flood's front on both sides
+            _, landmark, breach = self._repair
+            slack[landmark] += 2 * breach if slack[landmark] else breach
+        table.array("slack")[:] = np.minimum(slack, UNREACHED)
+        table.placed = max(len(self._backlogs) - (self.building is not None), 0)
+        table.ready = next(
+            (i for i, each in enumerate(slack[: table.placed]) if each), table.placed
+        )
 
     def _is_above_floor(self, edit: Edit) -> bool:
         """Whether a large edit leaves no cell cheaper than in a world for which the distances held.
@@ -121,19 +171,11 @@ class Landmarks(Accelerator):
         self._edited *= not edit.eased  # costs that come and go are not worth new landmarks
         return True
 
-    def _shortened(self, nodes: Nodes) -> Nodes:
-        """Those that now offer a short cut, which a storm that clears does not."""
-        nodes = nodes.copy()
-        count = distances.keep_short_cuts(self.world, self.record, nodes, len(self._backlogs))
-        return nodes[:count].copy()
 
-    def _placed(self) -> int:
-        return len(self._backlogs) - (self.building is not None)
-
-    def _distrust(self) -> None:
-        self._floor = None
-        self.record.ready = 0
-        self.record.edition += 1
+class _Repair(NamedTuple):
+    task: Task[None]
+    landmark: int
+    breach: float
 
 
 def _place(
