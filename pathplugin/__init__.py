@@ -1,5 +1,7 @@
 """Exact, fast pathfinding for Python games, spread over frames on one node budget."""
 
+from typing import TYPE_CHECKING
+
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.crowd.orders import Order, Outcome
 from pathplugin.crowd.unit import Link, Unit
@@ -23,6 +25,19 @@ from pathplugin.worlds.hex_grid import HexGrid
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World
 
+if TYPE_CHECKING:
+    from pathplugin.mesh.navmesh import NavMesh
+else:
+
+    def __getattr__(name: str) -> object:
+        """Only a game that names `NavMesh` imports it, and Shapely with it."""
+        if name != "NavMesh":
+            raise AttributeError(f"module 'pathplugin' has no attribute {name!r}")
+        from pathplugin.mesh.navmesh import NavMesh
+
+        return NavMesh
+
+
 __all__ = [
     "Agent",
     "AnyOf",
@@ -35,6 +50,7 @@ __all__ = [
     "HexGrid",
     "Link",
     "MapOptions",
+    "NavMesh",
     "NodeSet",
     "Order",
     "Outcome",

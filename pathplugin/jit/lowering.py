@@ -50,8 +50,8 @@ class StructType(types.Type):  # type: ignore[misc]
 
 class SpanType(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any) -> None:
-        self.element = element
-        super().__init__(f"pathplugin.Span[{storage(element).__name__}]")
+        self.element, stored = element, storage(element)
+        super().__init__(f"pathplugin.Span[{stored.__module__}.{stored.__name__}]")
 
 
 register_model(StructType)(models.OpaqueModel)

@@ -1,0 +1,83 @@
+"""The heuristic: a straight line to the goal, or what landmarks say if that is more.
+
+`distances[node * LANDMARKS + k]` is a node's true distance from landmark `k`, in whole quanta. A
+goal has no entry, so it is bounded through the corners that see it.
+"""
+
+import math
+
+import numpy as np
+
+from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, struct
+from pathplugin.mesh.records import FIRST_LINK_END, Extent, Mesh, length
+
+LANDMARKS = 16  # a cache line for each node
+UNREACHED = 1 << 30
+_FARTHEST = 1 << 29
+_ROUNDING = 3  # quanta
+
+
+@struct
+class LandmarkTable(Struct):
+    distances: Span[Int32]
+    quantum: float
+    edition: int  # 0 while it cannot be trusted
+
+
+@struct
+class Bound(Extent):
+    """Its box lies within `reach` of every place where the search may end."""
+
+    reach: float
+    via_links: float  # no path that takes a link costs less
+    table: LandmarkTable
+    edition: int  # of the table, or 0 if it uses none
+    nearest: Span[Int32]  # how near to each landmark the goal may be, and how far
+    farthest: Span[Int32]
+
+    def __init__(self) -> None:
+        self.nearest, self.farthest = np.zeros((2, LANDMARKS), np.int32)
+
+    @kernel
+    def reset(self, table: LandmarkTable, is_used: bool) -> None:
+        self.left = self.bottom = self.via_links = math.inf
+        self.right = self.top = -math.inf
+        self.reach, self.table, self.edition = 0.0, table, table.edition * is_used
+        for landmark in range(LANDMARKS):
+            self.nearest[landmark] = UNREACHED + _FARTHEST
+            self.farthest[landmark] = -_FARTHEST
+
+    @nan_free_kernel
+    def cover(self, node: int, cost: float) -> None:
+        """The search may end at this cost beyond a node."""
+        if self.edition:
+            distances, quanta = self.table.distances, int(min(cost / self.table.quantum, _FARTHEST))
+            for landmark in range(LANDMARKS):
+                distance = distances[node * LANDMARKS + landmark]
+                near, far = np.int32(distance + quanta), np.int32(distance - quanta)
+                self.nearest[landmark] = min(np.int32(self.nearest[landmark]), near)
+                self.farthest[landmark] = max(np.int32(self.farthest[landmark]), far)
+
+    @kernel
+    def allow_for_links(self, mesh: Mesh) -> None:
+        for end in range(len(mesh.link_ends)):
+            far = mesh.corners[FIRST_LINK_END + (end ^ 1)]
+            cost = mesh.link_ends[end].cost + self._straight(far.x, far.y)
+            self.via_links = min(self.via_links, cost)
+
+    @nan_free_kernel
+    def estimate(self, node: int, x: float, y: float) -> float:
+        straight = min(self._straight(x, y), self.via_links)
+        if not self.edition:
+            return straight
+        distances, gap = self.table.distances, np.int32(0)  # in 32 bits, this is vector code
+        for landmark in range(LANDMARKS):
+            distance = distances[node * LANDMARKS + landmark]
+            short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
+            gap = max(gap, max(np.int32(short), np.int32(beyond)))
+        return max(straight, (int(gap) - _ROUNDING) * self.table.quantum)
+
+    @nan_free_kernel
+    def _straight(self, x: float, y: float) -> float:
+        dx, dy = max(self.left - x, x - self.right, 0.0), max(self.bottom - y, y - self.top, 0.0)
+        return max(length(dx, dy) - self.reach, 0.0)

@@ -1,0 +1,109 @@
+"""The search for one path on a mesh."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.engine.best_first import FOUND, NEEDS_PAGES
+from pathplugin.mesh import stages
+from pathplugin.mesh.answering import Asking, result_of
+from pathplugin.mesh.problem import MeshProblem
+from pathplugin.mesh.space import acquire
+from pathplugin.runtime.tasks import Task
+from pathplugin.search.goals import AnyOf, Within
+from pathplugin.search.results import PathResult, as_in_progress, price_path
+from pathplugin.topology.base import PAGE_SIZE
+from pathplugin.worlds.profile import Profile
+
+_pose_one = stages.pose_one.by_class  # type: ignore[attr-defined]
+
+
+class MeshJob(Asking):
+    """Holds no memory until it is first advanced. `result` is None until it has finished."""
+
+    __slots__ = ("ends",)
+
+    def __init__(
+        self, world: Any, start: Any, goal: Any, options: Any,
+        profile: Profile | None = None, is_scheduled: bool = False,
+    ) -> None:  # fmt: skip
+        territory = world.numbering
+        is_set = type(goal) is not tuple and isinstance(goal, AnyOf | Within)
+        self.ends = territory.point(start) + ((0.0, 0.0) if is_set else territory.point(goal))
+        Asking.__init__(self, world, options, profile, is_scheduled)
+        if is_set:
+            self.goals = territory.goals(goal)
+
+    def advance(self, budget: int) -> int:
+        view, space, task = self.view, self.space, self.task
+        if not view.is_filled:
+            return view.fill(budget)  # type: ignore[no-any-return]
+        self.space = self.task = None  # they are put back only if nothing interrupts
+        if task is None:
+            space, version = acquire(), view.version
+            surface, sheet, problem, search = (
+                view.topology,
+                space.sheet,
+                space.problem,
+                space.search,
+            )
+            self.mesh, self.records = mesh, records = view.mesh, view.tables.records
+            space.suit(surface)
+            _pose_one[MeshProblem](
+                problem, mesh, records, self.plan.book.rules, sheet, self.goals, version, *self.ends
+            )
+            if self.heuristic:
+                self.pose(space, sheet)
+            outcome = space.advance(surface, problem, search, budget)
+            if outcome >= NEEDS_PAGES:
+                outcome = space.supply(outcome, budget)
+            work: int = search.work
+            self.report(work)
+            if outcome != FOUND or version != view.version:  # its own heuristic may edit
+                task = Task(self.answer, space, sheet, version)
+        else:
+            work = task.advance(budget)
+            task = None if task.done else task
+        assert space
+        if task is None:
+            self.result = result_of(self.world, view.key, space.sheet, space.row, None)
+        self.space, self.task = space, task
+        return work
+
+    def estimate_work(self) -> float:
+        x, y, to_x, to_y = self.ends
+        if len(self.goals.points):
+            to_x, to_y = self.goals.points[0].x, self.goals.points[0].y
+        return 40 + 4 * math.hypot(to_x - x, to_y - y) / self.view.topology.spacing()  # type: ignore[no-any-return]
+
+    def best_so_far(self) -> PathResult:
+        if self.result:
+            return self.result  # type: ignore[no-any-return]
+        world, key, space = self.world, self.view.key, self.space
+        nodes: Any = np.array([self.ends[:2]], np.float64)
+        if space and stages.SEARCHING <= space.problem.stage < stages.ANSWERED:
+            while not stages.trace_closest(space.world, space.problem, space.search):
+                space.sheet.make_room()
+            nodes = result_of(world, key, space.sheet, space.row, None).nodes.copy()
+        nodes, cost, links = price_path(world, key, nodes)
+        expanded = space.search.expanded if space else 0
+        return as_in_progress(PathResult(world, key, None, nodes, cost, expanded, links))
+
+    def labelled(self) -> tuple[NDArray[Any], ...]:
+        """Each point that it has seen, with its parent, `g`, `h` and whether it is closed."""
+        space = self.space
+        assert space
+        found = stages.Labelled.zeros(PAGE_SIZE * space.labels.touched_count)
+        found = found[: stages.list_labelled(space.world, space.problem, space.search, found)]
+        nodes = np.column_stack([found["x"], found["y"]])
+        if self.heuristic:
+            found["h"] = [self.estimate(space.row, x, y) for x, y in nodes.tolist()]
+        parents = np.column_stack([found["parent_x"], found["parent_y"]])
+        return nodes, parents, found["g"], found["h"], found["is_closed"]
+
+    def release(self) -> int:
+        """Give the search's memory back. Advancing it again starts over."""
+        space, self.space, self.task = self.space, None, None
+        return space.release() if space else 0

@@ -1,0 +1,211 @@
+"""Where a point lies in a mesh, and the open points that are nearest to a blocked one."""
+
+import math
+
+import numpy as np
+
+from pathplugin.jit import Span, Struct, kernel, routine, struct
+from pathplugin.mesh.records import (
+    FIRST_LINK_END,
+    MOST_TIES,
+    NOWHERE,
+    UNUSED,
+    WALL,
+    Mesh,
+    cross,
+    foot,
+    length,
+    next_edge,
+    triangle_of,
+)
+from pathplugin.runtime.memory import zeros
+
+_TIE = 1 + 1e-12
+_ENTRIES_PER_WORK = 8
+
+
+@kernel
+def locate(mesh: Mesh, x: float, y: float) -> int:
+    """The triangle round a point; `NOWHERE` if it is blocked or a vertex, and perhaps on a wall."""
+    buckets = mesh.buckets
+    index = buckets.first_at(x, y)
+    while index:
+        triangle, index = buckets.entries[index].triangle, buckets.entries[index].next
+        ab, bc, ca = _sides(mesh, triangle, x, y)
+        if min(ab, bc, ca) >= 0 and (ab > 0) + (bc > 0) + (ca > 0) > 1:
+            return triangle
+    return NOWHERE
+
+
+@kernel
+def _sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float, float]:
+    """How far a point is inside each side, times its length. A twin gives exactly the opposite."""
+    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    ax, ay, bx, by, cx, cy = a.x - x, a.y - y, b.x - x, b.y - y, c.x - x, c.y - y
+    return cross(ax, ay, bx, by), cross(bx, by, cx, cy), cross(cx, cy, ax, ay)
+
+
+@kernel
+def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
+    """Whether a point lies in a triangle, to within a hair."""
+    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    ab, bc, ca = _sides(mesh, triangle, x, y)
+    hair = mesh.hair
+    ab += hair * (abs(b.x - a.x) + abs(b.y - a.y))
+    bc += hair * (abs(c.x - b.x) + abs(c.y - b.y))
+    ca += hair * (abs(a.x - c.x) + abs(a.y - c.y))
+    return (
+        min(ab, bc, ca) >= 0
+        and min(a.x, b.x, c.x) - hair <= x <= max(a.x, b.x, c.x) + hair
+        and min(a.y, b.y, c.y) - hair <= y <= max(a.y, b.y, c.y) + hair
+    )
+
+
+@routine
+def just_inside(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float]:
+    """A point that is off a triangle's sides, and as near as can be to one on them."""
+    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    dx, dy = (a.x + b.x + c.x) / 3 - x, (a.y + b.y + c.y) / 3 - y
+    part = min(mesh.hair / 16 / length(dx, dy), 1.0)
+    while part < 1 and min(_sides(mesh, triangle, x + part * dx, y + part * dy)) <= 0:
+        part = min(2 * part, 1.0)
+    return x + part * dx, y + part * dy
+
+
+@struct
+class Spot(Struct):
+    """An open point. What it sees is worked out from its eye, which is never on a vertex."""
+
+    x: float
+    y: float
+    eye_x: float
+    eye_y: float
+    edge: int  # of its triangle
+
+
+@struct
+class Nearest(Struct):
+    """A search for the open points nearest to some others, in squares that double in size."""
+
+    spots: Span[Spot]
+    count: int
+    gap: float  # from a spot to its point; until there is one, the limit
+    x: float
+    y: float
+    reach: float  # of the square; 0 when it is done
+    row: int
+    is_choosy: bool  # it takes only the regions that have its stamp
+    stamps: Span[int]
+    stamp: int
+    work: int
+
+    def __init__(self) -> None:
+        self.spots, self.stamps = Spot.zeros(MOST_TIES), np.empty(0, np.int64)
+
+    def fit(self, mesh: Mesh) -> None:
+        if len(self.stamps) < len(mesh.corners):
+            self.stamps = zeros(len(mesh.corners), np.int64)
+
+    @kernel
+    def clear(self, limit: float, is_choosy: bool) -> None:
+        self.count, self.gap, self.is_choosy, self.reach = 0, limit, is_choosy, 0.0
+
+    @kernel
+    def accepts(self, mesh: Mesh, triangle: int) -> bool:
+        return not self.is_choosy or self.has_chosen(mesh, triangle)
+
+    @kernel
+    def has_chosen(self, mesh: Mesh, triangle: int) -> bool:
+        return self.stamps[mesh.regions[triangle]] == self.stamp
+
+    @routine
+    def choose_reachable(self, mesh: Mesh, spots: Span[Spot], count: int) -> None:
+        """Stamp the regions of some spots, and those that links lead to from there."""
+        self.stamp += 1
+        for index in range(count):
+            region = mesh.regions[triangle_of(spots[index].edge)]
+            self.stamps[max(region, 0)] = self.stamp
+        is_growing = True
+        while is_growing:
+            is_growing, self.work = False, self.work + len(mesh.link_ends) // _ENTRIES_PER_WORK
+            for end in range(len(mesh.link_ends)):
+                here = mesh.corners[FIRST_LINK_END + end].edge
+                there = mesh.corners[FIRST_LINK_END + (end ^ 1)].edge
+                if here != UNUSED and there != UNUSED and mesh.link_ends[end].cost < math.inf:
+                    near, far = mesh.regions[triangle_of(here)], mesh.regions[triangle_of(there)]
+                    if self.stamps[near] == self.stamp != self.stamps[far]:
+                        self.stamps[far], is_growing = self.stamp, True
+
+    @routine
+    def begin(self, mesh: Mesh, x: float, y: float) -> None:
+        """Take another point. Spots that are nearer to an earlier one stay."""
+        triangle = locate(mesh, x, y)
+        self.x, self.y, self.reach = x, y, 0.0
+        if triangle != NOWHERE and self.accepts(mesh, triangle):
+            spot = self.spots[0]
+            spot.x, spot.y, spot.eye_x, spot.eye_y, spot.edge = x, y, x, y, 3 * triangle
+            self.count, self.gap = 1, 0.0
+        else:
+            self.reach = min(mesh.buckets.side / 2, self.gap * _TIE + mesh.hair)
+            self.row = mesh.buckets.row(y - self.reach)
+
+    @routine
+    def carry_on(self, mesh: Mesh, budget: int) -> bool:
+        """Returns whether it is done, or else has taken `work` to the budget."""
+        buckets, x, y = mesh.buckets, self.x, self.y
+        while self.reach > 0:
+            first, last = buckets.column(x - self.reach), buckets.column(x + self.reach)
+            self._scan(mesh, self.row * buckets.columns + first, last - first + 1)
+            self.row += 1
+            if self.row > buckets.row(y + self.reach):
+                rows = self.row - buckets.row(y - self.reach)
+                is_all = last - first + 1 == buckets.columns and rows == buckets.rows
+                enough = self.gap * _TIE + mesh.hair
+                self.reach = 0.0 if is_all or enough <= self.reach else min(2 * self.reach, enough)
+                self.row = buckets.row(y - self.reach)
+            if self.work >= budget:
+                break
+        return self.reach == 0
+
+    @kernel
+    def find(self, mesh: Mesh, x: float, y: float, limit: float, is_choosy: bool) -> bool:
+        """All in one. Returns whether there is a spot within the limit."""
+        self.clear(limit, is_choosy)
+        self.begin(mesh, x, y)
+        if self.reach > 0:
+            self.carry_on(mesh, 1 << 62)
+        return self.count > 0
+
+    @kernel
+    def _scan(self, mesh: Mesh, first: int, count: int) -> None:
+        buckets, looked = mesh.buckets, count
+        for bucket in range(first, first + count):
+            index = buckets.first[bucket]
+            while index:
+                triangle, index = buckets.entries[index].triangle, buckets.entries[index].next
+                looked += 1
+                for edge in range(3 * triangle, 3 * triangle + 3 * self.accepts(mesh, triangle)):
+                    if mesh.edges[edge].twin == WALL:
+                        self._offer(mesh, edge)
+                        looked += 1
+        self.work += 1 + looked // _ENTRIES_PER_WORK
+
+    @kernel
+    def _offer(self, mesh: Mesh, edge: int) -> None:
+        a, b = mesh.edges[edge], mesh.edges[next_edge(edge)]
+        x, y = foot(self.x, self.y, a.x, a.y, b.x, b.y)
+        gap = length(x - self.x, y - self.y)
+        if gap > self.gap * _TIE + mesh.hair:
+            return
+        if gap * _TIE + mesh.hair < self.gap:
+            self.count = 0
+        self.gap = min(self.gap, gap)
+        for index in range(self.count):
+            known = self.spots[index]
+            if known.edge == edge and abs(known.x - x) + abs(known.y - y) <= 2 * mesh.hair:
+                return
+        if self.count < MOST_TIES:
+            x, y = (self.x, self.y) if gap <= mesh.hair / 2 else (x, y)
+            spot, self.count = self.spots[self.count], self.count + 1
+            spot.x, spot.y, spot.edge = x, y, edge
+            spot.eye_x, spot.eye_y = just_inside(mesh, triangle_of(edge), x, y)

@@ -1,0 +1,113 @@
+"""What a search's options, points and goals mean on a mesh."""
+
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+
+from pathplugin.mesh.libraries import shapely
+from pathplugin.mesh.records import Points
+from pathplugin.mesh.shapes import Shape, areas, widened
+from pathplugin.mesh.sheet import Goal, Goals
+from pathplugin.mesh.surface import TRAITS, Surface, is_open
+from pathplugin.runtime import checks
+from pathplugin.search.goals import AnyOf, Within
+from pathplugin.search.options import Heuristic, Plan, cached_plan, make_plan
+from pathplugin.topology.numbering import Numbering, is_plain_pair
+
+_TRAITS = TRAITS._replace(has_cells=True)  # so that `smooth` is allowed, and changes nothing
+DEFAULT_PLAN = cached_plan(_TRAITS)
+FLOODING = cached_plan(_TRAITS, algorithm="dijkstra").book.rules
+_WITHOUT_MEANING = {
+    "avoid": "add an obstacle for as long as it should be avoided",
+    "extra_costs": "all of its open ground costs the same",
+}
+
+
+def plan_for(options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
+    for name, remedy in _WITHOUT_MEANING.items():
+        if options.get(name) is not None:
+            raise ValueError(f"{name} has no meaning on a mesh, which has no cells: {remedy}")
+    if options.get("algorithm") in ("bfs", "dfs"):
+        raise ValueError(
+            f"algorithm={options['algorithm']!r} has no meaning on a mesh, which has no steps to "
+            "count: use 'astar', 'dijkstra' or 'greedy'"
+        )
+    return make_plan(_TRAITS, options)
+
+
+class Territory(Numbering):
+    """The points that belong to a mesh: all within its outline, open or not."""
+
+    def __init__(self, outline: Shape, hair: float, surface: Surface) -> None:
+        filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(areas(outline))))
+        self._filled, self._hair, self._bounds = filled, hair, widened(filled.bounds, hair)
+        self._is_box = bool(shapely.equals(filled, filled.envelope))
+        self._surface = surface
+        shapely.prepare(filled)
+
+    def is_one(self, nodes: Any) -> bool:
+        return is_plain_pair(nodes) or np.shape(nodes) == (2,)
+
+    def point(self, point: Any) -> tuple[float, float]:
+        """Check a start or a goal."""
+        try:
+            x, y = point.tolist() if type(point) is np.ndarray else point
+            left, bottom, right, top = self._bounds
+            is_inside = left <= x <= right and bottom <= y <= top
+            if is_inside is True and (self._is_box or is_open(self._surface, x, y)):
+                return x, y
+        except (TypeError, ValueError):
+            pass
+        checked = self.points("a point", point)
+        if checked.ndim != 1:
+            raise ValueError(f"expected one point (x, y), not {point!r}; for several, use AnyOf")
+        return float(checked[0]), float(checked[1])
+
+    def points(self, name: str, points: Any) -> Points:
+        checked = checks.points(name, list(points) if isinstance(points, set) else points)
+        is_inside = self.holds(checked.reshape(-1, 2))
+        if not is_inside.all():
+            index = int(is_inside.argmin())
+            raise ValueError(
+                f"{name if checked.ndim == 1 else f'{name}[{index}]'}, "
+                f"{tuple(checked.reshape(-1, 2)[index].tolist())}, is outside the mesh, whose "
+                f"outline lies within {self._filled.bounds}: use nearest_open to find a point on it"
+            )
+        return checked
+
+    def holds(self, points: Points) -> Any:
+        is_inside = ((points >= self._bounds[:2]) & (points <= self._bounds[2:])).all(axis=1)
+        if not self._is_box:
+            doubted = np.flatnonzero(is_inside & ~shapely.intersects_xy(self._filled, points))
+            on_rim = shapely.dwithin(self._filled, shapely.points(points[doubted]), self._hair)
+            is_inside[doubted] = on_rim
+        return is_inside
+
+    def goals(self, goal: AnyOf | Within) -> Goals:
+        if isinstance(goal, Within):
+            if getattr(goal, "metric", None) not in (None, "euclidean"):
+                raise ValueError(f"a range on a mesh is a circle, so it cannot be {goal.metric!r}")
+            left, bottom, right, top = self._bounds
+            reach = min(goal.distance, 2 * math.hypot(right - left, top - bottom))
+            return _goals(
+                np.array([self.point(goal.node)]), 0.0, reach, getattr(goal, "in_sight", False)
+            )
+        extra = getattr(goal, "extra_costs", None)
+        points = self.points("the goals", goal.nodes).reshape(-1, 2)
+        return _goals(points, 0.0 if extra is None else extra - extra.min(), 0.0, False)
+
+    def index(self, *args: Any, **keywords: Any) -> NoReturn:
+        raise ValueError(
+            "this has no meaning on a mesh, which has points in place of cells or nodes: "
+            "use find_path or find_paths, or a Grid"
+        )
+
+    indices = nodes = describe = shaped = index
+
+
+def _goals(points: Points, extra_costs: Any, reach: float, in_sight: bool) -> Goals:
+    goals = Goals(reach=reach, in_sight=in_sight)
+    goals.points = listed = Goal.zeros(len(points))
+    listed["x"], listed["y"], listed["extra_cost"] = *points.T, extra_costs
+    return goals

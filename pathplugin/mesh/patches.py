@@ -1,0 +1,228 @@
+"""Patches: triangles on their way into a mesh or out of it, whose twins count from their own first.
+
+An edge that a patch shares with the rest of a mesh is a *seam*. Its twin is `SEAM - h`, where `h`
+is the half-edge on the far side.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.jit import Int32, Span, entry, kernel
+from pathplugin.mesh import shapes
+from pathplugin.mesh.libraries import pythoncdt, shapely
+from pathplugin.mesh.records import (
+    NO_CORNER,
+    UNUSED,
+    WALL,
+    HalfEdge,
+    Mesh,
+    gap_to,
+    length,
+    next_edge,
+    previous_edge,
+    triangle_of,
+)
+from pathplugin.topology.numbering import Nodes
+
+Patch = NDArray[Any]  # of half-edges
+SEAM = -2
+NOTHING: Patch = HalfEdge.zeros(0)
+
+
+class MisfitError(Exception):
+    """Rounding has moved the edges along which a patch should join its mesh."""
+
+
+def cut_out(mesh: Mesh, triangles: Nodes) -> Patch:
+    """A copy of some triangles, which must be in rising order."""
+    patch = HalfEdge.zeros(3 * len(triangles))
+    _copy(mesh, triangles, patch)
+    return patch
+
+
+def whole(mesh: Mesh) -> Patch:
+    return cut_out(mesh, np.flatnonzero(mesh.array("regions") != UNUSED).astype(np.int32))
+
+
+def corners_of(patch: Patch) -> NDArray[np.float64]:
+    return _starts(patch).view(np.float64).reshape(-1, 3, 2)
+
+
+def ground_of(patch: Patch) -> shapes.Shape:
+    return shapely.coverage_union_all(shapely.polygons(corners_of(patch)))
+
+
+def triangulate(ground: shapes.Shape, hair: float, old: Patch = NOTHING) -> Patch:
+    """Cut ground into triangles that can take the place of an `old` patch."""
+    seams = np.flatnonzero(old["twin"] <= SEAM)
+    before = _starts(old)
+    seam_ends = before[seams], before[_following(seams)]
+    patch = _delaunay(*_outlines(ground, np.concatenate(seam_ends), hair))
+    if len(old):
+        after, rim = _starts(patch), np.flatnonzero(patch["twin"] == WALL)
+        by_ends = zip(after[rim].tolist(), after[_following(rim)].tolist(), strict=True)
+        rim_at = dict(zip(by_ends, rim.tolist(), strict=True))
+        joins = [*map(rim_at.get, zip(*(ends.tolist() for ends in seam_ends), strict=True))]
+        if None in joins:
+            raise MisfitError
+        patch["twin"][joins] = old["twin"][seams]
+        # Corners keep their numbers, so that searches under way can carry on.
+        kept = np.flatnonzero(old["corner"] != NO_CORNER)
+        numbers = dict(zip(before[kept].tolist(), old["corner"][kept].tolist(), strict=True))
+        patch["corner"] = [numbers.get(point, NO_CORNER) for point in after.tolist()]
+    is_kept = np.ones(len(patch) // 3, np.bool_)
+    if _seal(patch, is_kept, hair):
+        twins, is_inner = patch["twin"], patch["twin"] >= 0
+        twins[is_inner] -= 3 * np.cumsum(~is_kept)[twins[is_inner] // 3]
+        return patch[is_kept.repeat(3)]
+    return patch
+
+
+def pieces_of(patch: Patch) -> tuple[Nodes, int]:
+    """Each triangle's connected component, and their number."""
+    pieces = np.zeros(len(patch) // 3, np.int32)
+    return pieces, number_pieces(patch, pieces, np.empty(len(pieces), np.int32))
+
+
+def _starts(patch: Patch) -> NDArray[np.complex128]:
+    """Points are complex numbers here, as those can be sorted and hashed."""
+    return patch.view(np.float64).reshape(-1, 3)[:, :2].copy().view(np.complex128)[:, 0]
+
+
+def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:
+    return edges + np.where(edges % 3 == 2, -2, 1)
+
+
+def _outlines(
+    ground: shapes.Shape, pinned: NDArray[np.complex128], hair: float
+) -> tuple[NDArray[np.complex128], NDArray[np.uint32]]:
+    """The vertices and sides of the ground, without those that only lie along a straight wall."""
+    rings = shapely.get_rings(shapes.areas(ground))
+    points = shapely.get_coordinates(rings)
+    ends = np.cumsum(shapely.get_num_coordinates(rings), dtype=np.int32)
+    known = np.concatenate([points.view(np.complex128)[:, 0], pinned])
+    vertices, indices, uses = np.unique(known, return_inverse=True, return_counts=True)
+    uses -= np.bincount(indices[ends - 1], minlength=len(uses))  # a ring ends where it began
+    sides = np.empty((len(points), 2), np.int32)
+    count = _list_sides(vertices.view(np.float64), indices, uses, ends, hair / 4, sides)
+    used, renumbered = np.unique(sides[:count], return_inverse=True)
+    return vertices[used], renumbered.reshape(-1, 2).astype(np.uint32)
+
+
+def _delaunay(vertices: NDArray[np.complex128], sides: NDArray[np.uint32]) -> Patch:
+    if len(vertices) < 3:
+        return HalfEdge.zeros(0)
+    cut = pythoncdt.Triangulation(
+        pythoncdt.VertexInsertionOrder.AUTO, pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE, 0.0
+    )
+    cut.insert_vertices(vertices.view(np.float64).reshape(-1, 2))
+    cut.insert_edges(sides)
+    cut.erase_outer_triangles_and_holes()
+    triangles = cut.triangles_array()
+    patch = HalfEdge.zeros(3 * len(triangles))
+    corners, neighbours = (triangles[name].astype(np.int32) for name in ("vertices", "neighbors"))
+    _pair_up(patch, cut.vertices_array().view(np.float64), corners, neighbours)
+    return patch
+
+
+@entry
+def _list_sides(
+    points: Span[float], indices: Span[int], uses: Span[int], ends: Span[Int32], tolerance: float,
+    sides: Span[Int32],
+) -> int:  # fmt: skip
+    """A vertex that has a second use stays. Returns the number of sides."""
+    count = first = 0
+    for ring in range(len(ends)):
+        size, lowest, begun = ends[ring] - 1 - first, 0, count
+        for place in range(size):  # the first vertex in sorted order is a true corner
+            lowest = place if indices[first + place] < indices[first + lowest] else lowest
+        kept = indices[first + lowest]
+        for step in range(1, size + 1):
+            here = indices[first + (lowest + step) % size]
+            after = indices[first + (lowest + step + 1) % size]
+            x, y, to_x, to_y = points[2 * here], points[2 * here + 1], 2 * after, 2 * after + 1
+            gap = gap_to(x, y, points[2 * kept], points[2 * kept + 1], points[to_x], points[to_y])
+            if here != kept and (gap > tolerance or uses[here] > 1 or step == size):
+                sides[2 * count], sides[2 * count + 1], kept, count = kept, here, here, count + 1
+        count, first = count if count - begun > 2 else begun, ends[ring]
+    return count
+
+
+@entry
+def _pair_up(
+    patch: Span[HalfEdge], points: Span[float], vertices: Span[Int32], neighbours: Span[Int32]
+) -> None:
+    for index in range(len(patch)):
+        edge, vertex, beyond = patch[index], vertices[index], 3 * neighbours[index]
+        edge.x, edge.y = points[2 * vertex], points[2 * vertex + 1]
+        edge.twin, edge.corner = WALL, NO_CORNER
+        for twin in range(beyond, beyond + 3 if beyond >= 0 else beyond):
+            if vertices[twin] == vertices[next_edge(index)]:
+                edge.twin = twin
+
+
+@entry
+def _seal(patch: Span[HalfEdge], is_kept: Span[bool], hair: float) -> bool:
+    """Close the gaps that rounding leaves between shapes that touch. Returns whether it has.
+
+    Such a gap is a very short edge, or a sliver between a wall and a vertex.
+    """
+    passes, is_sealing = 0, True
+    while is_sealing:
+        passes, is_sealing = passes + 1, False
+        for index in range(len(patch)):
+            a, b, c = patch[index], patch[next_edge(index)], patch[previous_edge(index)]
+            if a.twin >= 0 and length(b.x - a.x, b.y - a.y) < hair:
+                _close(patch, index)
+                is_sealing = True
+            is_loose = a.twin == WALL and min(b.twin, c.twin) > SEAM and is_kept[triangle_of(index)]
+            if is_loose and gap_to(c.x, c.y, a.x, a.y, b.x, b.y) < hair:
+                _close(patch, next_edge(index))
+                _close(patch, previous_edge(index))
+                is_kept[triangle_of(index)], is_sealing = False, True
+    return passes > 1
+
+
+@kernel
+def _close(patch: Span[HalfEdge], index: int) -> None:
+    if patch[index].twin >= 0:
+        patch[patch[index].twin].twin = WALL
+        patch[index].twin = WALL
+
+
+@entry
+def _copy(mesh: Mesh, triangles: Span[Int32], patch: Span[HalfEdge]) -> None:
+    for index in range(len(patch)):
+        place = triangle_of(index)
+        edge, copy = mesh.edges[3 * (triangles[place] - place) + index], patch[index]
+        copy.x, copy.y, copy.twin, copy.corner = edge.x, edge.y, WALL, edge.corner
+        if edge.twin != WALL:
+            beyond, low, high = triangle_of(edge.twin), 0, len(triangles) - 1
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if triangles[middle] < beyond else (low, middle)
+            is_inner = triangles[low] == beyond
+            copy.twin = edge.twin + 3 * (low - beyond) if is_inner else SEAM - edge.twin
+
+
+@entry
+def number_pieces(edges: Span[HalfEdge], pieces: Span[Int32], stack: Span[Int32]) -> int:
+    """Number the connected components, but for triangles that are `UNUSED`. Returns how many."""
+    unseen, count = UNUSED - 1, 0
+    for triangle in range(len(pieces)):
+        pieces[triangle] = UNUSED if pieces[triangle] == UNUSED else unseen
+    for seed in range(len(pieces)):
+        if pieces[seed] == unseen:
+            pieces[seed], stack[0], waiting = count, seed, 1
+            while waiting:
+                waiting -= 1
+                first = 3 * stack[waiting]
+                for index in range(first, first + 3):
+                    twin = edges[index].twin
+                    if twin >= 0 and pieces[triangle_of(twin)] == unseen:
+                        pieces[triangle_of(twin)], stack[waiting] = count, triangle_of(twin)
+                        waiting += 1
+            count += 1
+    return count

@@ -1,0 +1,168 @@
+"""The game's polygons: checked, mended, and grown by a clearance. Shapely does the geometry."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.mesh.libraries import shapely
+from pathplugin.mesh.records import Bounds
+from pathplugin.runtime import checks
+
+Shape = Any  # a Shapely geometry
+Shapes = NDArray[np.object_]
+
+MOST_VERTICES, FARTHEST = 500_000, 1e12
+_HAIR = 2.0**-42  # of the largest coordinate: about a thousand roundings
+_SIDES_PER_QUARTER = 4
+BULGE = 1.04  # a rounded corner's vertices lie within this many clearances of the true corner
+_POLYGON, _FIRST_COLLECTION = 3, 4  # Shapely's type ids
+
+
+def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
+    """A valid shape for each polygon. One with no area becomes a line or a point."""
+    shapes, rings = list[Shape](), {}
+    for index, polygon in enumerate(polygons):
+        is_shape = isinstance(polygon, shapely.Geometry)
+        room -= shapely.get_num_coordinates(polygon) if is_shape else _count(name, polygon)
+        if room < 0:
+            raise ValueError(
+                f"a mesh may have at most {MOST_VERTICES:,} vertices: simplify its polygons, "
+                "or split the world"
+            )
+        shapes.append(polygon if is_shape else shapely.Polygon() if not len(polygon) else None)
+        if shapes[-1] is None:
+            rings[index] = _ring(name.format(index), polygon)
+    array = np.array(shapes, object)
+    given = shapely.get_coordinates(array, return_index=True)
+    owners = np.repeat([*rings], [*map(len, rings.values())])
+    points = np.concatenate([np.empty((0, 2)), *rings.values()])
+    for coordinates, indices in (given, (points, owners)):
+        if (wrong := ~(np.abs(coordinates) <= FARTHEST).all(axis=1)).any():
+            raise ValueError(
+                f"{name.format(indices[wrong][0])} has the point "
+                f"{tuple(coordinates[wrong][0].tolist())}: coordinates must be finite, not NaN, "
+                f"and within ±{FARTHEST:g}"
+            )
+    if rings:
+        places = np.unique(owners, return_inverse=True)[1]
+        array[[*rings]] = shapely.polygons(shapely.linearrings(points, indices=places))
+    if (broken := ~shapely.is_valid(array)).any():
+        array[broken] = shapely.make_valid(array[broken], method="structure")
+    return array
+
+
+def _count(name: str, polygon: Any) -> int:
+    if not hasattr(polygon, "__len__") or isinstance(polygon, str | bytes):
+        raise TypeError(f"a polygon is a sequence of points or a Shapely shape, not {polygon!r}")
+    return len(polygon)
+
+
+def _ring(name: str, polygon: Any) -> NDArray[np.float64]:
+    points = checks.new_floats(name, polygon)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise ValueError(f"{name} must be a sequence of points (x, y), not shape {points.shape}")
+    return points if len(points) > 3 else np.concatenate([points, *3 * [points[:1]]])
+
+
+def count_vertices(shapes: Shape | Shapes) -> int:
+    """A ring's closing point is not counted."""
+    pieces = parts(shapes)
+    areas = pieces[shapely.get_type_id(pieces) == _POLYGON]
+    rings = len(areas) + shapely.get_num_interior_rings(areas).sum()
+    return int(shapely.get_num_coordinates(pieces).sum() - rings)
+
+
+def hair_of(outline: Shape) -> float:
+    return max(map(abs, outline.bounds)) * _HAIR  # type: ignore[no-any-return]
+
+
+def parts(shapes: Shape | Shapes) -> Shapes:
+    """The single polygons, lines and points that shapes are made of."""
+    pieces: Shapes = shapely.get_parts(shapes)
+    while (shapely.get_type_id(pieces) >= _FIRST_COLLECTION).any():
+        pieces = shapely.get_parts(pieces)
+    return pieces[~shapely.is_empty(pieces)]  # type: ignore[no-any-return]
+
+
+def areas(shapes: Shape | Shapes) -> Shapes:
+    pieces = parts(shapes)
+    return pieces[shapely.get_type_id(pieces) == _POLYGON]  # type: ignore[no-any-return]
+
+
+def offset(shapes: Any, distance: float, hair: float) -> Any:
+    """Move walls out by a distance, or in if that is negative.
+
+    A buffer's arcs would cut inside their circles. So corners are rounded by next to nothing, and
+    then every side is moved straight out. It stops a hair short, so that an exact fit stays open.
+    """
+    rounding = math.copysign(max(1e-8 * abs(distance), 64 * hair), distance)
+    rounded = shapely.buffer(shapes, rounding, quad_segs=_SIDES_PER_QUARTER)
+    rest = distance - rounding - math.copysign(2 * hair, distance)
+    return shapely.buffer(rounded, rest, join_style="mitre")
+
+
+def solid(shapes: Shapes, clearance: float, hair: float) -> Shapes:
+    """The area that each obstacle blocks. Without a clearance, a line is a very thin wall."""
+    if clearance:
+        return offset(shapes, clearance, hair)  # type: ignore[no-any-return]
+    solids = shapes.copy()
+    for index in np.flatnonzero((shapely.get_type_id(shapes) != _POLYGON) | _is_thin(shapes, hair)):
+        pieces = parts(shapes[index])
+        is_thin, kinds = _is_thin(pieces, hair), shapely.get_dimensions(pieces)
+        lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(pieces[is_thin])])
+        solids[index] = shapely.union_all([*pieces[~is_thin], *_thicken(lines, 32 * hair)])
+    return solids
+
+
+def _is_thin(shapes: Shapes, hair: float) -> Any:
+    return shapely.area(shapes) <= hair * shapely.length(shapes)
+
+
+def _thicken(lines: Shapes, width: float) -> Shapes:
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    ends = points.view(np.complex128)[:, 0]
+    is_side = (owners[1:] == owners[:-1]) & (ends[1:] != ends[:-1])
+    a, b = ends[:-1][is_side], ends[1:][is_side]
+    out = (b - a) / abs(b - a) * width
+    rings = np.column_stack([a - out * (1 + 1j), b + out * (1 - 1j), b + out * (1 + 1j)])
+    rings = np.column_stack([rings, a - out * (1 - 1j)])
+    return shapely.polygons(rings.view(np.float64).reshape(-1, 4, 2))  # type: ignore[no-any-return]
+
+
+def widened(bounds: Bounds, margin: float) -> Bounds:
+    return bounds[0] - margin, bounds[1] - margin, bounds[2] + margin, bounds[3] + margin
+
+
+class Solids:
+    """What the obstacles block at one clearance, by their handles."""
+
+    def __init__(self, handles: Iterable[int], solids: Shapes) -> None:
+        self._by_handle = dict(zip(handles, solids, strict=True))
+        self._handles = np.array([*self._by_handle], np.int64)
+        self._bounds = shapely.bounds(solids).T.copy()
+
+    def add(self, handle: int, solid: Shape) -> None:
+        self._by_handle[handle] = solid
+        self._handles = np.append(self._handles, handle)
+        self._bounds = np.column_stack([self._bounds, solid.bounds])
+
+    def pop(self, handle: int) -> Shape:
+        index = np.searchsorted(self._handles, handle)  # as handles only rise
+        self._handles = np.delete(self._handles, index)
+        self._bounds = np.delete(self._bounds, index, axis=1)
+        return self._by_handle.pop(handle)
+
+    def cut_from(self, ground: Shape) -> Shape:
+        left, bottom, right, top = ground.bounds
+        low_x, low_y, high_x, high_y = self._bounds
+        is_near = (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
+        near = np.array([*map(self._by_handle.get, self._handles[is_near].tolist())], object)
+        if len(near) == 0:
+            return ground
+        if len(near) < len(self._handles):  # so that a long wall costs only as much as is near
+            frame = shapely.box(*widened(ground.bounds, max(right - left, top - bottom)))
+            near = shapely.intersection(near, frame)
+        return shapely.difference(ground, shapely.disjoint_subset_union_all(areas(near)))
