@@ -19,6 +19,7 @@ from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.results import PartialReason, PathResult, PathStatus
 from pathplugin.search.search import NodeSet, Search, Snapshot, find_path
+from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.grid import Grid
 from pathplugin.worlds.hex_grid import HexGrid
@@ -44,6 +45,7 @@ __all__ = [
     "ConfigFile",
     "Crowd",
     "DistanceField",
+    "Floors",
     "FrameLoop",
     "Graph",
     "Grid",
@@ -81,5 +83,5 @@ __all__ = [
 
 # Pickles name these classes by this package, so that their files are free to move.
 _STORED = AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within
-for _stored in (*_STORED, Crowd, Order, Unit):
+for _stored in (*_STORED, Crowd, Floors, Order, Unit):
     _stored.__module__ = __name__

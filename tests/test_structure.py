@@ -88,9 +88,10 @@ def test_only_jit_knows_numba():
     assert {*map(package, users)} == {"jit"}
 
 
-@pytest.mark.parametrize("shape", ["square", "hexagonal", "graph"])
+@pytest.mark.parametrize("shape", ["square", "stacked", "hexagonal", "graph"])
 def test_a_shape_is_known_only_to_its_world_and_its_own_accelerators(shape):
     users = {m for m in TREES for name in our_imports(m) if name.startswith(f"topology.{shape}")}
+    users -= {"topology.stacked"}  # floors are made of squares
     assert len({module for module in users if package(module) != "accelerators"}) == 1
 
 

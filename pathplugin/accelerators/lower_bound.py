@@ -41,6 +41,9 @@ class Extent(Struct):
     @nan_free_kernel
     def distance(self, world: Topology, metric: int, node: int) -> float:
         x, y, z = world.position(node)
+        x, y = world.image_near(
+            x, y, (self.low_x + self.high_x) / 2, (self.low_y + self.high_y) / 2
+        )
         dx = max(max(self.low_x - x, x - self.high_x), 0.0)
         dy = max(max(self.low_y - y, y - self.high_y), 0.0)
         dz = max(max(self.low_z - z, z - self.high_z), 0.0)

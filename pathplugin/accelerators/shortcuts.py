@@ -5,11 +5,11 @@ from pathplugin.accelerators.jump_points.jumping import list_jumps, retrace_jump
 from pathplugin.accelerators.jump_points.table import WIDEST_RATIO, onward_slot
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine.best_first import Problem, Search
-from pathplugin.engine.labels import Label, arrival_in
+from pathplugin.engine.labels import Label, arrival_in, parent_in
 from pathplugin.jit import Int32, Span, kernel, prefetch_item, variant_of
 from pathplugin.topology.base import Box, Topology
 from pathplugin.topology.graph import Network
-from pathplugin.topology.lattice import EVERY_MOVE
+from pathplugin.topology.lattice import IRREGULAR_SHIFT, LINK_SHIFT
 from pathplugin.topology.square import Square
 
 NO_NODE = -1
@@ -41,8 +41,8 @@ def prefetch_shortcuts(world: Topology, tables: Records, node: int) -> None:
 
 
 @kernel
-def retrace(world: Topology, path: Span[Int32], end: int, node: int, parent: int) -> int:
-    """Write the nodes between a parent and its far successor, which has the index `end`.
+def retrace(world: Topology, path: Span[Int32], end: int, node: int, origin: int) -> int:
+    """Write the nodes between a far successor, which has the index `end`, and its origin.
 
     Returns the index after the parent's. If that is not above 0, they did not fit.
     """
@@ -61,10 +61,11 @@ def _list_jumps(
 ) -> int:  # fmt: skip
     if label.cost > world.min_cost * WIDEST_RATIO:
         return world.ways_from(node)
-    list_jumps(
+    seams = list_jumps(
         world, problem, tables.jump_points, search, box, node, label.cost, arrival_in(label.origin)
     )
-    return world.ways_from(node) & ~EVERY_MOVE if world.has_edges else 0
+    links = world.edges.first[node] if world.has_edges else 0
+    return seams << IRREGULAR_SHIFT | links << LINK_SHIFT
 
 
 @variant_of(prefetch_shortcuts)
@@ -73,8 +74,8 @@ def _prefetch_jumps(world: Square, tables: Records, node: int) -> None:
 
 
 @variant_of(retrace)
-def _retrace_jump(world: Square, path: Span[Int32], end: int, node: int, parent: int) -> int:
-    return retrace_jump(world, path, end, node, parent) + 1
+def _retrace_jump(world: Square, path: Span[Int32], end: int, node: int, origin: int) -> int:
+    return retrace_jump(world, path, end, node, parent_in(origin), arrival_in(origin)) + 1
 
 
 @variant_of(on_offer)

@@ -40,10 +40,10 @@ class Answer(Struct):
 
     def make_room(self, length: int) -> None:
         if length > self.room:
-            self.path, self.links = np.empty(4 * length, np.int32), np.empty(2 * length, np.int32)
+            self.path, self.links = np.empty(6 * length, np.int32), np.empty(2 * length, np.int32)
             self.smoothing.make_room(2 * length)
             numbers = self.array("path")
-            self.by_node_length.update({1: numbers, 2: numbers.reshape(-1, 2)})
+            self.by_node_length.update({1: numbers} | {n: numbers.reshape(-1, n) for n in (2, 3)})
             self.room = 2 * length
 
     @routine
@@ -59,7 +59,7 @@ class Answer(Struct):
             if arrival_in(origin) == BY_EDGE:
                 self.needs_pricing |= world.HAS_CELLS
             elif strides:
-                end = retrace(world, path, end, node, parent_in(origin))
+                end = retrace(world, path, end, node, origin)
             node, end = parent_in(origin), end - 1
         self.first, self.length = end, self.room - end
         return self.length // _TRACED_PER_WORK
@@ -82,9 +82,9 @@ class Answer(Struct):
     @kernel
     def blame_goal(self, world: Topology, table: GoalTable) -> tuple[bool, int]:
         """Look on for a part of the goal that is open. Returns whether it is done, and the work."""
-        box, margin = table.box, world.cells_within(table.margin(world, 0.0))
-        left, right = max(box.left - margin, 0), min(box.right + margin + 1, world.width)
-        top, bottom = max(box.top - margin, 0), min(box.bottom + margin + 1, world.height)
+        margin = world.cells_within(table.margin(world, 0.0))
+        left, top, right, bottom = world.window(table.box, margin)
+        right, bottom = right + 1, bottom + 1
         goals, first = len(table.goals), self.checked
         count = goals + (right - left) * (bottom - top) if table.reach > 0 else goals
         self.checked = min(first + _CHECKED_AT_ONCE, count)

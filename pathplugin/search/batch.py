@@ -44,7 +44,7 @@ class Batch(Struct):
         self.numbers, self.indices = np.empty((2, 0), np.int32)
 
     def make_room(self, answer: Answer) -> None:
-        needed = self.numbers_used + 2 * answer.length
+        needed = self.numbers_used + 3 * answer.length
         if needed > len(self.numbers):
             self.grow("numbers", max(3 * needed, _NUMBERS_A_ROW * len(self.rows)))
         needed = self.indices_used + answer.link_count + answer.smoothing.kept_count

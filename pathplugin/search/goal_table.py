@@ -90,10 +90,24 @@ def _distance(world: Topology, goal: Goal, node: int, metric: int) -> float:
 def _distance_to_nearest(
     world: Topology, table: GoalTable, node: int, metric: int, limit: float
 ) -> tuple[float, int]:
-    """Look outwards along x, for as long as a goal could be nearer."""
     if table.extent.distance(world, metric, node) > limit:
         return math.inf, 0
-    goals, x = table.goals, world.position(node)[0]
+    goals, (x, y, _) = table.goals, world.position(node)
+    nearest, work = _look_along_x(world, table, node, metric, x, limit)
+    for end in range(0 if world.is_flat() else 2):  # either end may be nearer across a seam
+        copy = world.image_near(x, y, goals[end * (len(goals) - 1)].x, y)[0]
+        if copy != x:
+            distance, more = _look_along_x(world, table, node, metric, copy, min(nearest, limit))
+            nearest, work = min(nearest, distance), work + more
+    return nearest, work
+
+
+@kernel
+def _look_along_x(
+    world: Topology, table: GoalTable, node: int, metric: int, x: float, limit: float
+) -> tuple[float, int]:
+    """Look outwards from an x, for as long as a goal could be nearer."""
+    goals = table.goals
     low, high = 0, len(goals)
     while low < high:
         middle = (low + high) >> 1
@@ -115,10 +129,14 @@ def place_goals(world: Topology, table: GoalTable, nodes: Span[Int32]) -> None:
 
 
 @entry
-def finish_table(world: Topology, table: GoalTable) -> int:
-    """Returns how many rows or columns outside its box a member may lie."""
+def finish_table(world: Topology, table: GoalTable) -> None:
     table.enclose(world)
-    return world.cells_within(table.margin(world, 0.0))
+
+
+@entry
+def find_window(world: Topology, table: GoalTable) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of the cells that may be members."""
+    return world.window(table.box, world.cells_within(table.margin(world, 0.0)))
 
 
 @entry

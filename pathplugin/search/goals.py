@@ -76,7 +76,7 @@ class InRange(NamedTuple):
 class GoalSet:
     """Any of those goals, checked against a world: every node within `reach` of `indices`."""
 
-    __slots__ = ("_margin", "first", "indices", "reach", "table")
+    __slots__ = ("first", "indices", "reach", "table")
 
     def __init__(self, indices: Nodes, reach: float = 0.0) -> None:
         self.indices, self.first, self.reach = indices, int(indices[0]), reach
@@ -90,7 +90,7 @@ class GoalSet:
             if position:
                 goals[0], table.is_round = (*position, self.first), True
             table.goals = goals.take(goals["x"].argsort(kind="stable"))
-            self._margin = goal_table.finish_table(world, table)
+            goal_table.finish_table(world, table)
             self.table = table
         return self.table
 
@@ -110,9 +110,8 @@ class GoalSet:
                 batch = self.indices[first : first + _BATCH]
                 yield batch, len(batch) // _NODES_PER_WORK
             return
-        box, margin = self.lay_out(world).box, self._margin
-        left, right = max(box.left - margin, 0), min(box.right + margin + 1, world.width)
-        top, bottom = max(box.top - margin, 0), min(box.bottom + margin + 1, world.height)
+        left, top, right, bottom = goal_table.find_window(world, self.lay_out(world))
+        right, bottom = right + 1, bottom + 1
         area = (right - left) * (bottom - top)
         for first in range(0, area, _BATCH):
             y, x = np.divmod(np.arange(first, min(first + _BATCH, area), dtype="i4"), right - left)

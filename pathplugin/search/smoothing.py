@@ -1,7 +1,8 @@
 """Any-angle waypoints: drop the corners of a path that a straight line can skip.
 
 A line is priced by the length that it spends in each cell, and replaces a stretch of path only
-if it is no dearer. It never touches a blocked cell, even at a corner, and never spans a link.
+if it is no dearer. It never touches a wall, even at a corner, and never spans a link. Where a grid
+wraps, each line is the shorter way round between its ends.
 """
 
 import math
@@ -10,7 +11,7 @@ import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, struct, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, step_between
-from pathplugin.topology.lattice import Lattice, Line, line_cost
+from pathplugin.topology.lattice import Lattice, line_cost
 
 _NO_DEARER = 1 + 1e-9
 _CELLS_PER_NODE = 12
@@ -60,9 +61,8 @@ def _smooth_cells(
         clear, stopped, stride = job.anchor + 1, anchor.limit + 1, 1
         while clear + 1 < stopped:
             trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
-            cost = line_cost(
-                world, node, _line(world, node, world.read_node(path, first + corners[trial].index))
-            )
+            target = world.read_node(path, first + corners[trial].index)
+            cost = line_cost(world, node, world.line_to(node, target))
             cells += corners[trial].index - anchor.index
             if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
                 clear, stride = trial, 2 * stride
@@ -85,8 +85,9 @@ def _find_corners(
         after = world.read_node(path, first + min(index + 1, last))
         ends = index == last or (index == 0 and world.costs[node] == math.inf)
         ends = ends or (world.has_edges and step_between(world, node, after)[1])
-        step = _line(world, node, node if ends else after)
-        if ends or step.dx != dx or step.dy != dy:
+        step = world.line_to(node, node if ends else after)
+        turns = ends or step.dx != dx or step.dy != dy
+        if turns or _is_halfway_round(world, dx, dy, index + 1 - corners[count - 1].index):
             corners[count].cost, corners[count].index = cost, index
             count, dx, dy = count + 1, step.dx, step.dy
             length = world.measure(EUCLIDEAN, dx, dy, 0.0)
@@ -100,6 +101,6 @@ def _find_corners(
 
 
 @kernel
-def _line(world: Lattice, node: int, target: int) -> Line:
-    (x, y, _), (last_x, last_y, _) = world.position(node), world.position(target)
-    return Line(x, y, last_x - x, last_y - y)
+def _is_halfway_round(world: Lattice, dx: float, dy: float, steps: int) -> bool:
+    sides = world.sides
+    return 2 * steps * abs(dx) >= sides.period_x or 2 * steps * abs(dy) >= sides.period_y

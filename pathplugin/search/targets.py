@@ -133,11 +133,10 @@ def _cover_extent(world: Topology, targets: Targets) -> None:
 @kernel
 def _finish(world: Topology, targets: Targets) -> None:
     """Every target has been covered."""
-    bound, box = targets.bound, targets.box
+    bound, extent = targets.bound, targets.bound.extent
     bound.finish()
-    if world.HAS_CELLS:
-        box.left, box.top = int(bound.extent.low_x), int(bound.extent.low_y)
-        box.right, box.bottom = int(bound.extent.high_x), int(bound.extent.high_y)
+    low = extent.low_x, extent.low_y, extent.low_z
+    world.enclose_cells(targets.box, low, (extent.high_x, extent.high_y, extent.high_z))
     bound.via_links = math.inf
     targets.stage, targets.cursor = _PRICING_LINKS if world.has_links() else READY, 0
 
@@ -173,13 +172,12 @@ def _pays_to_list_range(world: Topology, targets: Targets) -> bool:
 @kernel
 def _list_row_of_range(world: Topology, targets: Targets) -> int:
     """Only an edge gets into a disc without crossing its rim, so its middle is mostly skipped."""
-    table, box, looked = targets.table, targets.table.box, 0
-    rows = 1 if world.HAS_CELLS else _AT_ONCE
-    top = max(box.top - targets.radius, 0) + targets.cursor
-    bottom = min(box.bottom + targets.radius + 1, world.height)
-    for y in range(top, min(top + rows, bottom)):
-        x = max(box.left - targets.radius, 0)
-        while x < min(box.right + targets.radius + 1, world.width):
+    table, looked, rows = targets.table, 0, 1 if world.HAS_CELLS else _AT_ONCE
+    left, top, right, bottom = world.window(table.box, targets.radius)
+    top += targets.cursor
+    for y in range(top, min(top + rows, bottom + 1)):
+        x = left
+        while x <= right:
             node = y * world.width + x
             depth = (
                 table.reach - table.distance(world, node, table.range_metric(world), math.inf)[0]
@@ -190,7 +188,7 @@ def _list_row_of_range(world: Topology, targets: Targets) -> int:
             x += max(int(skipped), 1) if world.HAS_CELLS else 1
             looked += _GRAPH_NODES_PER_WORK // 2 if world.HAS_CELLS or depth >= 0 else 1
     targets.cursor += rows
-    if top + rows >= bottom:
+    if top + rows > bottom:
         _finish(world, targets)
     return looked // _GRAPH_NODES_PER_WORK
 
@@ -206,9 +204,8 @@ def _start_scan(world: Topology, targets: Targets) -> None:
 @kernel
 def _scan(world: Topology, targets: Targets) -> int:
     """Look at one page of a margin round the goals, which doubles in width until it is enough."""
-    box, radius = targets.table.box, targets.radius
-    left, right = max(box.left - radius, 0), min(box.right + radius, world.width - 1)
-    top, bottom = max(box.top - radius, 0), min(box.bottom + radius, world.height - 1)
+    radius = targets.radius
+    left, top, right, bottom = world.window(targets.table.box, radius)
     across, cells = (right >> PAGE_SHIFT) - (left >> PAGE_SHIFT) + 1, 0
     x = ((left >> PAGE_SHIFT) + targets.cursor % across) << PAGE_SHIFT
     y = ((top >> PAGE_SHIFT) + targets.cursor // across) << PAGE_SHIFT
@@ -232,18 +229,20 @@ def _scan_page(
     world: Topology, targets: Targets, left: int, top: int, right: int, bottom: int, needed: int
 ) -> int:
     """Returns the work, in cells."""
-    table, first = targets.table, top * world.width + left
+    table, first, last = targets.table, top * world.width + left, bottom * world.width + right
     if not may_overlap(targets.forest, targets.home, world.page_of(first)[0]):
         return 1
-    if world.HAS_CELLS and len(table.goals) == 1:
+    is_simple = len(table.goals) == 1 and world.is_flat()
+    if world.HAS_CELLS and is_simple:
         dx = max(max(left - table.box.right, table.box.left - right), 0)
         dy = max(max(top - table.box.bottom, table.box.top - bottom), 0)
         # Other metrics can call a diagonal as short as its side.
         if dx * dx + dy * dy > (needed + 1) ** 2 * (1 if targets.closeness == EUCLIDEAN else 2):
             return 1
     work = 0
-    if world.HAS_CELLS and len(table.goals) > 1:
-        limit = targets.slack + PAGE_SIDE + 1  # by no metric is a cell farther from the middle
+    if world.HAS_CELLS and not is_simple and world.position(first)[2] == world.position(last)[2]:
+        # By no metric is a cell farther from the middle.
+        limit = max(targets.slack, table.reach * 2) + PAGE_SIDE + 1
         middle = ((top + bottom) >> 1) * world.width + ((left + right) >> 1)
         distance, work = table.distance(world, middle, targets.closeness, limit)
         if distance > limit:

@@ -17,7 +17,8 @@ Searches count on these of every shape, and give dearer paths without them:
 - Positions are scaled so that a difference of 1 along x measures at least 1 by every metric, and
   cells in neighbouring columns lie at most 1 apart.
 - A move between cells is at least 1 long, joins centres that are at most 1.5 apart, and can be made
-  backwards at the same length.
+  backwards at the same length, unless an edge is closed one way. Then one of its costs is infinite.
+- Where a world wraps, positions are compared through `image_near`.
 """
 
 import math
@@ -40,6 +41,8 @@ PAGE_SHIFT = 3
 PAGE_SIDE = 1 << PAGE_SHIFT
 PAGE_SIZE = PAGE_SIDE * PAGE_SIDE
 _RECIPROCAL_BITS = 39  # exact for sides of up to 8,192
+
+Position = tuple[float, float, float]
 
 
 class Step(NamedTuple):
@@ -169,6 +172,26 @@ class Topology(Struct):
         raise NotImplementedError
 
     @kernel
+    def is_flat(self) -> bool:
+        """Whether it has neither seams nor floors."""
+        return True
+
+    @kernel
+    def image_near(self, x: float, y: float, near_x: float, near_y: float) -> tuple[float, float]:
+        """A world that wraps repeats for ever. This is the copy of a position nearest another."""
+        return x, y
+
+    @kernel
+    def window(self, box: Box, margin: int) -> tuple[int, int, int, int]:
+        """The left, top, right and bottom of the cells that are within a margin of a box."""
+        left, right = max(box.left - margin, 0), min(box.right + margin, self.width - 1)
+        return left, max(box.top - margin, 0), right, min(box.bottom + margin, self.height - 1)
+
+    @kernel
+    def enclose_cells(self, box: Box, low: Position, high: Position) -> None:
+        """Fit a box round the cells between two positions, which may lie outside the world."""
+
+    @kernel
     def is_nudged(self) -> bool:
         return False
 
@@ -212,6 +235,7 @@ class Topology(Struct):
 @nan_free_kernel
 def distance_to(world: Topology, metric: int, node: int, x: float, y: float, z: float) -> float:
     here_x, here_y, here_z = world.position(node)
+    here_x, here_y = world.image_near(here_x, here_y, x, y)
     return world.measure(metric, abs(x - here_x), abs(y - here_y), abs(z - here_z))
 
 

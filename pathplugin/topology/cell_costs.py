@@ -1,14 +1,15 @@
-"""Changing a grid's costs, and the moves that follow from them."""
+"""Changing a grid's costs and thin walls, and the moves that follow from them."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.jit import Int16, Int32, Span, entry, kernel
+from pathplugin.jit import Byte, Int16, Int32, Span, entry, kernel, routine
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.lattice import Lattice
+from pathplugin.topology.lattice import EVERY_MOVE, Lattice
 from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.sides import BOTH_WAYS, WALL, fence_in
 
 
 def write(
@@ -26,6 +27,15 @@ def write(
         around = world.edges.with_far_ends(around)
     undercuts = world.min_cost < min_cost
     return Edit(changed, worsened, around, rises < count, opened, closed, undercuts, before)
+
+
+def refence(world: Lattice, nodes: Nodes, closes: bool, marks: NDArray[np.bool_]) -> Edit:
+    """Follow the closing, or the opening, of edges between these nodes."""
+    around = nearby(world, nodes, -1, 1, marks)
+    find_moves(world, around)
+    return Edit(
+        nodes, nodes if closes else nodes[:0], around, not closes, not closes, closes, False
+    )
 
 
 def nearby(world: Lattice, nodes: Nodes, low: int, high: int, marks: NDArray[np.bool_]) -> Nodes:
@@ -50,6 +60,48 @@ def find_all_moves(world: Lattice) -> None:
 def find_moves(world: Lattice, nodes: Span[Int32]) -> None:
     for index in range(len(nodes)):
         world.find_moves(nodes[index])
+
+
+@entry
+def find_sides(world: Lattice, cells: Span[Int32], others: Span[Int32], sides: Span[Byte]) -> int:
+    """The directions of the sides that pairs of cells share. Returns the first with none, or -1."""
+    for index in range(len(cells)):
+        sides[index] = 0
+        for side in range(world.DIRECTIONS):
+            sides[index] |= (world.neighbour(cells[index], side) == others[index]) << side
+        sides[index] &= world.SIDE_DIRECTIONS
+        if sides[index] == 0 or cells[index] == others[index]:
+            return index
+    return -1
+
+
+@entry
+def write_sides(
+    world: Lattice, cells: Span[Int32], sides: Span[Byte], closes: bool, two_way: bool,
+    changed: Span[bool],
+) -> bool:  # fmt: skip
+    """Close or open some sides of each cell. Returns whether that leaves any closed one way."""
+    closed, ways, has_ledges = world.sides.closed, BOTH_WAYS if two_way else 1, False
+    ways_back = BOTH_WAYS if two_way else BOTH_WAYS - 1
+    for index in range(len(cells)):
+        cell, before = cells[index], closed[cells[index]]
+        for side in range(world.DIRECTIONS):
+            if sides[index] >> side & 1:
+                other = world.neighbour(cell, side)
+                here, there = ways << side, ways_back << world.opposite(side)
+                closed[cell] = closed[cell] | here if closes else closed[cell] & ~here
+                closed[other] = closed[other] | there if closes else closed[other] & ~there
+        changed[index] = closed[cell] != before
+    for index in range(len(cells)):
+        has_ledges |= (closed[cells[index]] ^ closed[cells[index]] >> 8) & EVERY_MOVE != 0
+    return has_ledges
+
+
+@entry
+def find_neighbours(world: Lattice, cells: Span[Int32], sides: Span[Int32]) -> None:
+    """Replace each of `sides` by the cell that lies beyond it."""
+    for index in range(len(cells)):
+        sides[index] = world.neighbour(cells[index], sides[index])
 
 
 @entry
@@ -81,11 +133,11 @@ def _list_nearby(
 ) -> int:
     count = 0
     for index in range(len(nodes)):
-        x, y = world.cell_of(nodes[index])
-        for row in range(max(y + low, 0), min(y + high + 1, world.height)):
-            for column in range(max(x + low, 0), min(x + high + 1, world.width)):
-                cell = row * world.width + column
-                if not marks[cell]:
+        x, y = world.place_of(nodes[index])
+        for row in range(y + low, y + high + 1):
+            for column in range(x + low, x + high + 1):
+                cell = world.index_of(column, row)
+                if cell >= 0 and not marks[cell]:
                     marks[cell], cells[count] = True, cell
                     count += 1
     for index in range(count):
@@ -101,12 +153,14 @@ def price_footprints(
     """Put into `costs` the dearest cell under a footprint at each of `nodes`.
 
     `terrain_costs` overrides `cell_costs` where it is not zero. Along a row only the footprint's
-    new column is read, until the dearest column drops out of it. A wall in the margin blocks.
+    new column is read, until the dearest column drops out of it. A wall in the margin blocks, as
+    does a thin wall between any two of the cells that the agent needs.
     """
     side, dearest, dearest_x = world.footprint, 0.0, -1
+    is_fenced = side > 1 and len(world.sides.closed) > 0
     for index in range(len(nodes)):
-        x, y = world.cell_of(nodes[index])
-        if not world.contains(x + side - 1, y + side - 1):
+        x, y = world.place_of(nodes[index])
+        if world.index_of(x + side - 1, y + side - 1) < 0:
             costs[index], dearest_x = math.inf, -1
             continue
         first_x = x + side - 1
@@ -114,10 +168,10 @@ def price_footprints(
             dearest, first_x = 0.0, x
         for column in range(first_x, x + side):
             for row in range(y, y + side):
-                cost = own_cost(cell_costs, terrain, terrain_costs, row * world.width + column)
+                cost = own_cost(cell_costs, terrain, terrain_costs, world.index_of(column, row))
                 if cost >= dearest:
                     dearest, dearest_x = cost, column
-        is_cramped = dearest < math.inf and world.margin > 0
+        is_cramped = dearest < math.inf and (world.margin > 0 or is_fenced)
         if is_cramped and _has_wall_in_margin(
             world, cell_costs, terrain, terrain_costs, nodes[index]
         ):
@@ -142,10 +196,26 @@ def _has_wall_in_margin(
 ) -> bool:  # fmt: skip
     for index in range(world.footprint + 2 * world.margin):
         left, right, top, bottom = world.line_of_margin(node, index)
-        if not (world.contains(left, top) and world.contains(right, bottom)):
-            return True
         for row in range(top, bottom + 1):
-            for cell in range(row * world.width + left, row * world.width + right + 1):
-                if own_cost(cell_costs, terrain, terrain_costs, cell) == math.inf:
+            for column in range(left, right + 1):
+                cell = world.index_of(column, row)
+                if cell < 0 or own_cost(cell_costs, terrain, terrain_costs, cell) == math.inf:
+                    return True
+                is_fenced = len(world.sides.closed) > 0 and world.sides.closed[cell] != 0
+                if is_fenced and _straddles_wall(world, node, column, row):
+                    return True
+    return False
+
+
+@routine
+def _straddles_wall(world: Lattice, node: int, column: int, row: int) -> bool:
+    """Whether a thin wall parts one of the cells that an agent needs from another."""
+    cell = world.index_of(column, row)
+    for side in range(world.DIRECTIONS):
+        if fence_in(world.sides.closed[cell], side) == WALL:
+            step = world.direction(cell, side)
+            for index in range(world.footprint + 2 * world.margin):
+                left, right, top, bottom = world.line_of_margin(node, index)
+                if left <= column + step.dx <= right and top <= row + step.dy <= bottom:
                     return True
     return False

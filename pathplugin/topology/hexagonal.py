@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from pathplugin.jit import kernel, nan_free_kernel, struct
+from pathplugin.jit import kernel, nan_free_kernel, routine, struct
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
     SNUG,
@@ -23,6 +23,7 @@ from pathplugin.topology.lattice import (
     from_lines,
     to_lines,
 )
+from pathplugin.topology.sides import BOTH_WAYS, WALL
 
 _SPACING_SQUARED = 0.75  # of lines
 _SPACING = math.sqrt(_SPACING_SQUARED)
@@ -36,6 +37,8 @@ _ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, 
 class Hexagonal(Lattice):
     RANGE_METRIC: ClassVar[int] = WALKING
     INTERLOCK: ClassVar[int] = 1
+    DIRECTIONS: ClassVar[int] = 6
+    SIDE_DIRECTIONS: ClassVar[int] = 0b111111
 
     by_columns: bool
     shifted_parity: int
@@ -52,6 +55,18 @@ class Hexagonal(Lattice):
     def aspect(self) -> tuple[float, float]:
         return (_SPACING, 1) if self.by_columns else (1, _SPACING)
 
+    def wrap(self, along_x: bool, along_y: bool) -> None:
+        super().wrap(along_x, along_y)
+        sides = self.sides
+        if self.by_columns:
+            sides.period_x, sides.period_y = sides.period_y, sides.period_x
+        if sides.period_y % 2 == 1:
+            axis, lines = ("x", "columns") if self.by_columns else ("y", "rows")
+            raise ValueError(
+                f"to wrap along {axis}, these hexagons need an even number of {lines}, not "
+                f"{sides.period_y:.0f}: every other one is shifted, so the two ends would not fit"
+            )
+
     def round_up(self, size: int, clearance: float) -> tuple[int, float]:
         """A disc fits a neck, or a cell, or so many rings of cells."""
         cells = min(clearance * SNUG / self.spacing(), self.width + self.height)
@@ -67,6 +82,22 @@ class Hexagonal(Lattice):
     def legal_moves(self, open_around: int) -> int:
         beside = open_around << 1 | open_around >> 5 | open_around >> 1 | open_around << 5
         return open_around & beside if self.avoids_necks else open_around
+
+    @kernel
+    def heading(self, index: int) -> tuple[float, float]:
+        return _ALONG[index], _ACROSS[index]
+
+    @routine
+    def barred_moves(self, node: int) -> int:
+        """Thin walls make necks too."""
+        barred = self.closed_sides(node)
+        for index in range(6 if self.avoids_necks else 0):
+            is_wide = False
+            for turn in range(1, 6, 4):
+                is_open = self.cost_towards(node, (index + turn) % 6) < math.inf
+                is_wide |= is_open and not self._has_wall_at_corner(node, index, turn)
+            barred |= 0 if is_wide else BOTH_WAYS << index
+        return barred
 
     @kernel
     def line_of_margin(self, node: int, index: int) -> tuple[int, int, int, int]:
@@ -145,6 +176,8 @@ class Hexagonal(Lattice):
         """A line leaves a hexagon where it gets as near to a neighbour's centre as to this one."""
         node, time, target, touched = crossing.node, 1.0, crossing.node, 0.0
         x, y, _ = self.position(node)
+        x, y = self.image_near(x, y, crossing.across, crossing.down)  # it may have crossed seams
+        leaves_by = 0
         for index in range(6):
             out_x, out_y = _ALONG[index], _SPACING_SQUARED * _ACROSS[index]
             gap = 0.5 - (line.x - x) * out_x - (line.y - y) * out_y
@@ -153,10 +186,32 @@ class Hexagonal(Lattice):
                 direction = self.direction(node, index)
                 beside = 0.0 if self.moves[node] >> index & 1 else math.inf
                 if gap / speed < time:
-                    time, touched = gap / speed, beside
+                    time, touched, leaves_by = gap / speed, beside, index
                     target = node + direction.dy * self.width + direction.dx
                 touched = max(touched, beside)  # with two, it goes through a corner
-        return Crossing(target, time, touched < math.inf, 0.0, 0.0)
+        is_clear = touched < math.inf
+        if not self.sides.are_plain and time < 1:
+            out_x, out_y = line.x + line.dx * time - x, line.y + line.dy * time - y
+            is_clear = is_clear and not self._meets_end_of_wall(node, leaves_by, out_x, out_y)
+            target = self.neighbour(node, leaves_by)
+            target = target if target >= 0 else node
+            x, y = x + _ALONG[leaves_by], y + _ACROSS[leaves_by]
+        return Crossing(target, time, is_clear, x, y)
+
+    @routine
+    def _meets_end_of_wall(self, node: int, index: int, x: float, y: float) -> bool:
+        """Whether a point of a side, given from the centre, is a corner where a thin wall ends."""
+        for turn in range(1, 6, 4):
+            side = (index + turn) % 6
+            if x * _ALONG[side] + y * _SPACING_SQUARED * _ACROSS[side] > 0.5 * SNUG:
+                return self._has_wall_at_corner(node, index, turn)
+        return False
+
+    @kernel
+    def _has_wall_at_corner(self, node: int, index: int, turn: int) -> bool:
+        """Beside the step in some direction: a `turn` of 1 is to one hand, and 5 to the other."""
+        far = self.fence(self.neighbour(node, index), (index + 2 * turn) % 6)
+        return far == WALL or self.fence(node, (index + turn) % 6) == WALL
 
     @kernel
     def _shift(self, line: int) -> float:

@@ -1,7 +1,8 @@
 """What every grid shares, whatever the shape of its cells.
 
 A cell has up to eight directions. Bit `d` of `moves[node]` says that the step in direction `d` is
-legal. A cursor holds the moves that are left, and above them the index of the next link.
+legal. A cursor holds the regular moves that are left, above them the irregular ones (see
+`sides.py`), and above those the index of the next link.
 """
 
 import math
@@ -11,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Byte, Int32, Span, Struct, entry, kernel, lowest_bit, routine, struct
-from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Step, Topology
+from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Box, Position, Step, Topology
 from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.sides import NO_FENCE, Sides, fence_in, nearest_copy, wrapped
 
 EVERY_MOVE = 0xFF
+IRREGULAR_SHIFT, LINK_SHIFT = 8, 16  # within a cursor
 SNUG = 1 - 1e-9  # of a clearance: an agent that fills a gap exactly still fits
 _FAR = 2.0**52
 
@@ -36,6 +39,8 @@ class Placement(Struct):
     pitch_x: float
     pitch_y: float
     flip_y: bool
+    rows: int  # of each floor
+    floors_per_row: float
 
 
 class Line(NamedTuple):
@@ -52,7 +57,7 @@ class Crossing(NamedTuple):
 
     node: int
     time: float
-    is_clear: bool  # it touched no blocked cell's corner on the way in, and is still on the grid
+    is_clear: bool  # it met no blocked cell's corner, closed edge or border on the way in
     across: float  # these two are the shape's own, to find the next crossing with
     down: float
 
@@ -63,10 +68,13 @@ class Lattice(Topology):
     NODE_LENGTH: ClassVar[int] = 2
     MOST_FOOTPRINT: ClassVar[float] = 1  # the largest `Profile.size` that it allows
     INTERLOCK: ClassVar[int] = 0  # how many rows or columns a cell juts into
+    DIRECTIONS: ClassVar[int]  # how many a cell has, in order round it
+    SIDE_DIRECTIONS: ClassVar[int]  # a bit for each that leads through a side, and not a corner
 
     moves: Span[Byte]
     directions: Span[Direction]  # exactly eight for each kind of cell, some perhaps of length 0
     placement: Placement
+    sides: Sides
     footprint: int  # the side of an agent, in cells
     margin: int  # the rings of cells round its footprint that must be open too
 
@@ -74,9 +82,20 @@ class Lattice(Topology):
         """The distances between columns and between rows, of cells whose centres are 1 apart."""
         raise NotImplementedError
 
+    def wrap(self, along_x: bool, along_y: bool) -> None:
+        """Give it `sides`, and join the borders that are to meet."""
+        self.sides = sides = Sides()
+        sides.wraps_x, sides.wraps_y, sides.are_plain = along_x, along_y, not (along_x or along_y)
+        sides.period_x = self.width if along_x else math.inf
+        sides.period_y = self.placement.rows if along_y else math.inf
+
+    def has_ledges(self) -> bool:
+        """Whether some steps between neighbours may lead one way only."""
+        return self.sides.has_ledges
+
     def waypoints(self, nodes: Nodes) -> NDArray[np.float64]:
         points = np.empty(nodes.shape)
-        _find_centres(self, nodes, points)
+        find_centres(self, nodes, points)
         return points
 
     def unscale(self, point: Any, distance: float) -> tuple[tuple[float, ...], float]:
@@ -84,6 +103,13 @@ class Lattice(Topology):
         placement, (width, height) = self.placement, self.aspect()
         side = max(placement.pitch_x / width, placement.pitch_y / height)
         return (*_find_position(self, *point), 0.0), distance / side
+
+    def fold(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Points as users write them, as the pairs that kernels take (see `stacked.py`)."""
+        return points
+
+    def unfold(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        return points
 
     def spacing(self) -> float:
         placement, (width, height) = self.placement, self.aspect()
@@ -121,6 +147,20 @@ class Lattice(Topology):
         return self.directions[index]
 
     @kernel
+    def heading(self, index: int) -> tuple[float, float]:
+        """The change of `position` in a direction."""
+        raise NotImplementedError
+
+    @kernel
+    def opposite(self, index: int) -> int:
+        return (index + self.DIRECTIONS // 2) % self.DIRECTIONS
+
+    @kernel
+    def barred_moves(self, node: int) -> int:
+        """The moves that closed edges forbid: from a node, and in the next byte those to it."""
+        raise NotImplementedError
+
+    @kernel
     def legal_moves(self, open_around: int) -> int:
         """The moves that a cell has, given which of its neighbours are open."""
         return open_around
@@ -143,7 +183,7 @@ class Lattice(Topology):
     @kernel
     def start_line(self, node: int, line: Line) -> Crossing:
         """The first cell of a line, which starts within it."""
-        return Crossing(node, 0.0, True, 0.0, 0.0)
+        return Crossing(node, 0.0, True, line.x, line.y)
 
     @kernel
     def next_crossing(self, crossing: Crossing, line: Line) -> Crossing:
@@ -152,7 +192,11 @@ class Lattice(Topology):
 
     @kernel
     def ways_from(self, node: int) -> int:
-        return self.moves[node] | (self.edges.first[node] << BY_EDGE if self.has_edges else 0)
+        ways = self.moves[node] | (self.edges.first[node] << LINK_SHIFT if self.has_edges else 0)
+        if not self.sides.are_plain:
+            irregular = self.sides.irregular[node]
+            ways = ways & ~irregular | irregular << IRREGULAR_SHIFT
+        return ways
 
     @kernel
     def next_step(self, node: int, ways: int) -> tuple[Step, int]:
@@ -163,22 +207,131 @@ class Lattice(Topology):
             cost, back = self.cost_of_open(target), direction.length * self.cost_of_open(node)
             step = Step(target, index, direction.length * cost, back, direction.nudged * cost)
             return step, ways & (ways - 1)
-        link = self.edges.table[ways >> BY_EDGE]
+        if ways >> IRREGULAR_SHIFT & EVERY_MOVE:
+            index = lowest_bit(ways) - IRREGULAR_SHIFT
+            target, length = self.neighbour(node, index), self.direction(node, index).length
+            cost = self.cost_of_open(target) if self.moves[node] >> index & 1 else math.inf
+            can_return = self.moves[target] >> self.opposite(index) & 1
+            back = length * self.cost_of_open(node) if can_return else math.inf
+            nudged = self.direction(node, index).nudged * cost
+            return Step(target, index, length * cost, back, nudged), ways & (ways - 1)
+        link = self.edges.table[ways >> LINK_SHIFT]
         toll = 0.0 if self.costs[link.target] < math.inf else math.inf
         step = Step(link.target, BY_EDGE, link.cost + toll, link.cost_back + toll, link.cost + toll)
-        return step, link.next << BY_EDGE
+        return step, link.next << LINK_SHIFT
 
     @kernel
     def contains(self, x: int, y: int) -> bool:
         return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
     @kernel
+    def index_of(self, column: int, row: int) -> int:
+        """The node of a cell, which may lie beyond a seam; -1 if it lies outside the grid."""
+        if self.contains(column, row):
+            return row * self.width + column
+        x = wrapped(column, self.width, self.sides.wraps_x)
+        y = wrapped(row, self.height, self.sides.wraps_y)
+        return -1 if (x | y) < 0 else y * self.width + x
+
+    @kernel
+    def place_of(self, node: int) -> tuple[int, int]:
+        """The reverse of `index_of`."""
+        return self.cell_of(node)
+
+    @kernel
+    def first_row_near(self, row: float) -> int:
+        """The first row, as `index_of` counts them, of the floor that is nearest to another."""
+        return 0
+
+    @kernel
+    def shifted(self, node: int, dx: int, dy: int) -> int:
+        x, y = self.place_of(node)
+        return self.index_of(x + dx, y + dy)
+
+    @routine
+    def neighbour(self, node: int, index: int) -> int:
+        """The cell in some direction, open or not; -1 where there is none."""
+        direction = self.direction(node, index)
+        return self.shifted(node, direction.dx, direction.dy) if direction.length > 0 else -1
+
+    @kernel
     def cost_towards(self, node: int, index: int) -> float:
         """The cost of a cell's neighbour in some direction; infinite where there is none."""
-        (x, y), direction = self.cell_of(node), self.direction(node, index)
-        if direction.length > 0 and self.contains(x + direction.dx, y + direction.dy):
-            return self.costs[node + direction.dy * self.width + direction.dx]
-        return math.inf
+        direction = self.direction(node, index)
+        beside = self.shifted(node, direction.dx, direction.dy) if direction.length > 0 else -1
+        return self.costs[beside] if beside >= 0 else math.inf
+
+    @kernel
+    def is_flat(self) -> bool:
+        return not (self.sides.wraps_x | self.sides.wraps_y)
+
+    @kernel
+    def image_near(self, x: float, y: float, near_x: float, near_y: float) -> tuple[float, float]:
+        sides = self.sides
+        if sides.are_plain:
+            return x, y
+        return nearest_copy(x, near_x, sides.period_x), nearest_copy(y, near_y, sides.period_y)
+
+    @kernel
+    def window(self, box: Box, margin: int) -> tuple[int, int, int, int]:
+        left, top = box.left - margin, box.top - margin
+        right, bottom = box.right + margin, box.bottom + margin
+        left, right = clipped(left, right, self.width, self.sides.wraps_x)
+        top, bottom = clipped(top, bottom, self.height, self.sides.wraps_y)
+        return left, top, right, bottom
+
+    @kernel
+    def enclose_cells(self, box: Box, low: Position, high: Position) -> None:
+        box.left, box.top, box.right, box.bottom = (
+            int(low[0]),
+            int(low[1]),
+            int(high[0]),
+            int(high[1]),
+        )
+        if not self.sides.are_plain:
+            box.left, box.top, box.right, box.bottom = self.window(box, 0)
+
+    @kernel
+    def line_to(self, node: int, target: int) -> Line:
+        """From centre to centre, by the shorter way round a grid that wraps."""
+        (x, y, _), (last_x, last_y, _) = self.position(node), self.position(target)
+        last_x, last_y = self.image_near(last_x, last_y, x, y)
+        return Line(x, y, last_x - x, last_y - y)
+
+    @routine
+    def closed_sides(self, node: int) -> int:
+        """A node's entry in `sides.closed`: for a footprint, those of all its cells. 0 for -1."""
+        closed, found = self.sides.closed, 0
+        if node < 0 or len(closed) == 0:
+            return 0
+        if self.footprint == 1:
+            return closed[node]
+        for row in range(self.footprint):
+            for column in range(self.footprint):
+                cell = self.shifted(node, column, row)
+                found |= closed[cell] if cell >= 0 else 0
+        return found
+
+    @routine
+    def fence(self, node: int, index: int) -> int:
+        """What lies across a step (see `sides.py`). Through a corner, the worst edge there."""
+        if self.SIDE_DIRECTIONS >> index & 1:
+            return fence_in(self.closed_sides(node), index)
+        found = NO_FENCE
+        for turn in range(-1, 2, 2):
+            first, then = (index + turn) & 7, (index - turn) & 7
+            found |= fence_in(self.closed_sides(node), first)
+            found |= fence_in(self.closed_sides(self.neighbour(node, first)), then)
+        return found
+
+    @routine
+    def seam_moves(self, node: int) -> int:
+        """The directions in which a cell has a seam or the border."""
+        (x, y), found = self.place_of(node), 0
+        for index in range(self.DIRECTIONS):
+            direction = self.direction(node, index)
+            found |= (not self.contains(x + direction.dx, y + direction.dy)) << index
+        return found
 
     @kernel
     def find_moves(self, node: int) -> None:
@@ -186,6 +339,18 @@ class Lattice(Topology):
         for index in range(8):
             open_around |= (self.cost_towards(node, index) < math.inf) << index
         self.moves[node] = self.legal_moves(open_around)
+        if not self.sides.are_plain:
+            self.heed_sides(node)
+
+    @routine
+    def heed_sides(self, node: int) -> None:
+        """Take from a node's moves those that are barred, and mark the irregular ones."""
+        moves, barred = self.moves[node], self.barred_moves(node) if len(self.sides.closed) else 0
+        outward, inward = barred & EVERY_MOVE, barred >> 8
+        self.moves[node] = moves & ~outward
+        self.sides.irregular[node] = (
+            moves & ~(outward & inward) & (outward | inward | self.seam_moves(node))
+        )
 
     @kernel
     def find_row_of_moves(self, y: int) -> None:
@@ -193,17 +358,31 @@ class Lattice(Topology):
             self.find_moves(node)
 
     @kernel
+    def write_cell(self, path: Span[Int32], index: int, x: int, y: int) -> None:
+        """As `write_node`, for what `cell_of` gives."""
+        path[2 * index], path[2 * index + 1] = x, y
+
+    @kernel
     def read_node(self, path: Span[Int32], index: int) -> int:
         return path[2 * index + 1] * self.width + path[2 * index]
 
     @kernel
     def write_node(self, path: Span[Int32], index: int, node: int) -> None:
-        path[2 * index], path[2 * index + 1] = self.cell_of(node)
+        x, y = self.cell_of(node)
+        self.write_cell(path, index, x, y)
+
+
+@kernel
+def clipped(low: int, high: int, count: int, wraps: bool) -> tuple[int, int]:
+    """A range of columns or rows, cut to the grid. One that crosses a seam takes in them all."""
+    if wraps and (low < 0 or high >= count):
+        return 0, count - 1
+    return max(low, 0), min(high, count - 1)
 
 
 @routine
 def line_cost(world: Lattice, node: int, line: Line) -> float:
-    """A line priced by its length in each cell; infinite if it so much as touches a blocked one."""
+    """A line priced by its length in each cell; infinite if it so much as touches a wall."""
     crossing, total = world.start_line(node, line), 0.0
     while total < math.inf:
         cost, entered = world.costs[crossing.node], crossing.time
@@ -217,20 +396,27 @@ def line_cost(world: Lattice, node: int, line: Line) -> float:
 
 @routine
 def line_between(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> tuple[int, Line]:
-    """A line in the game's coordinates, and its first node: -1 if an end is outside the grid."""
+    """A line in the game's coordinates, and its first node: -1 if an end is outside the grid.
+
+    Either end may lie beyond a seam.
+    """
     (node, x, y), (last, to_x, to_y) = _well_inside(world, x, y), _well_inside(world, to_x, to_y)
-    return node if last >= 0 else -1, Line(x, y, to_x - x, to_y - y)
+    centre_x, centre_y, floor = world.position(max(node, 0))
+    from_x, from_y = world.image_near(x, y, centre_x, centre_y)
+    is_inside = last >= 0 and world.position(last)[2] == floor
+    return node if is_inside else -1, Line(from_x, from_y, to_x - x, to_y - y)
 
 
 @kernel
 def _well_inside(world: Lattice, x: float, y: float) -> tuple[int, float, float]:
     """A point's node and position, a hair off the cell's edge, lest rounding leave the grid."""
     (column, row), (x, y) = world.cell_under(x, y), world.position_at(x, y)
-    if not world.contains(column, row):
+    node = world.index_of(column, row)
+    if node < 0:
         return -1, x, y
-    centre_x, centre_y, _ = world.position(row * world.width + column)
-    x, y = centre_x + (x - centre_x) * SNUG, centre_y + (y - centre_y) * SNUG
-    return row * world.width + column, x, y
+    centre_x, centre_y, _ = world.position(node)
+    centre_x, centre_y = world.image_near(centre_x, centre_y, x, y)
+    return node, centre_x + (x - centre_x) * SNUG, centre_y + (y - centre_y) * SNUG
 
 
 @kernel
@@ -259,19 +445,30 @@ def find_centre(world: Lattice, node: int) -> tuple[float, float]:
 
 @entry
 def find_cell(world: Lattice, x: float, y: float) -> tuple[int, int]:
-    return world.cell_under(x, y)
+    return _wrapped_cell_under(world, x, y)
 
 
 @entry
 def find_cells(world: Lattice, points: Span[float], cells: Span[int]) -> None:
     for index in range(0, len(points), 2):
-        cells[index], cells[index + 1] = world.cell_under(points[index], points[index + 1])
+        x, y = points[index], points[index + 1]
+        cells[index], cells[index + 1] = _wrapped_cell_under(world, x, y)
+
+
+@kernel
+def _wrapped_cell_under(world: Lattice, x: float, y: float) -> tuple[int, int]:
+    column, row = world.cell_under(x, y)
+    return (
+        column % world.width if world.sides.wraps_x else column,
+        world.place_of(world.index_of(0, row))[1] if world.sides.wraps_y else row,
+    )
 
 
 @entry
-def _find_centres(world: Lattice, cells: Span[Int32], points: Span[float]) -> None:
-    for index in range(len(cells) // 2):
-        points[2 * index], points[2 * index + 1] = world.centre_of(world.read_node(cells, index))
+def find_centres(world: Lattice, cells: Span[Int32], points: Span[float]) -> None:
+    for index in range(len(cells) // world.NODE_LENGTH):
+        first = world.NODE_LENGTH * index
+        points[first], points[first + 1] = world.centre_of(world.read_node(cells, index))
 
 
 @entry

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.runtime import checks
 
-Node = Any  # a cell (x, y), or a graph's index
+Node = Any  # a cell (x, y) or (x, y, z), or a graph's index
 Nodes = NDArray[np.int32]
 
 
 class Numbering(ABC):
+    shape: tuple[int, ...]  # of an array that has a value for each node
+
     @abstractmethod
     def is_one(self, nodes: Any) -> bool:
         """Whether this is shaped like one node, not like several."""
@@ -40,8 +42,10 @@ class Numbering(ABC):
 
 
 class CellNumbering(Numbering):
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+    _FORM = "(x, y)"
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.shape, (self.height, self.width) = shape, shape[-2:]
 
     def is_one(self, nodes: Any) -> bool:
         return is_plain_pair(nodes) or np.shape(nodes) == (2,)
@@ -57,12 +61,15 @@ class CellNumbering(Numbering):
                 return y * self.width + x
         except (TypeError, ValueError):
             pass
+        return self._checked_index(node)
+
+    def _checked_index(self, node: Node) -> int:
         checked = self.cells(node)
         if checked.ndim != 1:
             raise ValueError(
-                f"expected one cell (x, y), not {node!r}; for several goals, use AnyOf"
+                f"expected one cell {self._FORM}, not {node!r}; for several goals, use AnyOf"
             )
-        return int(checked[1]) * self.width + int(checked[0])
+        return int(self.indices(checked)[0])
 
     def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
         if is_plain_pair(nodes) and not strays:
@@ -72,23 +79,25 @@ class CellNumbering(Numbering):
 
     def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
         """Check one cell, or an array of them. `strays` become (-1, 0)."""
-        array = checks.points(
-            "a cell", list(cells) if isinstance(cells, set | frozenset) else cells
+        listed, sizes = (
+            list(cells) if isinstance(cells, set | frozenset) else cells,
+            self.shape[::-1],
         )
-        flat, width, height = array.reshape(-1, 2), self.width, self.height
+        array = checks.points("a cell", listed, len(sizes))
+        flat = array.reshape(-1, len(sizes))
         if (broken := flat != np.floor(flat)).any():
             raise ValueError(
                 f"the cell {tuple(flat[broken.any(axis=1)][0].tolist())} is not whole: "
                 "use grid.to_cell(point) to find the cell under a point"
             )
-        if (outside := (flat < 0) | (flat >= (width, height))).any():
+        if (outside := (flat < 0) | (flat >= sizes)).any():
             if not strays:
-                x, y = flat[outside.any(axis=1)][0]
+                cell, size = map(int, flat[outside.any(axis=1)][0]), " × ".join(map(str, sizes))
                 raise ValueError(
-                    f"the cell ({x:.0f}, {y:.0f}) is outside the {width} × {height} grid: cells "
-                    f"are (x, y), from (0, 0) to ({width - 1}, {height - 1})"
+                    f"the cell {tuple(cell)} is outside the {size} grid: cells are {self._FORM}, "
+                    f"from {(0,) * len(sizes)} to {tuple(each - 1 for each in sizes)}"
                 )
-            flat[outside.any(axis=1)] = -1, 0
+            flat[outside.any(axis=1)] = (-1, 0, 0)[: len(sizes)]
         return array.astype(np.int32)
 
     def nodes(self, indices: NDArray[Any]) -> Nodes:
@@ -100,12 +109,41 @@ class CellNumbering(Numbering):
         return divmod(index, self.width)[::-1]
 
     def shaped(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        return rows
+        return rows.reshape(self.shape)
+
+
+class FloorNumbering(CellNumbering):
+    _FORM = "(x, y, z)"
+
+    def is_one(self, nodes: Any) -> bool:
+        return np.shape(nodes) == (3,)
+
+    def index(self, node: Node) -> int:
+        if type(node) is tuple and len(node) == 3:
+            (x, y, z), (floors, height, width) = node, self.shape
+            is_whole = type(x) is type(y) is type(z) is int
+            if is_whole and 0 <= x < width and 0 <= y < height and 0 <= z < floors:
+                return (z * height + y) * width + x  # type: ignore[no-any-return]
+        return self._checked_index(node)
+
+    def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
+        x, y, z = self.cells(nodes, strays=strays).reshape(-1, 3).T
+        indices: Nodes = (z * self.height + y) * self.width + x
+        return indices
+
+    def nodes(self, indices: NDArray[Any]) -> Nodes:
+        cells = np.empty((*indices.shape, 3), np.int32)
+        np.divmod(indices, self.width, cells[..., 1], cells[..., 0])
+        np.divmod(cells[..., 1], self.height, cells[..., 2], cells[..., 1])
+        return cells
+
+    def describe(self, index: int) -> Any:
+        return tuple(self.nodes(np.array(index)).tolist())
 
 
 class GraphNumbering(Numbering):
     def __init__(self, positions: NDArray[np.float64]) -> None:
-        self._positions, self._count = positions, len(positions)
+        self._positions, self._count, self.shape = positions, len(positions), (len(positions),)
 
     def is_one(self, nodes: Any) -> bool:
         return type(nodes) is int or np.ndim(nodes) == 0

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from pathplugin.jit import kernel, nan_free_kernel, struct
-from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
+from pathplugin.jit import kernel, nan_free_kernel, routine, struct
+from pathplugin.topology.base import CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
     EVERY_MOVE,
     SNUG,
@@ -19,12 +19,14 @@ from pathplugin.topology.lattice import (
     from_lines,
     to_lines,
 )
+from pathplugin.topology.sides import BOTH_WAYS, NO_FENCE
 
 NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)
 EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
 _STRAIGHT_MOVES, _DIAGONAL_MOVES = 0b01010101, 0b10101010
 _NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
 _CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
+_DIRECTION_OF = (5, 6, 7, 4, 0, 0, 3, 2, 1)  # [3 * (dy + 1) + dx + 1]
 _METRICS = frozenset([ZERO, EUCLIDEAN, MANHATTAN, OCTILE])
 _NEVER_CROSSES = 1e-30  # as a line's extent along an axis
 
@@ -32,6 +34,8 @@ _NEVER_CROSSES = 1e-30  # as a line's extent along an axis
 @struct
 class Square(Lattice):
     MOST_FOOTPRINT: ClassVar[float] = math.inf
+    DIRECTIONS: ClassVar[int] = 8
+    SIDE_DIRECTIONS: ClassVar[int] = _STRAIGHT_MOVES
 
     diagonal: int  # the rule
     diagonal_cost: float
@@ -52,7 +56,7 @@ class Square(Lattice):
 
     def round_up(self, size: int, clearance: float) -> tuple[int, float]:
         """A disc needs a square of cells. If its side is even, the centre lies on a corner."""
-        widest = max(self.width, self.height) + 1
+        widest = max(self.width, self.placement.rows) + 1
         side = max(math.ceil(min(2 * clearance * SNUG / self.spacing(), widest)), size)
         footprint = size + (side - size) % 2
         if side == footprint and (clearance == 0 or self.diagonal <= NO_CORNERS):
@@ -65,7 +69,7 @@ class Square(Lattice):
 
     @kernel
     def line_of_margin(self, node: int, index: int) -> tuple[int, int, int, int]:
-        (x, y), margin = self.cell_of(node), self.margin
+        (x, y), margin = self.place_of(node), self.margin
         return x - margin, x + self.footprint - 1 + margin, y - margin + index, y - margin + index
 
     @kernel
@@ -75,6 +79,21 @@ class Square(Lattice):
         return max(min(x, left + placement.pitch_x), left), max(
             min(y, low + placement.pitch_y), low
         )
+
+    @kernel
+    def heading(self, index: int) -> tuple[float, float]:
+        return self.directions[index].dx + 0.0, self.directions[index].dy + 0.0
+
+    @routine
+    def barred_moves(self, node: int) -> int:
+        """A diagonal needs both of the ways round it."""
+        barred = closed = self.closed_sides(node)
+        for side in range(0, 8, 2):
+            beside = self.closed_sides(self.neighbour(node, side))
+            for turn in range(-1, 2, 2):
+                either = closed >> side | beside >> ((side + 2 * turn) & 7)
+                barred |= (either & BOTH_WAYS) << ((side + turn) & 7)
+        return barred
 
     @kernel
     def legal_moves(self, open_around: int) -> int:
@@ -92,7 +111,8 @@ class Square(Lattice):
     def find_row_of_moves(self, y: int) -> None:
         """Slide a window of three rows along, reading each column once."""
         width, costs, row = self.width, self.costs, y * self.width
-        has_above, has_below = y > 0, y < self.height - 1
+        border = self.seam_moves(row)
+        has_above, has_below = not border >> NORTH & 1, not border >> SOUTH & 1
         up, down = width * has_above, width * has_below
         exists = 0b00010001 | 0b11100000 * has_above | 0b00001110 * has_below
         above = level = below = 0
@@ -105,6 +125,10 @@ class Square(Lattice):
             if ahead > 0:
                 open_around = above & 0b11100000 | level & 1 | (level & 4) << 2 | below & 0b00001110
                 self.moves[row + ahead - 1] = self.legal_moves(open_around & exists)
+        if not self.sides.are_plain:  # the window sees neither thin walls nor seams
+            is_clear = has_above and has_below and len(self.sides.closed) == 0
+            for node in range(row, row + width, max(width - 1, 1) if is_clear else 1):
+                self.find_moves(node)
 
     @kernel
     def prune(self, node: int, ways: int, arrival: int, backward: bool, eager: bool) -> int:
@@ -114,8 +138,9 @@ class Square(Lattice):
         outdone, beside = 0b00111000, right >> 1 | left << 1
         uniform = level = self.min_cost == self.max_cost
         if backward and not uniform:  # only these two cells' costs count
-            step = self.directions[arrival]
-            level = self.costs[node] == self.costs[node - step.dy * self.width - step.dx]
+            step, is_regular = self.directions[arrival], ahead >> 4 & 1
+            parent = node - (step.dy * self.width + step.dx) * is_regular  # else `beside` is 0
+            level = self.costs[node] == self.costs[parent]
         if level and self.diagonal_cost <= 2:
             outdone |= beside * is_straight
             if uniform and eager:
@@ -131,10 +156,16 @@ class Square(Lattice):
 
     @nan_free_kernel
     def measure(self, metric: int, dx: float, dy: float, dz: float) -> float:
+        return self.measure_on_floor(metric, dx, dy)
+
+    @nan_free_kernel
+    def measure_on_floor(self, metric: int, dx: float, dy: float) -> float:
         if metric == WALKING:
             return max(dx, dy) + self.slant * min(dx, dy)
         if metric == EUCLIDEAN:
             return math.sqrt(dx * dx + dy * dy)
+        if metric == CHEBYSHEV:
+            return max(dx, dy)
         slant = min(self.diagonal_cost, 2.0) - 1 if metric == OCTILE else 1.0
         return 0.0 if metric == ZERO else max(dx, dy) + slant * min(dx, dy)
 
@@ -148,29 +179,31 @@ class Square(Lattice):
 
     @kernel
     def centre_of(self, node: int) -> tuple[float, float]:
-        x, y = self.cell_of(node)
+        x, y = self.place_of(node)
         column, row = x + self.footprint / 2, y + self.footprint / 2
         return from_lines(self.placement, column, self._flipped(row))
 
     @kernel
     def position_at(self, x: float, y: float) -> tuple[float, float]:
         column, row = to_lines(self.placement, x, y)
-        return column - self.footprint / 2, self._flipped(row) - self.footprint / 2
+        row = self._flipped(row) - self.first_row_near(row)
+        return column - self.footprint / 2, row - self.footprint / 2
 
     @kernel
     def cell_under(self, x: float, y: float) -> tuple[int, int]:
         (column, row), overhang = to_lines(self.placement, x, y), (self.footprint - 1) / 2
         columns, rows = clamped_floor(column - overhang), clamped_floor(row - overhang)
-        return columns, self.height - self.footprint - rows if self.placement.flip_y else rows
+        return columns, int(self._flipped(rows + self.footprint)) if self.placement.flip_y else rows
 
     @kernel
     def _flipped(self, row: float) -> float:
-        return self.height - row if self.placement.flip_y else row
+        placement = self.placement
+        return 2 * self.first_row_near(row) + placement.rows - row if placement.flip_y else row
 
     @kernel
     def start_line(self, node: int, line: Line) -> Crossing:
         """Times are kept multiplied by both extents, so that a corner is seen to be exactly hit."""
-        (x, y), (wide, tall) = self.cell_of(node), _extents(line)
+        (x, y, _), (wide, tall) = self.position(node), _extents(line)
         across = 0.5 + (x - line.x if line.dx >= 0 else line.x - x)
         down = 0.5 + (y - line.y if line.dy >= 0 else line.y - y)
         return Crossing(node, 0.0, True, across * tall, down * wide)
@@ -185,11 +218,30 @@ class Square(Lattice):
         )
         step_x, step_y = 1 if line.dx >= 0 else -1, self.width if line.dy >= 0 else -self.width
         time, is_clear = min(across, down) * (1 / (wide * tall)), True
-        if across == down and time < 1:
-            is_clear = self.costs[node + step_x] + self.costs[node + step_y] < math.inf
-        node += (across <= down) * step_x + (down <= across) * step_y
+        if self.sides.are_plain:
+            if across == down and time < 1:
+                is_clear = self.costs[node + step_x] + self.costs[node + step_y] < math.inf
+            node += (across <= down) * step_x + (down <= across) * step_y
+        elif time < 1:
+            dx, dy = (across <= down) * step_x, (down <= across) * (1 if line.dy >= 0 else -1)
+            node, is_clear = self._cross(node, _DIRECTION_OF[3 * dy + dx + 4])
         next_across = across + tall if across <= down else across
         return Crossing(node, time, is_clear, next_across, down + wide if down <= across else down)
+
+    @kernel
+    def _cross(self, node: int, index: int) -> tuple[int, bool]:
+        """Where a line goes that leaves a cell in some direction, and whether it is clear."""
+        if (self.moves[node] & ~self.sides.irregular[node] & _STRAIGHT_MOVES) >> index & 1:
+            return node + self.directions[index].dy * self.width + self.directions[index].dx, True
+        return self._cross_with_care(node, index)
+
+    @routine
+    def _cross_with_care(self, node: int, index: int) -> tuple[int, bool]:
+        target, beside = self.neighbour(node, index), 0.0
+        if index & 1:
+            beside = self.cost_towards(node, index - 1) + self.cost_towards(node, (index + 1) & 7)
+        is_clear = target >= 0 and beside < math.inf and self.fence(node, index) == NO_FENCE
+        return target if target >= 0 else node, is_clear
 
 
 @kernel

@@ -34,6 +34,8 @@ class Ground:
         self.costs = plane.reshape(-1)
         self.terrain = _NO_TERRAIN
         self.codes = zeros(blank.size, np.int16)
+        self.closed = np.empty(0, np.int16)  # as in `Sides`, with `has_ledges`
+        self.has_ledges = False
         self.links: Edges | None = None
         self.link_details: dict[tuple[int, int], LinkDetails] = {}
         self.relinked = 0  # times
@@ -49,7 +51,9 @@ class CellView(View):
             topology.keep_clear(clearance)
         super().__init__(topology)
         self._ground, self._marks = ground, zeros(ground.blank.size, np.bool_)
+        topology.sides = topology.sides.clone()
         self._take_links()
+        self.take_sides()
 
     def link_details(self) -> tuple[Mapping[tuple[int, int], LinkDetails], int]:
         return self._ground.link_details, self._ground.relinked
@@ -66,9 +70,25 @@ class CellView(View):
         self._take_links()
         self.note(edit)
 
+    def refence(self, cells: Nodes, closes: bool) -> None:
+        """Follow the closing, or the opening, of edges between these cells."""
+        self.take_sides()
+        nodes = cell_costs.nearby(self.topology, cells, 1 - self.topology.footprint, 0, self._marks)
+        self.note(cell_costs.refence(self.topology, nodes, closes, self._marks))
+
     def invalidate(self) -> None:
         super().invalidate()
         self._take_links()
+        self.take_sides()
+
+    def take_sides(self) -> None:
+        ground, sides = self._ground, self.topology.sides
+        is_fenced = len(ground.closed) > 0
+        if (is_fenced or not sides.are_plain) and not len(sides.irregular):
+            sides.irregular = zeros(self.topology.size, np.uint8)
+        if is_fenced:
+            sides.closed, sides.has_ledges = ground.closed, ground.has_ledges
+            sides.are_plain = False
 
     def _take_links(self) -> None:
         if self._ground.links is not None and not self.topology.has_edges:
@@ -104,7 +124,8 @@ class ProfileView(CellView):
             raise ValueError(
                 f"this grid has no square footprints: size must be 1 in {key.profile()}"
             )
-        super().__init__(ground, min(key.size, max(blank.width, blank.height) + 1), key.clearance)
+        widest = max(blank.width, blank.placement.rows)
+        super().__init__(ground, min(key.size, widest + 1), key.clearance)
         self.key, self.is_filled = key, False
         self._overrides = ground.terrain.overrides(dict(key.terrain_costs))
         self.topology.costs = zeros(blank.size, np.float64)
@@ -139,6 +160,10 @@ class ProfileView(CellView):
         covering = cell_costs.nearby(topology, edited, low, high, self._marks)
         self.write(covering, _price(topology, self._ground, self._overrides, covering))
 
+    def refence(self, cells: Nodes, closes: bool) -> None:
+        super().refence(cells, closes)
+        self.reprice(cells)
+
     def invalidate(self) -> None:
         self.is_filled, self._filling = False, None
         super().invalidate()
@@ -153,9 +178,12 @@ def _fill(
     def fill_moves(first: int, last: int) -> None:
         cell_costs.find_moves(topology, np.arange(first, last, dtype=np.int32))
 
-    margin = topology.margin and (topology.footprint + 2 * topology.margin) ** 2
+    is_fenced, area = len(ground.closed) > 0, (topology.footprint + 2 * topology.margin) ** 2
+    margin = area if topology.margin or is_fenced else 0
     yield from meter.sweep(topology.size, 16 / (5 + topology.footprint + margin), fill_costs)
-    yield from meter.sweep(topology.size, 3, fill_moves)
+    yield from meter.sweep(
+        topology.size, 8 / (6 + topology.footprint**2) if is_fenced else 3, fill_moves
+    )
     topology.typical_cost = typical_cost(topology.array("costs"))
 
 

@@ -1,59 +1,71 @@
-"""What square and hex grids share: cells, costs, terrain and links."""
+"""What square and hex grids share: cells, costs, terrain, thin walls and links."""
 
 import contextlib
 import functools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.runtime import checks
 from pathplugin.runtime.costs import cell_costs
+from pathplugin.runtime.memory import zeros
 from pathplugin.topology import lattice
+from pathplugin.topology.cell_costs import write_sides
 from pathplugin.topology.edges import Edges, Ways
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.lattice import Lattice, Placement
-from pathplugin.topology.numbering import CellNumbering, Node, Nodes, is_plain_pair
+from pathplugin.topology.numbering import CellNumbering, FloorNumbering, Node, Nodes, is_plain_pair
 from pathplugin.worlds import cells as cell_checks
+from pathplugin.worlds import fences
 from pathplugin.worlds.cell_views import Ground, PlainView, ProfileView
 from pathplugin.worlds.terrain import Terrain, read_text
 from pathplugin.worlds.view import LinkDetails
 from pathplugin.worlds.views import Views
 from pathplugin.worlds.world import World
 
+Wrap = Literal["x", "y", "xy"] | None
+
 
 class CellWorld(World):
-    """The base of `Grid` and `HexGrid`."""
+    """The base of `Grid`, `HexGrid` and `Floors`."""
 
-    __slots__ = ("_ground", "_height", "_plain", "_width")
+    __slots__ = ("_ground", "_height", "_plain", "_width", "_wrap")
 
+    AXES: ClassVar[int] = 2  # of its costs
     is_graph = False
     numbering: CellNumbering
     _width: int
     _height: int
 
-    def __init__(self, costs: ArrayLike, cell_size: Any, origin: ArrayLike, flip_y: bool) -> None:
-        costs = cell_checks.plane("costs", costs)
-        self._height, self._width = costs.shape
+    def __init__(
+        self, costs: ArrayLike, cell_size: Any, origin: ArrayLike, flip_y: bool, wrap: Wrap
+    ) -> None:
+        costs = cell_checks.plane("costs", costs, self.AXES)
+        self._height, self._width = costs.shape[-2:]
+        self.numbering = (CellNumbering if self.AXES == 2 else FloorNumbering)(costs.shape)
         blank = self._make_topology()
+        self._wrap = wrap if wrap is None else checks.one_of("wrap", wrap, ("x", "y", "xy"))
         pitch, corner = (
             cell_checks.pitch(cell_size, blank.aspect()),
             cell_checks.pair("origin", origin),
         )
-        blank.placement = Placement(*corner, *pitch, checks.flag("flip_y", flip_y))
+        flip_y = checks.flag("flip_y", flip_y)
+        blank.placement = Placement(*corner, *pitch, flip_y, self._height, 1 / self._height)
+        blank.wrap(wrap in ("x", "xy"), wrap in ("y", "xy"))
         self._ground = Ground(blank, costs)
         self._plain = PlainView(self._ground)
-        self.numbering = CellNumbering(self._width, self._height)
         self.views = Views(self._plain, functools.partial(ProfileView, self._ground))
 
     @classmethod
     def from_terrain(cls, terrain: ArrayLike, costs: Mapping[Any, float], **options: Any) -> Self:
         """A grid from an array of terrain ids, indexed `[y, x]`, and the cost of each id."""
         kinds = Terrain(costs)
-        return cls.from_codes(kinds, kinds.codes(cell_checks.plane("terrain", terrain)), **options)
+        codes = kinds.codes(cell_checks.plane("terrain", terrain, cls.AXES))
+        return cls.from_codes(kinds, codes, **options)
 
     @classmethod
     def from_text(
@@ -96,9 +108,18 @@ class CellWorld(World):
         return self._ground.blank.placement.flip_y
 
     @property
+    def wrap(self) -> str | None:
+        return self._wrap
+
+    @property
+    def closed_edges(self) -> Nodes:
+        """Each step that is closed, as the cell that it leaves and the one that it would enter."""
+        return self.numbering.nodes(fences.closed_steps(self._plain.topology))
+
+    @property
     def costs(self) -> NDArray[np.float64]:
         """A read-only view of the cost of entering each cell, `[y, x]`; `inf` where blocked."""
-        costs = self._ground.costs.reshape(self._height, self._width)
+        costs = self._ground.costs.reshape(self.numbering.shape)
         costs.flags.writeable = False
         return costs
 
@@ -139,22 +160,27 @@ class CellWorld(World):
         codes = cell_checks.one_each(kinds.codes(terrain), indices)
         self._edit(indices, kinds.costs[codes], codes)
 
-    def paste(self, costs: ArrayLike, at: Node = (0, 0)) -> None:
-        """Copy a rectangle of costs in, with its first cell `at`.
+    def paste(self, costs: ArrayLike, at: Node = None) -> None:
+        """Copy a rectangle of costs in, with its first cell `at`: by default, the grid's first.
 
         Cells whose cost this changes lose their terrain, as with `set_cost`.
         """
-        patch = cell_costs("costs", cell_checks.plane("costs", costs))
-        top, left = divmod(self.numbering.index(at), self._width)
-        height, width = patch.shape
-        if left + width > self._width or top + height > self._height:
+        patch = checks.array("costs", costs)
+        patch = patch[None] if patch.ndim == 2 < self.AXES else patch  # for one floor of several
+        patch = cell_costs("costs", cell_checks.plane("costs", patch, self.AXES))
+        first = 0 if at is None else self.numbering.index(at)
+        corner = self.numbering.describe(first)
+        area = self.costs[tuple(map(slice, corner[::-1], np.add(corner[::-1], patch.shape)))]
+        if area.shape != patch.shape:
+            size, whole = (" × ".join(map(str, each.shape[::-1])) for each in (patch, self.costs))
             raise ValueError(
-                f"a {width} × {height} patch at {(left, top)} reaches outside the "
-                f"{self._width} × {self._height} grid: trim or move it"
+                f"a {size} patch at {corner} reaches outside the {whole} grid: trim or move it"
             )
-        differs = patch != self.costs[top : top + height, left : left + width]
-        rows, columns = np.nonzero(differs)
-        indices = (rows + top) * self._width + columns + left
+        differs = patch != area
+        *floors, rows, columns = np.nonzero(differs)
+        indices = (
+            (rows + floors[0] * self._height if floors else rows) * self._width + columns + first
+        )
         self._edit(indices.astype(np.int32), patch[differs], 0)
 
     @contextlib.contextmanager
@@ -170,6 +196,24 @@ class CellWorld(World):
             yield
         finally:
             self._edit(indices, costs, codes)
+
+    def close_edge(self, a: ArrayLike, b: ArrayLike, *, two_way: bool = True) -> None:
+        """Put a thin wall between two cells that share a side, or between two arrays of them.
+
+        With `two_way=False` it closes only the step from `a` to `b`, as a ledge does.
+        """
+        self._refence(a, b, True, checks.flag("two_way", two_way))
+
+    def open_edge(self, a: ArrayLike, b: ArrayLike, *, two_way: bool = True) -> None:
+        """Undo `close_edge`. An edge that is open stays so."""
+        self._refence(a, b, False, checks.flag("two_way", two_way))
+
+    def is_edge_closed(self, a: ArrayLike, b: ArrayLike) -> Any:
+        """Whether the step from `a` to `b` is closed; or that for two arrays of cells."""
+        cells, _, sides = fences.find(self._plain.topology, self.numbering, a, b)
+        closed = self._ground.closed
+        found = closed[cells] & sides != 0 if len(closed) else np.zeros(len(cells), np.bool_)
+        return bool(found[0]) if self.numbering.is_one(a) else found
 
     def add_link(
         self, a: Node, b: Node, cost: float, *, two_way: bool = True, duration: float = 0,
@@ -205,7 +249,9 @@ class CellWorld(World):
     def to_data(self) -> dict[str, Any]:
         ground, terrain = self._ground, self._ground.terrain
         placement = {"cell_size": self.cell_size, "origin": self.origin, "flip_y": self.flip_y}
-        return {
+        placement |= {"wrap": self._wrap} if self._wrap else {}
+        walls = {"closed_edges": self.closed_edges} if len(ground.closed) else {}
+        return walls | {
             "costs": self.costs,
             "options": placement | self._shape_options(),
             "terrains": dict(zip(terrain.ids[1:], terrain.costs[1:].tolist(), strict=True)),
@@ -219,6 +265,7 @@ class CellWorld(World):
         self, costs: ArrayLike, options: dict[str, Any], terrains: dict[Any, float],
         codes: NDArray[np.int16] | None, links: Ways | None, attributes: dict[str, Any],
         link_details: dict[tuple[int, int], tuple[float, Any]] | None = None,
+        closed_edges: Nodes | None = None,
     ) -> None:  # fmt: skip
         ours: Any = next(cls for cls in type(self).__mro__ if CellWorld in cls.__bases__)
         ours.__init__(self, costs, **options)  # a game's subclass may take other arguments
@@ -229,6 +276,8 @@ class CellWorld(World):
             self.views.invalidate()
         for ends, details in (link_details or {}).items():
             self._describe_link([ends], LinkDetails(*details))
+        if closed_edges is not None:
+            self._refence(closed_edges[:, 0], closed_edges[:, 1], True, False)
         vars(self).update(attributes)
 
     @abstractmethod
@@ -251,6 +300,27 @@ class CellWorld(World):
                     view.reprice(indices)
         except BaseException:  # finish the edit, and work out afresh all that follows from it
             ground.codes[indices], ground.costs[indices] = codes, costs
+            self.views.invalidate()
+            raise
+
+    def _refence(self, a: ArrayLike, b: ArrayLike, closes: bool, two_way: bool) -> None:
+        ground, plain = self._ground, self._plain
+        cells, others, sides = fences.find(plain.topology, self.numbering, a, b)
+        if not len(ground.closed) and not (closes and len(cells)):
+            return
+        try:
+            if not len(ground.closed):
+                ground.closed = zeros(ground.blank.size, np.int16)
+                plain.take_sides()
+            ledges, changed = ground.has_ledges, np.empty(len(cells), np.bool_)
+            ground.has_ledges = True  # until the kernel has said otherwise
+            ledges |= write_sides(plain.topology, cells, sides, closes, two_way, changed)
+            ground.has_ledges = ledges
+            if changed.any():
+                self.views.version += 1
+                for view in (plain, *self._profile_views()):
+                    view.refence(np.concatenate([cells[changed], others[changed]]), closes)
+        except BaseException:
             self.views.invalidate()
             raise
 

@@ -19,14 +19,17 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def plane(name: str, values: ArrayLike) -> NDArray[Any]:
-    """An array of a grid's shape."""
+def plane(name: str, values: ArrayLike, axes: int = 2) -> NDArray[Any]:
+    """An array of a grid's shape. With three axes, the first counts floors."""
     array = checks.array(name, values)
     if array.size == 0:
         raise ValueError(f"{name} is empty (shape {array.shape}): give at least one cell")
-    if array.ndim != 2:
-        raise ValueError(f"{name} must be 2-D, indexed [y, x], not of the shape {array.shape}")
-    check_size(*array.shape[::-1])
+    if array.ndim != axes:
+        order = ", ".join("zyx"[-axes:])
+        raise ValueError(
+            f"{name} must be {axes}-D, indexed [{order}], not of the shape {array.shape}"
+        )
+    check_size(array.shape[-1], array.shape[-2])
     return array
 
 

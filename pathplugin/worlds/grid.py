@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pathplugin.runtime import checks
 from pathplugin.topology import square
-from pathplugin.worlds.cell_world import CellWorld
+from pathplugin.worlds.cell_world import CellWorld, Wrap
 
 Diagonal = Literal["never", "no_corners", "one_corner", "always"]
 
@@ -34,6 +34,7 @@ class Grid(CellWorld):
         cell_size: A cell's size in world units: one number, or a width and a height.
         origin: The grid's corner with the lowest world coordinates.
         flip_y: Put row 0 at the top of a world whose y points up.
+        wrap: The axes along which the last cells adjoin the first: `"x"`, `"y"` or `"xy"`.
     """
 
     __slots__ = ("_diagonal", "_diagonal_cost")
@@ -47,10 +48,11 @@ class Grid(CellWorld):
         cell_size: float | tuple[float, float] = 1.0,
         origin: tuple[float, float] = (0, 0),
         flip_y: bool = False,
+        wrap: Wrap = None,
     ) -> None:
         self._diagonal = checks.one_of("diagonal rule", diagonal, _RULES)
         self._diagonal_cost = checks.at_least("diagonal_cost", diagonal_cost, 1)
-        super().__init__(costs, cell_size, origin, flip_y)
+        super().__init__(costs, cell_size, origin, flip_y, wrap)
 
     @property
     def diagonal(self) -> str:
@@ -61,9 +63,10 @@ class Grid(CellWorld):
         return self._diagonal_cost
 
     def _make_topology(self) -> square.Square:
-        return _blank(
-            self._width, self._height, _RULES[self._diagonal], self._diagonal_cost
-        ).clone()
+        return _blank(self._width, self._height, *self._rules()).clone()
+
+    def _rules(self) -> tuple[int, float]:
+        return _RULES[self._diagonal], self._diagonal_cost
 
     def _shape_options(self) -> dict[str, Any]:
         return {"diagonal": self._diagonal, "diagonal_cost": self._diagonal_cost}

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from pathplugin.runtime import checks
 from pathplugin.topology.hexagonal import Hexagonal
-from pathplugin.worlds.cell_world import CellWorld
+from pathplugin.worlds.cell_world import CellWorld, Wrap
 
 Layout = Literal["odd_r", "even_r", "odd_q", "even_q"]
 
@@ -23,6 +23,7 @@ class HexGrid(CellWorld):
             distances between columns and between rows.
         origin: The lowest corner of the rectangle around all hexagons.
         flip_y: Put row 0 at the top of a world whose y points up.
+        wrap: The axes along which the last cells adjoin the first: `"x"`, `"y"` or `"xy"`.
     """
 
     __slots__ = ("_layout",)
@@ -35,9 +36,10 @@ class HexGrid(CellWorld):
         cell_size: float | tuple[float, float] = 1.0,
         origin: tuple[float, float] = (0, 0),
         flip_y: bool = False,
+        wrap: Wrap = None,
     ) -> None:
         self._layout = checks.one_of("layout", layout, _LAYOUTS)
-        super().__init__(costs, cell_size, origin, flip_y)
+        super().__init__(costs, cell_size, origin, flip_y, wrap)
 
     @property
     def layout(self) -> str:

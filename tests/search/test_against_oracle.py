@@ -7,8 +7,10 @@ from hypothesis import given
 from pathplugin import Grid, PathStatus, Search, Within, distance_field, find_path, reachable
 from tests.oracle import GridModel
 from tests.scenes import SCENES, GridScene, checked_tick, scheduler_on, seeds
+from tests.worlds.shapes import ShapedScene
 
-every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
+WORLDS = SCENES | {"walls, seams and floors": ShapedScene}
+every_scene = pytest.mark.parametrize("make_scene", WORLDS.values(), ids=WORLDS)
 
 
 def run_in_steps(search, size):

@@ -11,6 +11,7 @@ from pathplugin.accelerators.jump_points.table import (
     offset_of,
     onward_slot,
     run_slot,
+    seams_among,
     sides_of,
 )
 from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
@@ -28,12 +29,15 @@ _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 def list_jumps(
     world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
     node: int, cost: float, arrival: int,
-) -> None:  # fmt: skip
+) -> int:  # fmt: skip
+    """Returns the moves that are left to be taken as single steps, as they cross a seam."""
     (x, y), moves, swept = world.cell_of(node), EVERY_MOVE, 0
     if arrival < BY_EDGE and not _is_inside(box, x, y):
         moves = table.onward[onward_slot(node, arrival)]
     if moves == EVERY_MOVE:
         moves = world.moves[node]
+    seams = seams_among(world, node, moves)
+    moves &= ~seams
     while moves:
         direction = lowest_bit(moves)
         moves &= moves - 1
@@ -42,6 +46,7 @@ def list_jumps(
         else:
             _run(world, problem, table, search, box, node, x, y, cost, direction)
     search.work += (swept + search.listed) * (4 if world.size > _CACHED_CELLS else 3) >> 2
+    return seams
 
 
 @kernel
@@ -63,6 +68,9 @@ def _run(
             to_box = max((box.left - x) * step.dx + (box.top - y) * step.dy, 1)
         if to_box <= abs(distance) and _is_inside(box, x + to_box * step.dx, y + to_box * step.dy):
             distance = to_box
+        elif not world.sides.are_plain and distance < 0:  # the box may lie beyond a seam
+            last = node - distance * offset_of(world, direction)
+            distance = -distance if seams_among(world, last, 1 << direction) else distance
     if distance > 0:
         offset = offset_of(world, direction)
         cost += distance * world.cost_of_open(node + offset)
@@ -115,23 +123,36 @@ def _steps_into(low: int, high: int, at: int, step: int) -> int:
 
 
 @kernel
-def retrace_jump(world: Square, path: Span[Int32], end: int, node: int, parent: int) -> int:
+def retrace_jump(
+    world: Square, path: Span[Int32], end: int, node: int, parent: int, arrival: int
+) -> int:
     """Write all but a jump's last cell before index `end`. Returns the index of its first."""
     (x, y), (parent_x, parent_y) = world.cell_of(node), world.cell_of(parent)
     dx, dy = parent_x - x, parent_y - y
+    if not world.sides.are_plain and _crosses_seam(world, parent, arrival, node):
+        return end - 1
     sign_x, sign_y = (dx > 0) - (dx < 0), (dy > 0) - (dy < 0)
     sweep, sweep_x = (abs(dy), 0) if world.diagonal == NEVER else (min(abs(dx), abs(dy)), sign_x)
     run_x, run_y = abs(dx - sweep * sweep_x), abs(dy) - sweep
     run = run_x + run_y
     if run + sweep <= end:
-        _write_line(path, end, x, y, sign_x * (run_x > 0), sign_y * (run_y > 0), run)
-        _write_line(path, end - run, x + run_x * sign_x, y + run_y * sign_y, sweep_x, sign_y, sweep)
+        _write_line(world, path, end, x, y, sign_x * (run_x > 0), sign_y * (run_y > 0), run)
+        x, y = x + run_x * sign_x, y + run_y * sign_y
+        _write_line(world, path, end - run, x, y, sweep_x, sign_y, sweep)
     return end - run - sweep
 
 
 @kernel
-def _write_line(path: Span[Int32], end: int, x: int, y: int, dx: int, dy: int, steps: int) -> None:
-    first = 2 * (end - steps)
+def _crosses_seam(world: Square, parent: int, arrival: int, node: int) -> bool:
+    return (
+        seams_among(world, parent, 1 << arrival) != 0 and world.neighbour(parent, arrival) == node
+    )
+
+
+@kernel
+def _write_line(
+    world: Square, path: Span[Int32], end: int, x: int, y: int, dx: int, dy: int, steps: int
+) -> None:
     for index in range(steps):
-        path[first + 2 * index] = x + (steps - index) * dx
-        path[first + 2 * index + 1] = y + (steps - index) * dy
+        back = steps - index
+        world.write_cell(path, end - back, x + back * dx, y + back * dy)

@@ -12,6 +12,9 @@ cost changes. It is negative if the run ends with nowhere to go.
 Diagonals (on 4-way grids, verticals) are swept instead, with a run to each side from every cell.
 Bit `d` of `quiet[cell]` says that a sweep finds nothing there, and goes on at the same cost. That
 is true of most cells, and this part is small enough to stay in the cache.
+
+No jump crosses a seam: that is a step of its own. A run that comes to one ends there, and is
+negative if the run beyond it is.
 """
 
 import math
@@ -68,12 +71,20 @@ def sides_of(world: Square, direction: int) -> tuple[int, int]:
     return (direction - fan) & 7, (direction + fan) & 7
 
 
+@kernel
+def seams_among(world: Square, node: int, moves: int) -> int:
+    """Those of some legal moves that cross a seam."""
+    if world.sides.are_plain or not moves & world.sides.irregular[node]:
+        return 0
+    return moves & world.seam_moves(node)
+
+
 @entry
 def build(world: Square, table: JumpTable, done: int, budget: int) -> tuple[int, int]:
     """Fill the table. Returns how many visits to cells are `done`, and the work.
 
     A run's length follows from the next cell's, so every cell is visited twice: first in rising
-    order, then in falling order.
+    order, then in falling order. The cells at seams must be repaired afterwards.
     """
     work = 0
     while done < 2 * world.size and work < budget * _CELLS_PER_NODE:
@@ -114,13 +125,12 @@ def repair(
 @kernel
 def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int) -> int:
     """Measure a cell's run, and those behind it for as long as they change. Returns the work."""
-    (x, y), step, back = world.cell_of(cell), world.directions[direction], 0
-    while world.contains(x - back * step.dx, y - back * step.dy):
-        node = cell - back * offset_of(world, direction)
+    node, step, back = cell, world.directions[direction], 0
+    while node >= 0:
         if not _measure_run(world, table, node, direction) and back > 0:
             break
         _find_quiet(world, table, node)
-        back += 1
+        node, back = world.shifted(node, -step.dx, -step.dy), back + 1
     return 2 * back
 
 
@@ -130,12 +140,16 @@ def _measure_run(world: Square, table: JumpTable, node: int, direction: int) -> 
     distance = 0
     if world.moves[node] >> direction & 1:
         offset = offset_of(world, direction)
-        after = node + offset
+        is_seam = seams_among(world, node, 1 << direction)
+        after = world.neighbour(node, direction) if is_seam else node + offset
         onward = table.onward[onward_slot(after, direction)]
         distance = 1 if onward else -1
-        if onward == 1 << direction and world.costs[after + offset] == world.costs[after]:
+        if onward == 1 << direction:
             rest = table.runs[run_slot(after, direction)]
-            distance = rest + 1 if rest > 0 else rest - 1
+            if seams_among(world, after, onward):
+                distance = 1 if rest > 0 else -1
+            elif world.costs[after + offset] == world.costs[after]:
+                distance = rest + 1 if rest > 0 else rest - 1
     changed = distance != table.runs[run_slot(node, direction)]
     table.runs[run_slot(node, direction)] = distance
     return changed
@@ -166,46 +180,59 @@ def _find_onward_moves(world: Square, table: JumpTable, node: int) -> int:
         if beside < math.inf:
             open_around |= 1 << direction
             lowest, highest = min(lowest, beside), max(highest, beside)
-    if cost == math.inf or highest > lowest * WIDEST_RATIO or world.ways_from(node) > EVERY_MOVE:
+    has_link = world.has_edges and world.edges.first[node] != 0
+    if cost == math.inf or highest > lowest * WIDEST_RATIO or has_link:
         for arrival in range(8):
             onward[onward_slot(node, arrival)] = EVERY_MOVE  # so that every jump stops here
         return 0
-    pattern, uniform = open_around * PATTERN_BYTES, lowest == highest
-    if uniform and known[pattern + 8]:
+    pattern, work = open_around * PATTERN_BYTES, 1
+    is_fenced = len(world.sides.closed) > 0 and world.barred_moves(node) != 0
+    is_usual = lowest == highest and not is_fenced
+    if is_usual and known[pattern + 8]:
         for arrival in range(8):
             onward[onward_slot(node, arrival)] = known[pattern + arrival]
-        return 1
-    for arrival in range(8):
-        onward[onward_slot(node, arrival)] = _unpruned_moves(world, node, open_around, arrival)
-        if uniform:
+    else:
+        work = _COMPARISON_WORK
+        _prune(world, table, node)
+        for arrival in range(8 if is_usual else 0):
             known[pattern + arrival], known[pattern + 8] = onward[onward_slot(node, arrival)], 1
-    return _COMPARISON_WORK
+    seams = seams_among(world, node, world.moves[node])
+    for arrival in range(8 if seams else 0):
+        if is_swept(world, arrival) and onward[onward_slot(node, arrival)] & seams:
+            onward[onward_slot(node, arrival)] = EVERY_MOVE
+    return work
+
+
+@routine
+def _prune(world: Square, table: JumpTable, node: int) -> None:
+    """Walk both ways round a cell, from where each arrival came, striking out the moves outdone."""
+    x, y = world.place_of(node)
+    for arrival in range(8):
+        origin = arrival ^ 4
+        moves, start = world.moves[node] & ~(1 << origin), _moves_at(world, x, y, origin)[0]
+        through = world.directions[arrival].nudged * world.costs[node]
+        for sense in range(-1, 2, 2):
+            two_back, one_back, earlier_moves, last_moves = math.inf, 0.0, 0, start
+            for count in range(1, 6):
+                place = (origin + sense * count) & 7
+                own_moves, cost = _moves_at(world, x, y, place)
+                along = across = math.inf
+                if last_moves >> ((place + sense * (2 - (place & 1))) & 7) & 1:
+                    along = one_back + cost
+                if place & 1 == 0 and earlier_moves >> ((place + sense) & 7) & 1:
+                    across = two_back + world.directions[1].nudged * cost
+                direct = through + world.directions[place].nudged * cost
+                yields = is_swept(world, place)
+                two_back, one_back = one_back, min(along, across)
+                earlier_moves, last_moves = last_moves, own_moves
+                if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):
+                    moves &= ~(1 << place)
+        table.onward[onward_slot(node, arrival)] = moves
 
 
 @kernel
-def _unpruned_moves(world: Square, node: int, open_around: int, arrival: int) -> int:
-    """Walk both ways round a cell, from where the arrival came, striking out the moves outdone."""
-    origin = arrival ^ 4
-    moves = world.legal_moves(open_around) & ~(1 << origin)
-    through = world.directions[arrival].nudged * world.costs[node]
-    for sense in range(-1, 2, 2):
-        two_back, one_back = math.inf, 0.0
-        for count in range(1, 6):
-            place, cost = (origin + sense * count) & 7, math.inf
-            if open_around >> place & 1:
-                cost = world.costs[node + offset_of(world, place)]
-            along, across = one_back + cost, math.inf
-            if place & 1 == 0 and _can_cut(world, open_around >> ((place - sense) & 7) & 1):
-                across = two_back + world.directions[1].nudged * cost
-            direct = through + world.directions[place].nudged * cost
-            yields = is_swept(world, place)
-            two_back, one_back = one_back, min(along, across)
-            if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):
-                moves &= ~(1 << place)
-    return moves
-
-
-@kernel
-def _can_cut(world: Square, corner_is_open: int) -> bool:
-    """Whether a diagonal may pass between an open cell and a corner."""
-    return world.legal_moves(0b011 | corner_is_open << 2) & 0b010 != 0
+def _moves_at(world: Square, x: int, y: int, direction: int) -> tuple[int, float]:
+    """The moves and the cost of a cell's neighbour. A wall has none, just as the outside."""
+    node = world.index_of(x + world.directions[direction].dx, y + world.directions[direction].dy)
+    cost = world.costs[node] if node >= 0 else math.inf
+    return world.moves[node] if cost < math.inf else 0, cost

@@ -87,7 +87,7 @@ class JumpPoints(Accelerator):
         self._was_wrecked = True
 
 
-def _build(meter: Meter, world: Topology, table: JumpTable) -> Steps[None]:
+def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
     size = world.size
     if not len(table.quiet):
         table.onward = memory.table(meter, kernels.CELL_BYTES * size, np.uint8)
@@ -98,3 +98,17 @@ def _build(meter: Meter, world: Topology, table: JumpTable) -> Steps[None]:
     while done < 2 * size:
         done, work = kernels.build(world, table, done, meter.left)
         yield from meter.spend(work)
+    seams, done = _cells_at_seams(world), 0
+    while done < kernels.REPAIR_PASSES * len(seams):
+        done, work = kernels.repair(world, table, seams, done, meter.left)
+        yield from meter.spend(work)
+
+
+def _cells_at_seams(world: Square) -> Nodes:
+    """Those at which rows or columns begin and end, in order."""
+    sides, rows = world.sides, np.arange(0, world.size, world.width, np.int32)
+    ends = [rows, rows + (world.width - 1)] * sides.wraps_x
+    if sides.wraps_y:
+        floors = rows.reshape(-1, int(sides.period_y))
+        ends.append((floors[:, [0, -1], None] + np.arange(world.width, dtype=np.int32)).ravel())
+    return np.unique(np.concatenate(ends)) if ends else rows[:0]

@@ -118,7 +118,8 @@ class LandmarkBound(Struct):
 @kernel
 def symmetric_cost(world: Topology, table: LandmarkTable, node: int, step: Step) -> float:
     """In quanta. Rounding down keeps the bound a bound, and makes every sum exact."""
-    cost = min(step.cost, step.cost_back)
+    rise = 0.0
     if not world.has_edges:  # over a link the halves would not cancel
-        cost += 0.5 * abs(world.cost_of_open(node) - world.cost_of_open(step.node))
+        rise = 0.5 * (world.cost_of_open(step.node) - world.cost_of_open(node))
+    cost = min(step.cost - rise, step.cost_back + rise)
     return int(min(cost / table.quantum, UNREACHED + 0.0)) + 0.0
