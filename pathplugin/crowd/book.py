@@ -234,17 +234,17 @@ class OrderBook:
 
     def _release(self, slots: list[int], outcome: Outcome) -> list[Errand]:
         """Take units off all their errands, and return those that this ends."""
-        touched: dict[Errand, None] = {}
-        for slot in [slot for slot in slots if slot in self.current]:
-            for errand in (self.current[slot], *self.queues.get(slot, ())):
-                errand.drop(slot, outcome)
-                touched[errand] = None
-        ended = [errand for errand in touched if not errand.members]
-        for errand in ended:
-            self._close(errand)
-        for slot in slots if self.queues else ():
-            self.queues.pop(slot, None)
-        return ended
+        current, queues = self.current, self.queues
+        parts = [(current[slot], slot) for slot in slots if slot in current]
+        if queues:
+            parts += [(errand, slot) for slot in slots for errand in queues.get(slot, ())]
+        for errand, slot in parts:
+            errand.drop(slot, outcome)
+        ended = {errand: None for errand, _ in parts if not errand.members}
+        self._closing |= ended
+        for slot in slots if queues else ():
+            queues.pop(slot, None)
+        return [*ended]
 
     def _call_off(self, errand: Errand) -> None:
         """Its units stop, or go on to their next orders."""

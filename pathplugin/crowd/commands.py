@@ -5,17 +5,8 @@ from typing import NamedTuple
 
 from pathplugin.crowd.arrival import has_range, range_of
 from pathplugin.crowd.flows import start_node
-from pathplugin.crowd.ground import (
-    NO_NODE,
-    Ground,
-    cell_cost_at,
-    is_open,
-    length,
-    nearest_floor,
-    node_at,
-    nodes_round,
-    place_of,
-)
+from pathplugin.crowd.ground import NO_NODE, Ground, cell_cost_at, length, node_at
+from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import (
     ARRIVED,
     BEELINE,
@@ -34,7 +25,6 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.crowd.resting import stand
-from pathplugin.crowd.walls import push_out
 from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
 
@@ -188,7 +178,9 @@ def begin(
         task.goal_x, task.goal_y, task.goal_z, task.within = x, y, z, terms.within
         task.speed_limit, task.quarry, task.best = terms.speed_limit, terms.quarry, math.inf
         task.in_sight, task.endless = terms.in_sight, terms.endless
-        body.state, body.party = TRAVELLING, _party_at(x, y) if terms.in_formation else terms.party
+        body.state, body.party = TRAVELLING, -1 - slot if terms.in_formation else terms.party
+        if terms.in_formation and not is_walled_in(world, units, slot):
+            open_place(world, units, slot)
         course.ending, course.smooth, task.has_given_way = UNDECIDED, terms.smooth, False
         task.asking = not (has_range(task) and away <= range_of(units, slot) and not task.in_sight)
         task.events, needs_way = 0, needs_way or task.asking
@@ -196,12 +188,6 @@ def begin(
             alert(units, slot, STALE if task.asking else IN_RANGE)
         wake(units, slot)
     return needs_way
-
-
-@kernel
-def _party_at(x: float, y: float) -> int:
-    """For a place in a formation. Two in one wall may have been moved to the same point."""
-    return -1 - int(abs(math.sin(x + math.pi * y)) * 2.0**52)
 
 
 @entry
@@ -287,35 +273,10 @@ def find_ends(world: Topology, units: Units, slot: int) -> tuple[int, int, float
     """The node where a unit's search starts, the one where it must end if any, and its goal."""
     task, ground = units.tasks[slot], units.traits[slot].ground
     start = start_node(world, units, slot, ground)
+    if is_walled_in(world, units, slot):
+        open_place(world, units, slot)
     if world.HAS_CELLS or task.quarry == NO_QUARRY:
         return start, NO_NODE, task.goal_x, task.goal_y, task.goal_z
     edge = units.courses[task.quarry]  # the way must lead past it, wherever on its edge it is
     end = edge.other_node if start == edge.node else edge.node
     return start, end, task.goal_x, task.goal_y, task.goal_z
-
-
-@entry
-def open_places(world: Topology, units: Units, slots: Span[Int32], places: Span[float]) -> None:
-    """Move each unit's place `(x, y, z)` to the nearest at which it fits."""
-    for index in range(len(slots)):
-        traits = units.traits[slots[index]]
-        ground, x, y = traits.ground, places[3 * index], places[3 * index + 1]
-        if cell_cost_at(world, ground, x, y) == math.inf:
-            x, y = nearest_floor(world, ground, x, y)
-        if x == math.inf:
-            x, y, _ = shown(units, slots[index])
-        clear_x, clear_y, fits = push_out(world, ground, x, y, traits.clearance)
-        x, y = (clear_x, clear_y) if fits else _nearest_room(world, ground, x, y)
-        places[3 * index], places[3 * index + 1] = x, y
-
-
-@kernel
-def _nearest_room(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
-    best_x, best_y, nearest = x, y, math.inf
-    left, right, top, bottom = nodes_round(world, ground, x, y, 4 * (ground.fringe + ground.side))
-    for row in range(top, bottom + 1):
-        for node in range(row * world.width + left, row * world.width + right + 1):
-            there_x, there_y, _ = place_of(world, ground, node)
-            if length(there_x - x, there_y - y) < nearest and is_open(world, ground, node):
-                best_x, best_y, nearest = there_x, there_y, length(there_x - x, there_y - y)
-    return best_x, best_y

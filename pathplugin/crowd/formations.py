@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.crowd import commands
 from pathplugin.crowd.roster import Point, Roster, as_slots
 from pathplugin.runtime import checks
 
@@ -28,12 +27,11 @@ def check_formation(formation: Any, count: int, axes: int) -> str | bytes | None
 def find_places(
     roster: Roster, slots: list[int], point: Point, formation: str | bytes
 ) -> NDArray[np.float64]:
-    """A row `(x, y, z)` for each unit, at which it fits."""
+    """A row `(x, y, z)` for each unit. It may lie in a wall (see places.py)."""
     members, places = as_slots(slots), np.tile(point, (len(slots), 1))
     if isinstance(formation, bytes):
         places[:, : roster.axes] += np.frombuffer(formation).reshape(-1, roster.axes)
     elif slots:
         positions = roster.positions(members)
         places[:, : roster.axes] += positions - positions.mean(axis=0)
-    commands.open_places(roster.topology, roster.units, members, places)
     return places

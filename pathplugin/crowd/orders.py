@@ -100,7 +100,7 @@ class Errand:
         self.version = -1  # of the world, when it ended
 
     def drop(self, slot: int, outcome: Outcome) -> None:
-        if _RANKS[outcome] > _RANKS[self.outcome]:
+        if outcome is not self.outcome and _RANKS[outcome] > _RANKS[self.outcome]:
             self.outcome = outcome
         self.members.discard(slot)
 

@@ -6,7 +6,7 @@ been made. Each answer stays in the inbox until it has been dealt with. So an ex
 
 import functools
 import math
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
@@ -37,6 +37,7 @@ from pathplugin.search.results import PartialReason, PathResult
 
 ASKS = STALE | LOST | BARRED
 _EARLY_STARTS, _WAITERS_POLLED = 8, 64  # in one update
+_CANCELS_AT_ONCE, _CANCELS = 4, 256  # by an order, and in one update
 _FINAL = {
     None: ARRIVED,
     PartialReason.UNREACHABLE: CLOSEST,
@@ -81,8 +82,9 @@ class Planner:
         self._agents: dict[int, Agent] = {}
         self._requests: dict[int, _Request] = {}
         self._shared: dict[Hashable, _Request] = {}
-        self._alone: OrderedDict[int, _Request] = OrderedDict()
+        self._alone: OrderedDict[_Request, int] = OrderedDict()  # unanswered, with its slot
         self._inbox: deque[_Request] = deque()
+        self._unwanted: list[_Request] = []
         self._ways: dict[int, object] = {}  # kernels hold only their addresses
 
     def options_of(self, errand: Errand) -> dict[str, Any]:
@@ -91,12 +93,13 @@ class Planner:
 
     def ask(self, errand: Errand, slots: list[int], event: int) -> None:
         """Request ways for some of an errand's units, unless they wait for one already."""
-        roster, goal, groups = self._roster, errand.goal, dict[Hashable, list[int]]()
-        for slot in [slot for slot in slots if slot not in self._requests]:
-            kin = self._fellows(errand, slot) if event == BARRED else errand
-            groups.setdefault((kin, roster.habitat_of[slot]), []).append(slot)
+        roster, goal, requests = self._roster, errand.goal, self._requests
+        groups, kind_of = defaultdict[Hashable, list[int]](list), roster.habitat_of
+        for slot in [slot for slot in slots if slot not in requests]:
+            groups[self._fellows(errand, slot) if event == BARRED else kind_of[slot]].append(slot)
         can_share = not roster.world.is_graph or (goal.quarry == NO_QUARRY and not goal.formation)
-        for key, members in groups.items():
+        for kind, members in groups.items():
+            key = kind if event == BARRED else (errand, kind)
             is_group = can_share and (len(members) > 1 or key in self._shared)
             if event == BARRED or (event == STALE and is_group):
                 self._share(key, errand, members, event == BARRED)
@@ -110,28 +113,21 @@ class Planner:
 
         To drop all of them would starve a unit that is sent after something in every frame.
         """
-        will_do: dict[_Request, bool] = {}
-        for slot in [slot for slot in slots if slot in self._requests]:
-            request = self._requests[slot]
-            if request not in will_do:
-                away = math.dist(point, readings.position_of(self._roster.units, slot))
-                is_near = math.dist(point, request.point) < away / 2
-                has_waited = request.made_at != self.updates
-                will_do[request] = is_near and has_waited and request.errand is not HOMING
-            if not will_do[request]:
-                self.withdraw(slot)
+        will_do, requests, leavers = dict[_Request, bool](), self._requests, []
+        for slot in [slot for slot in slots if slot in requests]:
+            request = requests[slot]
+            if len(slots) == 1 or len(request.errand.slots) > 1:  # a group would rather share one
+                if request not in will_do:
+                    will_do[request] = self._will_do(request, slot, point)
+                if will_do[request]:
+                    continue
+            leavers.append(slot)
+        self._leave(leavers)
 
     def withdraw(self, slot: int) -> None:
         """Stop waiting for a unit's request."""
-        request = self._requests.get(slot)
-        if request is None:
-            return
-        request.slots.discard(slot)
-        if not request.slots:
-            self._unlist(request)
-            request.future.cancel()
-        self._alone.pop(slot, None)
-        del self._requests[slot]
+        if slot in self._requests:
+            self._leave([slot])
 
     def forget(self, slot: int) -> None:
         """For a unit that the kernels have taken off its way."""
@@ -148,11 +144,37 @@ class Planner:
 
     def take_answers(self) -> None:
         self.updates += 1
+        if self._unwanted:
+            self._cancel(_CANCELS)
         while self._inbox:
             self._take(self._inbox[0])
             self._inbox.popleft()
         if self._alone:
             self._start_some_early()
+
+    def _will_do(self, request: _Request, slot: int, point: Point) -> bool:
+        if request.made_at == self.updates or request.errand is HOMING:
+            return False
+        away = math.dist(point, readings.position_of(self._roster.units, slot))
+        return math.dist(point, request.point) < away / 2
+
+    def _leave(self, slots: list[int]) -> None:
+        """One order may replace a thousand, and to cancel all their requests would hold it up."""
+        requests, unwanted = self._requests, self._unwanted
+        for slot in slots:
+            request = requests[slot]
+            request.slots.discard(slot)
+            if not request.slots:
+                unwanted.append(request)
+            del requests[slot]
+        if unwanted:
+            self._cancel(_CANCELS_AT_ONCE)
+
+    def _cancel(self, most: int) -> None:
+        for _ in range(min(len(self._unwanted), most)):
+            if not self._unwanted[-1].slots:  # one that is shared may have been joined since
+                self._unwanted[-1].future.cancel()
+            self._unwanted.pop()
 
     def _agent(self, slot: int) -> Agent:
         if slot not in self._agents:
@@ -164,7 +186,8 @@ class Planner:
     def _fellows(self, errand: Errand, slot: int) -> Hashable:
         """Equal for the units that one detour will do for."""
         settings, party = self._roster.settings[slot], self._roster.column("bodies", "party")[slot]
-        return party, errand.goal.in_sight, settings.team, settings.layer, settings.radius
+        body = settings.team, settings.layer, settings.radius, self._roster.habitat_of[slot]
+        return party, errand.goal.in_sight, body
 
     def _target(self, errand: Errand, habitat: Habitat, point: Point) -> Target:
         roster, goal = self._roster, errand.goal
@@ -196,7 +219,7 @@ class Planner:
         )
         request.future.call_when_done(functools.partial(self._hear, request))
         request.slots.add(slot)
-        self._requests[slot] = self._alone[slot] = request
+        self._requests[slot], self._alone[request] = request, slot
 
     def _share(self, key: Hashable, errand: Errand, slots: list[int], is_detour: bool) -> None:
         request = self._shared.get(key) or self._ask_together(errand, slots, is_detour)
@@ -222,12 +245,10 @@ class Planner:
         request.future.call_when_done(functools.partial(self._hear, request))
         return request
 
-    def _unlist(self, request: _Request) -> None:
+    def _hear(self, request: _Request, future: PathFuture[Any]) -> None:
         if self._shared.get(request.key) is request:
             del self._shared[request.key]
-
-    def _hear(self, request: _Request, future: PathFuture[Any]) -> None:
-        self._unlist(request)
+        self._alone.pop(request, None)
         request.version = request.habitat.view.version
         if not future.cancelled():
             self._inbox.append(request)
@@ -243,7 +264,6 @@ class Planner:
             take = self._take_way_back if request.errand is HOMING else take
             take(request, slots)
             for slot in slots:
-                self._alone.pop(slot, None)
                 del self._requests[slot]
             request.slots = set()
 
@@ -310,9 +330,10 @@ class Planner:
         """Put a few of the units that have nothing to do on their best path so far."""
         thens, looked = self._roster.column("courses", "then"), 0
         for _ in range(min(len(self._alone), _WAITERS_POLLED)):
-            slot, request = next(iter(self._alone.items()))
-            self._alone.move_to_end(slot)
-            if thens[slot] == WAIT and slot in self._errands and request.made_at < self.updates - 1:
+            request, slot = next(iter(self._alone.items()))
+            self._alone.move_to_end(request)
+            is_idle = slot in request.slots and slot in self._errands and thens[slot] == WAIT
+            if is_idle and request.made_at < self.updates - 1:
                 path, looked = request.future.best_so_far(), looked + 1
                 if len(path.nodes) > 1:
                     self._follow(slot, path, UNDECIDED)

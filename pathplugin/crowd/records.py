@@ -250,6 +250,7 @@ class Units(Struct):
     chain: Span[Int32]  # scratch, for nodes
 
     steps: int
+    spare: float  # of this step's work on places in walls
     ahead: float  # of the game's clock
     frame: float  # the length of the last update
     has_driven: bool

@@ -13,6 +13,7 @@ from pathplugin.crowd.crossings import find_footing
 from pathplugin.crowd.ground import length
 from pathplugin.crowd.guidance import look_ahead
 from pathplugin.crowd.neighbours import Neighbours, list_pairs, sort_bodies
+from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import LONGEST_STALL, PERIOD, RETURNING, STEP, WAIT, Units
 from pathplugin.crowd.resting import keep_post
 from pathplugin.crowd.steering import steer
@@ -25,6 +26,7 @@ LONGEST_UPDATE = 0.25  # seconds that are stepped; any more move units without a
 _USUAL_PACE, _FASTEST = 7.0, 4.0  # radii a second; and as a tempo
 _ON_TIME = 1e-9
 _HELD_UP = 0.4  # of its pace
+_PLACE_WORK = 4000.0  # in a step, as `open_place` measures it
 
 
 @entry
@@ -68,6 +70,7 @@ def _track_driven(units: Units, seconds: float) -> None:
 def _step(world: Topology, units: Units, near: Neighbours, contacts: Span[Contact]) -> None:
     if units.shuffled or units.steps - near.sorted_at >= near.period:
         sort_bodies(units, near)
+    units.spare = _PLACE_WORK
     for index in range(units.awake_count):
         slot = units.awake[index]
         entry = units.bodies[slot].entry
@@ -116,6 +119,8 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
     if body.state < RETURNING:
         course.due = False
         gait.drowsy = keep_post(units, slot)
+    if units.spare > 0 and is_walled_in(world, units, slot):
+        units.spare -= open_place(world, units, slot)
     if body.state >= RETURNING:
         gait.pace = pace_of(world, units, slot)
         gait.tempo = min(gait.pace / (_USUAL_PACE * body.radius), _FASTEST) if body.radius else 1.0
