@@ -11,18 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.mesh import libraries, patches, shapes
 from pathplugin.mesh.batches import MeshBatchJob
-from pathplugin.mesh.cells import links_of, shapes_of
+from pathplugin.mesh.cells import Tiling
 from pathplugin.mesh.job import MeshJob
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.options import Territory
 from pathplugin.mesh.records import FIRST_LINK_END, LinkEnd
 from pathplugin.mesh.shapes import MOST_VERTICES, Shape
-from pathplugin.mesh.view import Layout, MeshView
+from pathplugin.mesh.view import Layout, MeshView, MeshViews
 from pathplugin.runtime import checks
 from pathplugin.worlds.cell_world import CellWorld
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import LinkDetails
-from pathplugin.worlds.views import Views
 from pathplugin.worlds.world import World
 
 Point = tuple[float, float]
@@ -56,10 +55,14 @@ class NavMesh(World):
 
     @classmethod
     def from_grid(cls, grid: CellWorld, *, radius: float = 0) -> Self:
-        """A mesh of a grid's open cells, in its world coordinates, with its links."""
+        """A mesh of a grid's open cells, in its world coordinates, with its thin walls and links.
+
+        Its cells' costs are left behind.
+        """
         libraries.require()
-        mesh = cls(*shapes_of(grid), radius=radius)
-        for a, b, cost, duration, kind in links_of(grid):
+        tiling = Tiling(grid)
+        mesh = cls(tiling.outline, tiling.obstacles(), radius=radius)
+        for a, b, cost, duration, kind in tiling.links():
             mesh.add_link(a, b, cost, two_way=False, duration=duration, kind=kind)
         return mesh
 
@@ -85,8 +88,11 @@ class NavMesh(World):
 
     def triangles(self, profile: Profile | None = None) -> NDArray[np.float64]:
         """The ground on which an agent's centre may stand, for drawing: an `(n, 3, 2)` array."""
-        view = cast("MeshView", self.views.casual(profile))
-        return patches.corners_of(patches.whole(view.filled().mesh))
+        return patches.corners_of(self._whole(profile))
+
+    def walls(self, profile: Profile | None = None) -> NDArray[np.float64]:
+        """The edges of that ground, which lies on their left: an `(n, 2, 2)` array."""
+        return patches.walls_of(self._whole(profile))
 
     def add_obstacle(self, polygon: Any) -> int:
         """Returns the handle by which to remove it."""
@@ -190,7 +196,10 @@ class NavMesh(World):
         plain = MeshView(layout)
         plain.load_kernels()
         self.numbering = Territory(layout.outline, layout.hair, plain.topology)
-        self.views = Views(plain, functools.partial(MeshView, layout))
+        self.views = MeshViews(plain, functools.partial(MeshView, layout))
+
+    def _whole(self, profile: Profile | None) -> patches.Patch:
+        return patches.whole(cast("MeshView", self.views.casual(profile)).filled().mesh)
 
     def _point(self, point: ArrayLike) -> Point:
         x, y = self.numbering.point(point)

@@ -50,6 +50,11 @@ def corners_of(patch: Patch) -> NDArray[np.float64]:
     return _starts(patch).view(np.float64).reshape(-1, 3, 2)
 
 
+def walls_of(patch: Patch) -> NDArray[np.float64]:
+    walls = np.flatnonzero(patch["twin"] == WALL)
+    return corners_of(patch).reshape(-1, 2)[np.column_stack([walls, _following(walls)])]
+
+
 def ground_of(patch: Patch) -> shapes.Shape:
     return shapely.coverage_union_all(shapely.polygons(corners_of(patch)))
 
@@ -59,7 +64,11 @@ def triangulate(ground: shapes.Shape, hair: float, old: Patch = NOTHING) -> Patc
     seams = np.flatnonzero(old["twin"] <= SEAM)
     before = _starts(old)
     seam_ends = before[seams], before[_following(seams)]
-    patch = _delaunay(*_outlines(ground, np.concatenate(seam_ends), hair))
+    pinned = np.concatenate(seam_ends)
+    try:
+        patch = _delaunay(*_outlines(ground, pinned, hair / 4), may_cross=False)
+    except RuntimeError:  # a wall has been straightened across a vertex that all but touched it
+        patch = _delaunay(*_outlines(ground, pinned, -1.0), may_cross=True)
     if len(old):
         after, rim = _starts(patch), np.flatnonzero(patch["twin"] == WALL)
         by_ends = zip(after[rim].tolist(), after[_following(rim)].tolist(), strict=True)
@@ -96,7 +105,7 @@ def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def _outlines(
-    ground: shapes.Shape, pinned: NDArray[np.complex128], hair: float
+    ground: shapes.Shape, pinned: NDArray[np.complex128], tolerance: float
 ) -> tuple[NDArray[np.complex128], NDArray[np.uint32]]:
     """The vertices and sides of the ground, without those that only lie along a straight wall."""
     rings = shapely.get_rings(shapes.areas(ground))
@@ -106,17 +115,19 @@ def _outlines(
     vertices, indices, uses = np.unique(known, return_inverse=True, return_counts=True)
     uses -= np.bincount(indices[ends - 1], minlength=len(uses))  # a ring ends where it began
     sides = np.empty((len(points), 2), np.int32)
-    count = _list_sides(vertices.view(np.float64), indices, uses, ends, hair / 4, sides)
+    count = _list_sides(vertices.view(np.float64), indices, uses, ends, tolerance, sides)
     used, renumbered = np.unique(sides[:count], return_inverse=True)
     return vertices[used], renumbered.reshape(-1, 2).astype(np.uint32)
 
 
-def _delaunay(vertices: NDArray[np.complex128], sides: NDArray[np.uint32]) -> Patch:
+def _delaunay(
+    vertices: NDArray[np.complex128], sides: NDArray[np.uint32], may_cross: bool
+) -> Patch:
     if len(vertices) < 3:
         return HalfEdge.zeros(0)
-    cut = pythoncdt.Triangulation(
-        pythoncdt.VertexInsertionOrder.AUTO, pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE, 0.0
-    )
+    rules = pythoncdt.IntersectingConstraintEdges
+    rule = rules.TRY_RESOLVE if may_cross else rules.NOT_ALLOWED
+    cut = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, rule, 0.0)
     cut.insert_vertices(vertices.view(np.float64).reshape(-1, 2))
     cut.insert_edges(sides)
     cut.erase_outer_triangles_and_holes()

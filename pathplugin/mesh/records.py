@@ -128,6 +128,7 @@ class Mesh(Struct):
     edges: Span[HalfEdge]
     regions: Span[Int32]  # each triangle's connected component, or `UNUSED`
     region_count: int
+    joined_at: int  # the version of the last edit that may have joined regions
     corners: Span[Corner]  # by node
     first_corner: int
     buckets: Buckets

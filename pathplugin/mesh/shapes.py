@@ -27,11 +27,7 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
     for index, polygon in enumerate(polygons):
         is_shape = isinstance(polygon, shapely.Geometry)
         room -= shapely.get_num_coordinates(polygon) if is_shape else _count(name, polygon)
-        if room < 0:
-            raise ValueError(
-                f"a mesh may have at most {MOST_VERTICES:,} vertices: simplify its polygons, "
-                "or split the world"
-            )
+        check_room(room)
         shapes.append(polygon if is_shape else shapely.Polygon() if not len(polygon) else None)
         if shapes[-1] is None:
             rings[index] = _ring(name.format(index), polygon)
@@ -52,6 +48,14 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
     if (broken := ~shapely.is_valid(array)).any():
         array[broken] = shapely.make_valid(array[broken], method="structure")
     return array
+
+
+def check_room(spare_vertices: int) -> None:
+    if spare_vertices < 0:
+        raise ValueError(
+            f"a mesh may have at most {MOST_VERTICES:,} vertices: simplify its polygons, "
+            "or split the world"
+        )
 
 
 def _count(name: str, polygon: Any) -> int:
@@ -113,7 +117,7 @@ def solid(shapes: Shapes, clearance: float, hair: float) -> Shapes:
         pieces = parts(shapes[index])
         is_thin, kinds = _is_thin(pieces, hair), shapely.get_dimensions(pieces)
         lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(pieces[is_thin])])
-        solids[index] = shapely.union_all([*pieces[~is_thin], *_thicken(lines, 32 * hair)])
+        solids[index] = shapely.union_all([*pieces[~is_thin], *_thicken(lines, 8 * hair)])
     return solids
 
 

@@ -165,7 +165,7 @@ def doubt_rows(
             if not opened and row.ended < version:
                 is_near = _passes(sheet, row, box)
             is_near |= to_goal <= goals.reach
-            row.is_stale = is_near or (opened and row.shortfall != COMPLETE)
+            row.is_stale = is_near or (row.shortfall != COMPLETE and row.began < mesh.joined_at)
     return (len(sheet.rows) + len(goals.points) + len(mesh.link_ends)) // 2
 
 

@@ -83,12 +83,12 @@ def triangles_in(mesh: Mesh, bounds: Bounds) -> Nodes:
     return np.unique(found[:count])
 
 
-def replace(mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Extent) -> None:
-    """`changed` grows to hold the corners that come or go.
+def replace(mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Extent) -> bool:
+    """Returns whether regions may have joined. `changed` takes in the corners that come or go.
 
     Regions are numbered afresh only if the patches join their seams differently.
     """
-    before, (after, count) = pieces_of(old)[0], pieces_of(new)
+    (before, old_count), (after, count) = pieces_of(old), pieces_of(new)
     pieces = [
         dict(zip(patch["twin"][seams].tolist(), numbers[seams // 3].tolist(), strict=True))
         for patch, numbers in ((old, before), (new, after))
@@ -108,6 +108,7 @@ def replace(mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Exten
     if not is_alike or is_full:
         stack = np.empty(len(mesh.regions), np.int32)
         mesh.region_count = number_pieces(mesh.array("edges"), mesh.array("regions"), stack)
+    return not is_alike or old_count != len(pairs)
 
 
 @entry

@@ -149,8 +149,9 @@ def _conclude(world: Surface, problem: MeshProblem, search: Search) -> int:
         return NEEDS_ROOM
     row.shortfall, row.radius = targets.shortfall, math.inf
     if problem.outcome == FOUND:
-        gap = targets.goals.reach if targets.shortfall == COMPLETE else targets.nearest.gap
-        row.radius = targets.finish.cost + gap + 2 * targets.starts.gap
+        gap = targets.goals.reach if targets.shortfall == COMPLETE else 3 * targets.nearest.gap
+        # The two costs differ if an edit has given a corner's number to another.
+        row.radius = max(targets.finish.cost, row.cost) + gap + 2 * targets.starts.gap
     elif targets.starts.count == 0:
         row.shortfall = START_BLOCKED
     else:

@@ -79,8 +79,6 @@ class Landmarks(Accelerator):
         """After an edit, it takes no budget from searches until they have paid for it."""
         return self._is_edited and self.searched < 8 * LANDMARKS * self.world.size
 
-    is_outrun = can_wait
-
     def rebuild(self) -> None:
         self.record.edition, self._editions, self.searched = 0, self._editions + 1, 0
         self.building = Task(_place, self.world, self.records, self._editions)

@@ -5,7 +5,7 @@ which is cut into new triangles and sewn in along the old seams.
 """
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from pathplugin.mesh.upkeep import MeshTables
 from pathplugin.topology.edits import Edit
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.view import LinkDetails, View
+from pathplugin.worlds.views import Views
 
 _SPARE_LINK_ENDS = 62
 _NO_NODES = np.empty(0, np.int32)
@@ -121,8 +122,8 @@ class MeshView(View):
             self.fill(0)
             return
         changed = Extent(*bounds)
-        splicing.replace(self.mesh, triangles, old, new, changed)
-        self._note(changed, opened=not is_added)
+        joins = splicing.replace(self.mesh, triangles, old, new, changed) and not is_added
+        self._note(changed, opened=not is_added, joins=joins)
 
     def _remake(self, patch: patches.Patch, extra: int = 0) -> None:
         layout = self._layout
@@ -134,12 +135,22 @@ class MeshView(View):
         self.mesh = mesh
         self._note(Extent(*EVERYWHERE), opened=True, is_link=True)
 
-    def _note(self, changed: Extent, opened: bool, is_link: bool = False) -> None:
+    def _note(
+        self, changed: Extent, opened: bool, is_link: bool = False, joins: bool = False
+    ) -> None:
         """Put the ends of links where they belong now, and tell the tables and the searches."""
         closed, ends = is_link or not opened, self._layout.link_ends
         if len(ends):
             self.mesh.link_ends = ends.copy()
-            opened |= attach_links(self.mesh, self.topology.nearest, changed)
+            joins |= attach_links(self.mesh, self.topology.nearest, changed)
+        if joins or is_link:
+            self.mesh.joined_at, opened = self.version + 1, True
         bounds = changed.left, changed.bottom, changed.right, changed.top
         edit = Edit(_NO_NODES, _NO_NODES, _NO_NODES, opened, opened, closed, is_link, bounds=bounds)
         self.note(edit)
+
+
+class MeshViews(Views):
+    def topology(self, key: ProfileKey | None, nodes: object = None) -> Surface:
+        """No part of an inset is quick to make, so one that is made again is kept for a while."""
+        return cast("MeshView", self.casual(key and key.profile())).filled().topology

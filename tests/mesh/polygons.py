@@ -1,11 +1,14 @@
 """Random scenes of polygons, and an oracle for them: a visibility graph, by brute force."""
 
 import math
+import os
 
 import numpy as np
 import pytest
 import shapely
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
+
+from pathplugin import NavMesh
 
 SIDE = 20
 OUTLINE = [(0, 0), (SIDE, 0), (SIDE, SIDE), (0, SIDE)]
@@ -115,3 +118,47 @@ class Oracle:
                 assert self._lenient.covers(shapely.LineString([b if is_way_out else a, b]))
                 total += math.dist(a, b)
         assert path.cost == pytest.approx(total)
+
+
+class Scene:
+    """A random mesh, and the same polygons for the oracle."""
+
+    def __init__(self, seed, links=0):
+        self.rng = rng = np.random.default_rng(seed)
+        self.is_dirty = seed % 2
+        self.obstacles = dict(enumerate(self.obstacle() for _ in range(rng.integers(4, 14))))
+        self.mesh, self.links = NavMesh(OUTLINE, self.obstacles.values()), []
+        for _ in range(links):
+            self.link()
+
+    def obstacle(self):
+        return (dirty_obstacle if self.is_dirty else clean_obstacle)(self.rng)
+
+    def point(self):
+        return tuple(self.rng.uniform(0, SIDE, 2).tolist())
+
+    def link(self):
+        a, b, cost, two_way = (
+            self.point(),
+            self.point(),
+            self.rng.uniform(0, 5),
+            len(self.links) % 3,
+        )
+        self.mesh.add_link(a, b, cost, two_way=bool(two_way))
+        self.links += [(a, b, cost), (b, a, cost)][: 1 + bool(two_way)]
+
+    def edit(self):
+        if self.rng.random() < len(self.obstacles) / 18:
+            handle = int(self.rng.choice([*self.obstacles]))
+            self.mesh.remove_obstacle(handle)
+            del self.obstacles[handle]
+        else:
+            polygon = self.obstacle()
+            self.obstacles[self.mesh.add_obstacle(polygon)] = polygon
+
+    def oracle(self):
+        return Oracle(OUTLINE, self.obstacles.values(), self.links)
+
+
+def seeds(count):
+    return range(count * int(os.environ.get("PATHPLUGIN_EXAMPLES", 120)) // 120)

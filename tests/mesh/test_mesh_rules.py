@@ -1,0 +1,157 @@
+"""What a scheduler promises on any world."""
+
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from pathplugin import (
+    NavMesh,
+    PathScheduler,
+    Profile,
+    SchedulerConfig,
+    Search,
+    find_path,
+    find_paths,
+)
+from tests.interrupting import interrupt
+from tests.mesh.polygons import OUTLINE, SIDE, Scene, box, seeds, turned
+
+
+def crates(count, seed=0):
+    rng, side = np.random.default_rng(seed), 5 * count**0.5
+    shapes = [
+        turned(box(0, 0, 2, 1), rng.uniform(0, 3)) + rng.uniform(0, side, 2) for _ in range(count)
+    ]
+    return NavMesh(box(0, 0, side, side), shapes), side
+
+
+@pytest.mark.parametrize("seed", seeds(8))
+def test_a_result_is_right_for_the_mesh_in_which_it_is_delivered(seed):
+    scene = Scene(seed, links=2 * (seed % 3 == 2))
+    scheduler = PathScheduler(scene.mesh, SchedulerConfig(node_budget=[15, 60, 200][seed % 3]))
+    agent, waiting = scheduler.register(), {}
+    for _ in range(4):
+        ends = scene.point(), scene.point()
+        waiting[agent.request_path(*ends)] = [ends]
+    ends = scene.rng.uniform(0, SIDE, (3, 2, 2))
+    waiting[agent.request_paths(ends[:, 0], ends[:, 1])] = ends
+    while waiting:
+        if scene.rng.random() < 0.5:
+            scene.link() if scene.rng.random() < 0.03 else scene.edit()
+        scheduler.tick()
+        for future in [future for future in waiting if future.done()]:
+            oracle, ends = scene.oracle(), waiting.pop(future)
+            paths = future.result() if len(ends) > 1 else [future.result()]
+            for path, (start, goal) in zip(paths, ends, strict=True):
+                oracle.check_walkable(path, start)
+                if not path.provisional:
+                    oracle.check(path, start, goal)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_searches_among_many_edits_end_as_a_new_mesh_would_have_them(seed):
+    (mesh, side), rng = crates(150, seed), np.random.default_rng(seed)
+    mesh.prepare()
+    for _ in range(8):
+        start = rng.uniform(10, side - 10, 2)
+        goal = start + rng.uniform(-10, 10, 2)
+        search = Search(mesh, start, goal)
+        while search.step(20) == "in_progress":
+            mesh.remove_obstacle(rng.choice([*mesh.obstacles]))
+            mesh.add_obstacle(turned(box(0, 0, 2, 1), rng.uniform(0, 3)) + rng.uniform(0, side, 2))
+        fresh = find_path(NavMesh(mesh.outline, mesh.obstacles.values()), start, goal)
+        assert not search.result.provisional
+        assert search.result.cost == pytest.approx(fresh.cost)
+
+
+def test_an_edit_leaves_far_triangles_alone_and_tells_paths_that_it_breaks():
+    mesh, side = crates(400)
+    near, far = find_path(mesh, (0, 0), (9, 9)), find_path(mesh, (side, side), (side - 9, side))
+    before = {triangle.tobytes() for triangle in mesh.triangles()}
+    handle = mesh.add_obstacle([(0, 4), (4, 0), (4, 4)])
+    assert len(before - {triangle.tobytes() for triangle in mesh.triangles()}) < 25
+    assert (near.is_valid(), far.is_valid()) == (False, True)
+    mesh.remove_obstacle(handle)
+    assert near.is_valid()
+
+
+def test_a_path_can_be_checked_after_its_profile_has_gone():
+    mesh = NavMesh(OUTLINE)
+    path = find_path(mesh, (2, 2), (18, 2), profile=Profile(clearance=1))
+    for clearance in (2, 3, 4):
+        find_path(mesh, (9, 9), (9, 10), profile=Profile(clearance=clearance))
+    mesh.add_obstacle(box(9, 3.5, 10, 5))
+    assert path.is_valid()
+    mesh.add_obstacle(box(9, 2.5, 10, 5))
+    assert not path.is_valid()
+
+
+def test_direct_searches_leave_no_trace_in_a_replay():
+    def play(meddles):
+        (mesh, side), rng, log = crates(100), np.random.default_rng(1), []
+        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=700))
+        agents = [scheduler.register(), scheduler.register(profile=Profile(clearance=0.2))]
+        for tick in range(60):
+            start, goal = rng.uniform(0, side, (2, 2))
+            future = agents[tick % 2].request_path(start, goal)
+            future.add_done_callback(lambda done: log.append(done.result().nodes.tolist()))
+            if tick % 13 == 0:
+                mesh.add_obstacle(np.add(box(0, 0, 1, 3), goal))
+            if meddles:
+                find_path(mesh, goal, start, profile=agents[tick % 2].profile)
+                find_paths(mesh, [start, goal], goal)
+            log.append(scheduler.tick()[:3])
+        return log
+
+    assert play(meddles=False) == play(meddles=True)
+
+
+def test_ticks_keep_to_the_budget_and_a_short_request_passes_long_ones():
+    mesh, side = crates(900)
+    scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=2000))
+    long = [scheduler.register().request_path((0, y), (side, side - y)) for y in range(8)]
+    short = scheduler.register().request_path((0, 0), (3, 3))
+    reports = [scheduler.tick() for _ in range(2)]
+    assert short.done()
+    assert not any(future.done() for future in long)
+    while reports[-1].work:
+        reports.append(scheduler.tick())
+    assert all(future.result().status == "complete" for future in long)
+    assert max(report.work for report in reports) < 2600
+
+
+def test_ctrl_c_at_any_point_of_an_edit_or_a_tick_leaves_all_usable_and_right():
+    for call in itertools.count(1, 23):
+        mesh = NavMesh(OUTLINE, [box(5, 0, 6, 15)])
+        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=12))
+        future = scheduler.register().request_path((1, 1), (19, 1))
+
+        def act(mesh=mesh, scheduler=scheduler, future=future):
+            scheduler.tick()
+            assert not future.done()
+            mesh.add_obstacle(box(10, 5, 11, 20))
+            mesh.remove_obstacle(0)
+            scheduler.tick()
+
+        if not interrupt(act, call, KeyboardInterrupt):
+            break
+        while not future.done():
+            scheduler.tick()
+        cost = find_path(NavMesh(OUTLINE, mesh.obstacles.values()), (1, 1), (19, 1)).cost
+        assert find_path(mesh, (1, 1), (19, 1)).cost == pytest.approx(cost)
+        assert future.result().cost == pytest.approx(cost)
+    assert call > 200
+
+
+def test_only_a_game_that_makes_a_mesh_imports_it_and_the_error_names_the_extra():
+    program = """
+import sys, pathplugin, pathplugin.cli
+assert not [name for name in sys.modules if name.startswith(("pathplugin.mesh", "shapely"))]
+sys.modules["shapely"] = None
+pathplugin.NavMesh([(0, 0), (1, 0), (0, 1)])
+"""
+    error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert error.strip().endswith('pip install "pathplugin[navmesh]"')
