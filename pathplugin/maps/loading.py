@@ -7,9 +7,13 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pathplugin.maps import ldtk, npy, table, text
 from pathplugin.maps.sheet import Sheet, checked_cost, located
 from pathplugin.runtime import checks
+from pathplugin.worlds.cell_world import Wrap
 from pathplugin.worlds.grid import Diagonal, Grid
 from pathplugin.worlds.hex_grid import HexGrid, Layout
 
@@ -59,6 +63,7 @@ class MapOptions(TypedDict, total=False):
     cell_size: float | tuple[float, float]
     origin: tuple[float, float]
     flip_y: bool
+    wrap: Wrap
 
 
 def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Grid | HexGrid:
@@ -89,7 +94,20 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
             )
         if sheet.terrain is None or sheet.codes is None:
             return world_type(sheet.costs, **world_options)
-        return world_type.from_codes(sheet.terrain, sheet.codes, sheet.costs, **world_options)
+        world = world_type.from_codes(sheet.terrain, sheet.codes, sheet.costs, **world_options)
+        if sheet.thin_walls is not None and len(sheet.thin_walls):
+            _close_edges(world, sheet.thin_walls)
+        return world
+
+
+def _close_edges(world: Grid | HexGrid, pairs: NDArray[np.int64]) -> None:
+    """A wall on the map's border counts only where that is a seam."""
+    size, wraps = (world.width, world.height), [axis in (world.wrap or "") for axis in "xy"]
+    is_on_map = np.any(((pairs >= 0) & (pairs < size)).all(axis=2), axis=1)
+    pairs = np.where(wraps, pairs % size, pairs)[is_on_map]
+    is_inside = ((pairs >= 0) & (pairs < size)).all(axis=(1, 2))
+    pairs = pairs[is_inside & (pairs[:, 0] != pairs[:, 1]).any(axis=1)]
+    world.close_edge(pairs[:, 0], pairs[:, 1])
 
 
 def _found(file: str) -> Path:

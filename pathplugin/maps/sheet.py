@@ -26,6 +26,8 @@ class Sheet:
     terrain: Terrain | None = None
     codes: NDArray[np.int16] | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    thin_walls: NDArray[np.int64] | None = None
+    """Each as the two cells that it parts. Some of those may lie outside."""
 
     @classmethod
     def of_terrain(cls, terrain: Terrain, codes: NDArray[np.int16]) -> Self:

@@ -107,3 +107,38 @@ def test_json_marks_walls_in_the_same_ways(write):
         {"type": "objectgroup", "objects": things}, tilesets=[art | {"tileoffset": {"x": 10}}]
     )
     assert drawn(load_map(write("a.tmj", text), tile_shapes=True)) == ["..#", "#.."]
+
+
+def fenced(write, points, attributes="", wrap=None, **changes):
+    line = objects(f'<object><polyline points="{points}"/></object>', attributes)
+    grid = load_map(write("a.tmx", tmx(line, **changes)), blocked_layers=["Walls"], wrap=wrap)
+    steps = {tuple(map(tuple, step)) for step in grid.closed_edges.tolist()}
+    assert steps == {step[::-1] for step in steps}
+    return drawn(grid), {step for step in steps if step[0] < step[1]}
+
+
+@pytest.mark.parametrize(
+    ("points", "cells", "walls"),
+    [
+        ("10,0 10,10 30,10", "... ...", {(0, 0, 1, 0), (1, 0, 1, 1), (2, 0, 2, 1)}),
+        ("10.4,-1e9 9.7,10.5", "... ...", {(0, 0, 1, 0)}),
+        ("10,0 10,10 10,10 20,20", "... .#.", {(0, 0, 1, 0)}),
+        ("11,0 11,10", ".#. ...", set()),
+        ("0,0 30,0 30,20", "... ...", set()),
+    ],
+)
+def test_a_line_along_the_edges_of_cells_is_a_thin_wall(write, points, cells, walls):
+    assert fenced(write, points) == (cells.split(), {(wall[:2], wall[2:]) for wall in walls})
+
+
+def test_thin_walls_follow_offsets_seams_and_the_shape_of_cells(write):
+    assert fenced(write, "0,0 0,10", 'offsetx="20" offsety="10"')[1] == {((1, 1), (2, 1))}
+    assert fenced(write, "30,0 30,10", wrap="x")[1] == {((0, 0), (2, 0))}
+    assert fenced(write, "10,0 10,10", orientation="isometric", tilewidth=20)[1] == {
+        ((0, 0), (1, 0))
+    }
+    hexes = {"orientation": "hexagonal", "tilewidth": 20, "tileheight": 20, "hexsidelength": 10}
+    cells, walls = fenced(write, "20,5 20,15 10,20", staggeraxis="y", **hexes)
+    assert (cells, walls) == (["...", "..."], {((0, 0), (1, 0)), ((0, 0), (0, 1))})
+    walls = fenced(write, "5,20 15,20 20,10", staggeraxis="x", **hexes)[1]
+    assert walls == {((0, 0), (0, 1)), ((0, 0), (1, 0))}

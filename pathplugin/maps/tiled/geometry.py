@@ -5,6 +5,7 @@ where Tiled places objects on the ground, in tile heights along both axes, but t
 pictures on the screen. Points are rows, so `points @ matrix` maps them.
 """
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -14,12 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin.maps.shapes import Floats, Indices, Shapes, covered
 from pathplugin.maps.sheet import pixel_size
 from pathplugin.maps.tiled.boxes import Box
+from pathplugin.maps.tiled.fences import SLACK, along_hexagons, along_squares
 from pathplugin.maps.tiled.nodes import Node
 from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 
 _HEX_TIP = 1 / 6  # how far a `HexGrid`'s bounds reach beyond its first line, in lines
-_SLACK = 1 / 16  # of a cell
 _ANYWHERE = Box(-(2**40), -(2**40), 2**40, 2**40)
 
 
@@ -29,7 +30,7 @@ class Outline(NamedTuple):
     points: Floats
     closed: bool
     loose: bool = False
-    """It may overshoot a cell by `_SLACK` and not cover the next, as tiles' shapes tend to."""
+    """It may overshoot a cell by `SLACK` and not cover the next, as tiles' shapes tend to."""
 
     def mapped(self, matrix: ArrayLike, shift: ArrayLike = 0) -> "Outline":
         return self._replace(points=np.add(np.dot(self.points, matrix), shift))
@@ -111,10 +112,7 @@ class Geometry:
 
     def cells_under(self, outlines: list[Outline], limit: Box = _ANYWHERE) -> tuple[Indices, ...]:
         """The x and the y of each cell that they overlap."""
-        grounded = [
-            each.mapped(self._to_ground / self.pitch, -self._margin / self.pitch)
-            for each in outlines
-        ]
+        grounded = [*map(self._grounded, outlines)]
         points = Shapes.of([each.points for each in grounded]).points
         corners = np.floor([points.min(axis=0) - 1, points.max(axis=0) + 2])
         box = Box(*map(int, corners.clip(limit[:2], limit[2:]).flat))
@@ -125,6 +123,26 @@ class Geometry:
             mask &= self._covered(box, [*map(_tightened, grounded)])
         y, x = mask.nonzero()
         return x + box.left, y + box.top
+
+    def part_line(self, line: Outline, box: Box) -> tuple[list[Indices], list[Outline]]:
+        """The sides of cells that a line runs along, and what is left of it."""
+        points = Shapes.of([self._grounded(line).points]).points
+        sides = [self._sides_along(np.array(ends), box) for ends in itertools.pairwise(points)]
+        if not any(map(len, sides)):
+            return [], [line]
+        legs = zip(itertools.pairwise(line.points), sides, strict=True)
+        rest = [np.array(ends) for ends, along in legs if not len(along)]
+        long = [ends for ends in rest if np.ptp(ends / self.tile, axis=0).max() > 2 * SLACK]
+        return sides, [Outline(ends, False) for ends in long]
+
+    def _sides_along(self, ends: Floats, box: Box) -> Indices:
+        if self._across is None:
+            return along_squares(ends, box)
+        axes, tip = slice(None, None, 1 if self._across else -1), max(self._margin / self.pitch)
+        return along_hexagons(ends[:, axes], tip, self._odd_shifted)[..., axes]
+
+    def _grounded(self, outline: Outline) -> Outline:
+        return outline.mapped(self._to_ground / self.pitch, -self._margin / self.pitch)
 
     def _covered(self, box: Box, outlines: list[Outline]) -> NDArray[np.bool_]:
         axes = slice(None, None, -1 if self._across == 0 else 1)  # `covered` has rows of hexagons
@@ -172,7 +190,7 @@ def _tightened(outline: Outline) -> Outline:
     if not outline.loose:
         return outline
     low, high = outline.points.min(axis=0), outline.points.max(axis=0)
-    scale = 1 - 2 * _SLACK / (high - low).clip(min=2 * _SLACK)
+    scale = 1 - 2 * SLACK / (high - low).clip(min=2 * SLACK)
     # Never quite to nothing: a polygon with no area on a border would cover no cell.
     scale = scale.clip(min=0.01)
     return outline.mapped(np.diag(scale), (low + high) / 2 * (1 - scale))

@@ -17,6 +17,7 @@ from pathplugin.maps.sheet import Legend, Sheet, checked_legend, checked_names
 from pathplugin.maps.tiled import footprints
 from pathplugin.maps.tiled.boxes import Box, Extent
 from pathplugin.maps.tiled.documents import open_document, read_linked
+from pathplugin.maps.tiled.fences import NO_SIDES
 from pathplugin.maps.tiled.geometry import Geometry, Outline
 from pathplugin.maps.tiled.layers import Layer, flatten, pieces, read_gids
 from pathplugin.maps.tiled.nodes import Node, at
@@ -123,17 +124,19 @@ class _Level:
         layers = checked_names("tile or object layer", layers, self._layer_names())
         objects = checked_names("object name or class", objects, self._object_names())
         canvas = Canvas(self._box.shape, self._terrain(default_cost), default_cost)
-        used = [self._declared]
+        used, sides = [self._declared], [NO_SIDES]
         for layer, parts, things in zip(self._layers, self._parts, self._things, strict=True):
             with at(layer.raw, f"layer {layer.name!r}"):
                 is_wall = self._is_wall(layer, layers)
-                self._paint_objects(canvas, layer, things, is_wall, objects)
+                sides += self._paint_objects(canvas, layer, things, is_wall, objects)
                 if parts:
                     gids = read_gids(layer, parts, self._box)
                     self._paint_tiles(canvas, layer, gids, is_wall)
                     used += _painted(gids, self._box.moved(*self._growth(layer)))
         kept = Box.around(used)  # chunks are padded with empty cells
-        return canvas.sheet(kept.within(self._box)), kept
+        sheet = canvas.sheet(kept.within(self._box))
+        sheet.thin_walls = np.concatenate(sides) - kept[:2]
+        return sheet, kept
 
     def _growth(self, layer: Layer) -> tuple[int, int]:
         """An infinite map follows a layer's tiles to where its offset puts them."""
@@ -197,16 +200,25 @@ class _Level:
 
     def _paint_objects(
         self, canvas: Canvas, layer: Layer, things: list[_Thing], is_wall: bool, names: set[str]
-    ) -> None:
+    ) -> list[Indices]:
+        """Returns the thin walls: the sides of cells along which walls' lines run."""
         outlines: dict[Meaning, list[Outline]] = defaultdict(list)
+        thin_walls: list[Indices] = []
         for thing in things:
             meaning = thing.meaning(is_wall or not names.isdisjoint(thing.names))
             if meaning.matters:
                 with at(thing.item.own):
-                    outlines[meaning] += self._outlines(thing, meaning.impassable)
+                    drawn = self._outlines(thing, meaning.impassable)
+                    moved = [outline.mapped(np.eye(2), layer.offset) for outline in drawn]
+                    if meaning == Meaning(blocks=True) and not (thing.tile or moved[0].closed):
+                        sides, moved = self.geometry.part_line(moved[0], self._box)
+                        thin_walls += sides
+                    outlines[meaning] += moved
         for meaning, group in outlines.items():
-            moved = [outline.mapped(np.eye(2), layer.offset) for outline in group]
-            canvas.paint(self._box.numbers(*self.geometry.cells_under(moved, self._box)), meaning)
+            if group:
+                under = self.geometry.cells_under(group, self._box)
+                canvas.paint(self._box.numbers(*under), meaning)
+        return thin_walls
 
     def _outlines(self, thing: _Thing, is_wall: bool) -> list[Outline]:
         if thing.tile:
