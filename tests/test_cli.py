@@ -12,6 +12,7 @@ from pathplugin.cli import main, tune
 from pathplugin.cli.config_edit import write_budget
 from pathplugin.cli.trials import Trial, recommended
 from tests.maps import ldtk
+from tests.maps.tiled import tmx
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +91,17 @@ def test_the_picture_shows_walls_and_the_path_with_row_0_on_top(run, options):
         assert min(image.getpixel((118, 22))) > 200
         red, _, blue = image.getpixel((32, 18 if options else 16))
     assert blue > 2 * red
+
+
+def test_the_picture_shows_thin_walls_and_a_path_over_a_seam(run, folder):
+    wall = (
+        '<objectgroup name="w"><object x="20"><polyline points="0,0 0,10"/></object></objectgroup>'
+    )
+    (folder / "a.tmx").write_text(tmx(wall, width=4, height=1))
+    assert run("route a.tmx 1,0 2,0 --blocked-layer w --wrap x --png out.png")[0] == 0
+    with Image.open("out.png") as image:
+        assert max(image.getpixel((64, 16))) < 80
+        assert image.getpixel((1, 16)) == image.getpixel((126, 16)) == (0x1F, 0x6F, 0xD0)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pathplugin.arcade.drawing import (
     draw_path,
     draw_routes,
     draw_search,
+    draw_thin_walls,
     draw_waiting,
 )
 from pathplugin.arcade.graphs import TickGraphs
@@ -28,6 +29,7 @@ __all__ = [
     "draw_path",
     "draw_routes",
     "draw_search",
+    "draw_thin_walls",
     "draw_waiting",
     "grid_from_sprites",
 ]

@@ -4,11 +4,18 @@ import arcade
 from arcade.types import LBWH
 
 from pathplugin.arcade.canvas import Camera, Canvas
-from pathplugin.arcade.drawing import draw_path, draw_routes, draw_search, draw_waiting
+from pathplugin.arcade.drawing import (
+    draw_path,
+    draw_routes,
+    draw_search,
+    draw_thin_walls,
+    draw_waiting,
+)
 from pathplugin.arcade.graphs import TickGraphs
 from pathplugin.arcade.plugin import ArcadePlugin
 from pathplugin.search.results import PathResult
 from pathplugin.search.search import Search
+from pathplugin.worlds.cell_world import CellWorld
 
 _WIDTH, _HEIGHT, _MARGIN = 270, 280, 10
 
@@ -28,6 +35,8 @@ class DebugOverlay:
             raise TypeError(f"plugin must be an ArcadePlugin, not {plugin!r}")
         self.camera = camera
         self.visible = True
+        self.floor: int | None = None
+        """Which of a world's `Floors` to show; None for all of them at once."""
         self.paths: list[PathResult] = []
         """Paths to draw, for agents that the game moves itself."""
         self.searches: list[Search] = []
@@ -49,14 +58,16 @@ class DebugOverlay:
         if not self.visible:
             return
         canvas, crowd = self._canvas, self._plugin.crowd
-        world = self._plugin.scheduler.world
+        world, floor = self._plugin.scheduler.world, self.floor
         canvas.look_through(self.camera)
+        if isinstance(world, CellWorld):
+            draw_thin_walls(canvas, world, floor=floor)
         for search in self.searches:
-            draw_search(canvas, world, search.snapshot(), search.result.waypoints)
+            draw_search(canvas, world, search.snapshot(), search.result.waypoints, floor=floor)
         for path in self.paths:
-            draw_path(canvas, path.waypoints)
-        draw_routes(canvas, crowd, (255, 255, 255, 150))
-        draw_waiting(canvas, crowd)
+            draw_path(canvas, path.waypoints, world=world, floor=floor)
+        draw_routes(canvas, crowd, (255, 255, 255, 150), floor=floor)
+        draw_waiting(canvas, crowd, floor=floor)
         right, top = canvas.window.width - _MARGIN, canvas.window.height - _MARGIN
         self.graphs.draw(canvas, LBWH(right - _WIDTH, top - _HEIGHT, _WIDTH, _HEIGHT))
         canvas.draw()

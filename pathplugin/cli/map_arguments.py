@@ -73,6 +73,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--tile-shapes", action="store_true", default=None, help="tiles' collision shapes block")
     add("--diagonal", choices=get_args(Diagonal), help="the diagonal rule (default: no_corners)")
     add("--layout", choices=get_args(Layout), help="read the cells as hexagons")
+    add("--wrap", choices=("x", "y", "xy"), help="the axes along which the map's borders meet")
 
 
 def load(arguments: argparse.Namespace) -> Grid | HexGrid:

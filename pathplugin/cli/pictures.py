@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pathplugin.cli.trials import Trial
 from pathplugin.search.results import PathResult
 from pathplugin.worlds.cell_world import CellWorld
+from pathplugin.worlds.tracing import split_at_seams, thin_walls
 
 _WALL, _CHEAP, _DEAR, _OUTSIDE = (45, 52, 64), (244, 241, 232), (190, 150, 90), (255, 255, 255)
 _INK, _FAINT, _BLUE, _GREEN, _RED = "#2d3440", "#e2e4e8", "#1f6fd0", "#1a9850", "#d73027"
@@ -28,9 +29,14 @@ def draw_route(world: CellWorld, path: PathResult, goal: tuple[int, int]) -> byt
     view = _View(world)
     image = Image.fromarray(view.cell_colours())
     draw, thickness = ImageDraw.Draw(image), max(round(view.cell_pixels / 6), 2)
-    points = [*map(tuple, view.pixels(path.waypoints).tolist())]
-    draw.line(points, _BLUE, thickness, joint="curve")
-    for point, colour in (points[0], _GREEN), (view.pixels(world.to_world(goal)), _RED):
+    for wall in view.pixels(thin_walls(world)[0]):
+        draw.line(wall.ravel().tolist(), _WALL, max(round(view.cell_pixels / 8), 1))
+    legs = np.stack([path.waypoints[:-1], path.waypoints[1:]], axis=1)
+    for leg in view.pixels(split_at_seams(world, legs)):
+        draw.line(leg.ravel().tolist(), _BLUE, thickness)
+        _dot(draw, leg[1], (thickness - 1) / 2, _BLUE, rim=None)
+    ends = view.pixels(np.array([path.waypoints[0], world.to_world(goal)]))
+    for point, colour in zip(ends, (_GREEN, _RED), strict=True):
         _dot(draw, point, 2 * thickness + 1, colour)
     return _as_png(image)
 
@@ -137,9 +143,11 @@ def _marks(highest: float) -> list[float]:
     return [step * index for index in range(math.ceil(reach / step) + 1)]
 
 
-def _dot(draw: ImageDraw.ImageDraw, centre: Any, radius: float, colour: str) -> None:
+def _dot(
+    draw: ImageDraw.ImageDraw, centre: Any, radius: float, colour: str, rim: str | None = "white"
+) -> None:
     x, y = centre
-    draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour, "white")
+    draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour, rim)
 
 
 def _as_png(image: Image.Image) -> bytes:

@@ -116,7 +116,7 @@ class FloorNumbering(CellNumbering):
     _FORM = "(x, y, z)"
 
     def is_one(self, nodes: Any) -> bool:
-        return np.shape(nodes) == (3,)
+        return bool(np.shape(nodes) == (3,))
 
     def index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 3:

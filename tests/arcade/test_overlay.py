@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from pyglet import gl
 
-from pathplugin import Graph, Grid, HexGrid, PathScheduler, SchedulerConfig, Search, find_path
+from pathplugin import (
+    Floors,
+    Graph,
+    Grid,
+    HexGrid,
+    PathScheduler,
+    SchedulerConfig,
+    Search,
+    find_path,
+)
 from pathplugin.arcade import CLOSED, OPEN, PATH, WAITING, ArcadePlugin, Canvas, DebugOverlay
 
 WIDTH, HEIGHT = 640, 400
@@ -156,3 +165,19 @@ def test_text_follows_the_window_to_a_display_of_another_scale(screen):
     screen.get_pixel_ratio = lambda: 1.5
     picture(moved)
     assert picture(moved) == picture(Canvas(screen))
+
+
+def test_it_shows_one_floor_with_its_thin_walls_and_paths_leave_by_seams(screen):
+    floors = Floors(np.ones((2, 4, 10)), cell_size=32, wrap="x")
+    floors.close_edge((4, 1, 1), (5, 1, 1), two_way=False)
+    overlay = DebugOverlay(attach(screen, floors))
+    overlay.paths.append(find_path(floors, (1, 0, 1), (8, 0, 1), smooth=True))
+    overlay.searches.append(Search(floors, (0, 3, 1), (5, 3, 1)))
+    overlay.searches[0].step(3)
+    overlay.floor = 0
+    assert not frame(screen)[:, :350].any()
+    overlay.floor = 1
+    pixels = frame(screen)
+    assert count(pixels[16, :48], PATH) == count(pixels[16, 272:320], PATH) == 48
+    assert not pixels[16, 60:260].any()
+    assert count(pixels[32:64, 160], WAITING) == 32

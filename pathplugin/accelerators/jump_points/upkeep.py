@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class JumpPoints(Accelerator):
     """
 
     record: JumpTable
+    world: Square
 
     def __init__(self, world: Topology) -> None:
         super().__init__(world)
@@ -106,8 +108,8 @@ def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
 
 def _cells_at_seams(world: Square) -> Nodes:
     """Those at which rows or columns begin and end, in order."""
-    sides, rows = world.sides, np.arange(0, world.size, world.width, np.int32)
-    ends = [rows, rows + (world.width - 1)] * sides.wraps_x
+    sides, rows = world.sides, np.arange(0, world.size, world.width, dtype=np.int32)
+    ends: list[Any] = [rows, rows + (world.width - 1)] * sides.wraps_x
     if sides.wraps_y:
         floors = rows.reshape(-1, int(sides.period_y))
         ends.append((floors[:, [0, -1], None] + np.arange(world.width, dtype=np.int32)).ravel())
