@@ -10,7 +10,7 @@ SECTIONS = {
     for section in (
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
-        *(living.living, living.rally),
+        *(living.living, living.workers, living.rally),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
         *(demo.demo, demo.sailing),

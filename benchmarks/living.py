@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from benchmarks.timing import prepared, show_with_mean, timed
-from pathplugin import PathScheduler
+from pathplugin import PathScheduler, SchedulerConfig
 
-AGENTS, FRAMES, STORM = 100, 300, 32
+AGENTS, FRAMES, STORM, FRAME = 100, 300, 32, 1 / 60
 
 
 def living(maps):
@@ -23,28 +23,67 @@ def living(maps):
 
 def play(case, editor):
     """The seconds and the nodes for each path that is not provisional."""
-    grid, random, served = prepared(case), np.random.default_rng(9), 0
-    scheduler, edit = PathScheduler(grid), editor(grid, np.random.default_rng(10))
-
-    def ask(agent):
-        def again(future):
-            nonlocal served
-            if not future.cancelled():
-                served += not future.result().provisional
-                ask(agent)
-
-        query = case.queries[random.integers(len(case.queries))]
-        agent.request_path(*query).add_done_callback(again)
-
-    for _ in range(AGENTS):
-        ask(scheduler.register())
+    game = Game(case, editor, AGENTS, SchedulerConfig())
     started = time.process_time()
     for frame in range(FRAMES):
-        edit(frame)
-        scheduler.tick()
+        game.update(frame)
     seconds = time.process_time() - started
-    scheduler.close()
-    return seconds / served, scheduler.statistics().nodes / served
+    game.scheduler.close()
+    return seconds / game.served, game.scheduler.statistics().nodes / game.served
+
+
+class Game:
+    """Each of its agents asks again as soon as it is answered."""
+
+    def __init__(self, case, editor, agents, config):
+        grid, self.random, self.served = prepared(case), np.random.default_rng(9), 0
+        self.scheduler, self.queries = PathScheduler(grid, config), case.queries
+        self.edit = editor(grid, np.random.default_rng(10))
+        for _ in range(agents):
+            self.ask(self.scheduler.register())
+
+    def ask(self, agent):
+        def again(future):
+            if not future.cancelled():
+                self.served += not future.result().provisional
+                self.ask(agent)
+
+        query = self.queries[self.random.integers(len(self.queries))]
+        agent.request_path(*query).add_done_callback(again)
+
+    def update(self, frame):
+        self.edit(frame)
+        self.scheduler.tick()
+
+
+def workers(maps):
+    """400 agents at 60 frames a second while digging, with Python busy for half of each frame."""
+    default, rows = SchedulerConfig(), []
+    threaded = default.replace(workers=1, node_budget=8 * default.node_budget)
+    for case in maps.main():
+        (alone, ms_alone), (helped, ms_helped) = (
+            play_in_real_time(case.with_patches(), config) for config in (default, threaded)
+        )
+        rows.append([case.name, alone, ms_alone, helped / alone, ms_helped / ms_alone])
+    header = ["map", "paths a second", "game's thread, ms a frame", "× the paths", "× the time"]
+    show_with_mean("The default, and one worker with eight times the budget", header, rows)
+
+
+def play_in_real_time(case, config):
+    """Paths a second, and the milliseconds of each frame that edits, ticks and callbacks take."""
+    game, taken = Game(case, _digging, 400, config), 0
+    started = due = time.perf_counter()
+    for frame in range(FRAMES):
+        before = time.perf_counter()
+        game.update(frame)
+        after = time.perf_counter()
+        while time.perf_counter() < after + FRAME / 2:
+            pass
+        taken, due = taken + after - before, max(due + FRAME, time.perf_counter())
+        time.sleep(max(due - time.perf_counter(), 0))
+    seconds = time.perf_counter() - started
+    game.scheduler.close()
+    return game.served / seconds, 1e3 * taken / FRAMES
 
 
 def _digging(grid, random):

@@ -63,7 +63,7 @@ class Tables:
 
     def move_to(self, world: Topology) -> None:
         """Follow an exact copy of the world from now on."""
-        self._world, self.due_from = world, 0
+        self._world, self.due_from = world, 0.0
         for accelerator in self._accelerators.values():
             accelerator.move_to(world)
 

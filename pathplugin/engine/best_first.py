@@ -59,6 +59,7 @@ class Search(Struct):
     expanded: int
     node_limit: int
     work: int  # of the last call, in nodes
+    drops_gil: bool  # if it is a flood
 
 
 @struct

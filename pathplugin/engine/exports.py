@@ -124,7 +124,7 @@ def _copy_row(
     costs: Span[float], parents: Span[Int32],
 ) -> None:  # fmt: skip
     address = labels.pages[page]
-    first = (address if address else labels.first_chunk) + row * PAGE_SIDE * LABEL_BYTES
+    first = (address if address else labels.chunks[0]) + row * PAGE_SIDE * LABEL_BYTES
     for column in range(columns):
         label = label_at(first + column * LABEL_BYTES)
         seen = (address != 0) & (label.stamp >= labels.stamp)

@@ -18,7 +18,7 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
 from pathplugin.engine.workspace import Advance, Workspace
-from pathplugin.jit import Int32, Span, entry, kernel, prefetch_item, struct
+from pathplugin.jit import Int32, Span, drop_gil, entry, kernel, prefetch_item, struct, take_gil
 from pathplugin.runtime.tasks import Meter, Steps
 from pathplugin.topology.base import BY_EDGE, Step, Topology
 from pathplugin.topology.numbering import Nodes
@@ -69,6 +69,7 @@ def start(
     """Begin a flood that waits for its roots. Its costs are counted in multiples of `unit`."""
     space.world, space.problem = world, problem
     space.advance = advance.by_class[type(world)]  # type: ignore[attr-defined]
+    space.search.drops_gil = world.is_private
     while not _begin(world, space.search, unit):
         space.fit()
 
@@ -96,8 +97,16 @@ def _list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int
 
 @entry
 def advance(world: Topology, problem: Flood, search: Search, budget: int) -> int:
-    search.work = 0
-    return best_first(world, problem, search, budget)
+    return spread(world, problem, search, budget)
+
+
+@kernel
+def spread(world: Topology, problem: Problem, search: Search, budget: int) -> int:
+    thread, search.work = drop_gil() if search.drops_gil and budget > 0 else 0, 0
+    outcome = best_first(world, problem, search, budget)
+    if thread:
+        take_gil(thread)
+    return outcome
 
 
 @entry

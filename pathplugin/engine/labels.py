@@ -30,7 +30,7 @@ class Labels(Struct):
     pages: Span[int]
     touched: Span[Int32]  # the pages that have an address
     touched_count: int
-    first_chunk: int
+    chunks: Span[int]  # the address of each that its workspace holds
     chunk_next: int
     chunk_end: int
     stamp: int
@@ -67,9 +67,9 @@ def prefetch_label(world: Topology, labels: Labels, node: int) -> None:
 
 @kernel
 def take_page(labels: Labels, page: int) -> bool:
-    """Make sure that a page has labels. Returns False if that needs another chunk."""
+    """Make sure that a page has labels. Returns False if that needs a new chunk."""
     if labels.pages[page] == 0:
-        if labels.chunk_next == labels.chunk_end:
+        if labels.chunk_next == labels.chunk_end and not take_chunk(labels):
             return False
         labels.pages[page] = labels.chunk_next
         labels.chunk_next += PAGE_BYTES
@@ -84,7 +84,17 @@ def forget_all(labels: Labels) -> None:
         labels.pages[labels.touched[index]] = 0
     labels.touched_count = 0
     labels.stamp += 2
-    labels.chunk_next, labels.chunk_end = labels.first_chunk, labels.first_chunk + CHUNK_BYTES
+    take_chunk(labels)
+
+
+@kernel
+def take_chunk(labels: Labels) -> bool:
+    """Go on to the next chunk, if the workspace holds one."""
+    index = labels.touched_count * PAGE_BYTES // CHUNK_BYTES
+    if index < len(labels.chunks):
+        labels.chunk_next = labels.chunks[index]
+        labels.chunk_end = labels.chunk_next + CHUNK_BYTES
+    return index < len(labels.chunks)
 
 
 @kernel

@@ -46,8 +46,8 @@ class Workspace:
         self.search = search = Search()
         search.frontier, search.successors = Frontier(), Successor.zeros(2 * MOST_SUCCESSORS)
         search.labels = self.labels = Labels()
-        self.chunks = [Chunk()]
-        self.labels.first_chunk = self.chunks[0].address
+        self.chunks: list[Chunk] = []
+        self._hold([Chunk()])
         self.ask: Callable[[], int] | None = None  # supplies a key, and returns the work
         self.scratch: Any = None  # records that are pooled with it, as they are slow to make
 
@@ -58,8 +58,8 @@ class Workspace:
         labels.pages = memory.lazy_zeros(page_count, np.int64)
         labels.touched, labels.touched_count = memory.lazy_zeros(page_count, np.int32), 0
         if labels.stamp >= LAST_STAMP:
-            self.chunks = [Chunk()]
-            labels.first_chunk, labels.stamp = self.chunks[0].address, 0
+            self._hold([Chunk()])
+            labels.stamp = 0
         self._make_room()
 
     def run(self, budget: int) -> int:
@@ -72,18 +72,23 @@ class Workspace:
         search, work = self.search, 0
         while need >= NEEDS_PAGES:
             work += search.work
-            if need == NEEDS_PAGES:
-                self._next_chunk()
-            elif need == NEEDS_ROOM:
-                self._make_room()
-                self.problem.make_room()
-            elif need == NEEDS_FITTING:
-                self.fit()
-            elif self.ask:
-                work += self.ask()
+            work += self.meet(need)
             need = self.advance(self.world, self.problem, search, budget - work)
         search.work += work
         return need
+
+    def meet(self, need: int) -> int:
+        """Returns the work."""
+        if need == NEEDS_PAGES:
+            self._add_chunk()
+        elif need == NEEDS_ROOM:
+            self._make_room()
+            self.problem.make_room()
+        elif need == NEEDS_FITTING:
+            self.fit()
+        elif self.ask:
+            return self.ask()
+        return 0
 
     def sow(self, meter: Meter, offer: Callable[[Nodes], None], nodes: Nodes) -> Steps[None]:
         """Put into the frontier the successors that a kernel lists, one for each of some nodes."""
@@ -128,7 +133,8 @@ class Workspace:
 
     def shed(self) -> None:
         """Discard every chunk but the first. The labels are lost."""
-        spare, self.chunks = self.chunks[1:], self.chunks[:1]
+        spare = self.chunks[1:]
+        self._hold(self.chunks[:1])
         memory.discard(spare)
 
     def _make_room(self) -> None:
@@ -138,12 +144,13 @@ class Workspace:
         if needed > len(search.successors):
             search.grow("successors", 2 * needed)
 
-    def _next_chunk(self) -> None:
-        index = self.chunks_used + 1
-        if index == len(self.chunks):
-            self.chunks.append(Chunk())
-        address = self.chunks[index].address
-        self.labels.chunk_next, self.labels.chunk_end = address, address + CHUNK_BYTES
+    def _add_chunk(self) -> None:
+        self.chunks.append(Chunk())
+        self.labels.chunks = np.append(self.labels.array("chunks"), self.chunks[-1].address)
+
+    def _hold(self, chunks: list[Chunk]) -> None:
+        self.labels.chunks = np.array([chunk.address for chunk in chunks], np.int64)
+        self.chunks[:] = chunks
 
 
 def stock_up(count: int, make_scratch: Callable[[], Any]) -> None:

@@ -60,6 +60,17 @@ class Struct(ctypes.Structure):
         array: NDArray[Any] = self.__dict__[field]
         return array
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """All that have been assigned to its spans."""
+        held = self.__dict__.items()
+        return {name: a for name, a in held if name in self.fields and isinstance(a, np.ndarray)}
+
+    def take_numbers(self, other: Self) -> None:
+        """Copy every field that is neither a span nor a struct."""
+        for name, field in self.fields.items():
+            if field.stored == name:
+                setattr(self, name, getattr(other, name))
+
     @classmethod
     def zeros(cls, count: int) -> NDArray[Any]:
         """An array of these structs, to assign to a span."""

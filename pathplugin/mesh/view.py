@@ -39,6 +39,8 @@ class Layout:
 
 
 class MeshView(View):
+    CAN_BE_MIRRORED = False
+
     topology: Surface
 
     def __init__(self, layout: Layout, key: ProfileKey | None = None) -> None:

@@ -61,7 +61,7 @@ class Agent:
     @property
     def pending(self) -> int:
         """How many of its requests have not settled."""
-        return len(self._account.requests)
+        return len(self._account.requests) + len(self._account.away)
 
     def request_path(
         self, start: Node, goal: Any, **options: Unpack[SearchOptions]
@@ -102,7 +102,7 @@ class Agent:
     def close(self) -> None:
         """Cancel its requests, and refuse new ones."""
         self._closed, self._profile = True, None
-        self._dispatcher.queue.cancel(self._account.requests)
+        self._dispatcher.queue.cancel(self._account)
 
     def __enter__(self) -> Self:
         return self

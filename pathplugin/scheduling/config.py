@@ -11,6 +11,7 @@ from pathplugin.worlds.stored import Stored
 
 PolicyName = Literal["balanced", "round_robin", "fifo"]
 POLICY_NAMES = ("balanced", "round_robin", "fifo")
+MOST_WORKERS = 64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,8 +30,13 @@ class SchedulerConfig(Stored):
     """How many results one tick may deliver."""
     max_pending: int = 100_000
     """How many requests may wait; one more raises `QueueFullError`."""
+    workers: int = 0
+    """How many threads spend the budget between ticks. With none, the tick spends it itself."""
 
     def __post_init__(self) -> None:
+        vars(self)["workers"] = checks.whole("workers", self.workers, 0)
+        if self.workers > MOST_WORKERS:
+            raise ValueError(f"workers must be at most {MOST_WORKERS}, not {self.workers}")
         for name in ("node_budget", "max_searches", "max_results", "max_pending"):
             vars(self)[name] = checks.whole(name, getattr(self, name))
         if self.time_budget_ms is not None:

@@ -7,6 +7,7 @@ from pathplugin.scheduling import rallies
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.policies import Policy, make_policy
 from pathplugin.scheduling.requests import Account, Job, PathFuture, Queue
+from pathplugin.scheduling.workers import Workers
 from pathplugin.search.job import PathJob
 from pathplugin.search.path_space import Scratch
 from pathplugin.worlds.world import World
@@ -22,15 +23,16 @@ class Dispatcher:
     def __init__(self, world: World, config: SchedulerConfig) -> None:
         self.world, self.config, self.queue = world, config, Queue()
         self.is_closed = False
+        self.workers: Workers | None = None
         self._rallies: dict[Any, rallies.Rally] = {}
         self.release_tables = world.views.claim(self)
         self.renew_policy()
 
     def submit(self, account: Account, job: Job) -> PathFuture[Any]:
         queue = self.queue
-        if len(queue.requests) >= self.config.max_pending:
+        if len(queue.requests) + len(queue.away) >= self.config.max_pending:
             raise QueueFullError(
-                f"the queue is full, with {len(queue.requests)} requests: call tick(), cancel the "
+                f"the queue is full, with {queue.pending} requests: call tick(), cancel the "
                 "requests that you no longer need, or raise max_pending"
             )
         try:
@@ -43,7 +45,7 @@ class Dispatcher:
 
     def submit_in_company(self, account: Account, job: PathJob) -> PathFuture[Any]:
         """The same for a default search in a long queue, where others may have the same goal."""
-        is_full = len(self.queue.requests) >= self.config.max_pending
+        is_full = self.queue.pending >= self.config.max_pending
         if is_full or not job.view.traits.floods_go_straight:
             return self.submit(account, job)
         rally = rallies.join(self._rallies, job)
@@ -54,6 +56,7 @@ class Dispatcher:
     def renew_policy(self) -> None:
         """Searches under way start over."""
         was_torn, self.queue.is_torn = self.queue.is_torn, True
+        self._renew_workers()
         workspace.stock_up(self.config.max_searches, Scratch)
         self.policy = make_policy(self.config, self.queue, self.world.views.plain.topology.size)
         self.queue.requeue(self.policy.add)
@@ -61,10 +64,23 @@ class Dispatcher:
 
     def recover(self) -> None:
         """Put right what an exception has left half done."""
+        if self.workers:
+            self.workers.recall()
         self.queue.mend()
         self.renew_policy()
         self.queue.deliver()
         self.queue.is_torn = False
+
+    def _renew_workers(self) -> None:
+        views = self.world.views
+        count = self.config.workers if views.plain.CAN_BE_MIRRORED and not self.is_closed else 0
+        if self.workers and self.workers.count == count:
+            self.workers.recall()
+            return
+        if self.workers:
+            self.workers.close()
+        self.workers = None
+        self.workers = Workers(views, self.queue, count) if count else None
 
     def check_open(self) -> None:
         if self.is_closed:

@@ -20,6 +20,9 @@ _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
 
 class Policy(Protocol):
     def add(self, request: Request) -> None: ...
+    def resume(self, request: Request) -> None:
+        """Take back a request that has been away with the workers, and has not finished."""
+
     def run(self, floor: int) -> None:
         """Serve requests until the tick's budget is down to `floor`."""
 
@@ -39,6 +42,10 @@ class Fifo:
 
     def add(self, request: Request) -> None:
         """The queue keeps them in order."""
+
+    def resume(self, request: Request) -> None:
+        if request is not next(iter(self._queue.requests.values())):
+            self._queue.release(request)
 
     def run(self, floor: int) -> None:
         queue = self._queue
@@ -65,6 +72,14 @@ class RoundRobin:
         if request.account.rotation is not self:
             request.account.rotation = self
             self._wait(request.account)
+
+    def resume(self, request: Request) -> None:
+        account = request.account
+        if account.rotation is not self:
+            account.rotation = self
+            self._wait(account, turns=0)
+        elif account not in self._seats:
+            self._queue.release(request)
 
     def run(self, floor: int) -> None:
         queue, seats = self._queue, self._seats
@@ -101,20 +116,20 @@ class RoundRobin:
         del self._waiting[-_FORGOTTEN_AT_ONCE:]
 
     def _take_turn(self, account: Account, floor: int) -> bool:
-        """Returns whether the agent's request has settled."""
+        """Returns whether the agent's request has settled, or gone away."""
         if account.credit < 1:
             return False
         request = next(iter(account.requests.values()))
         request.seated = True
         budget = min(int(account.credit), self._queue.left - floor)
         account.credit -= self._queue.serve(request, budget)
-        return request.future is None
+        return not request.is_waiting
 
-    def _wait(self, account: Account) -> None:
+    def _wait(self, account: Account, turns: int = 1) -> None:
         self._tickets += 1
         priority = account.priority
         self._waiting_priority += priority
-        heappush(self._waiting, (self._clock + 1 / priority, self._tickets, priority, account))
+        heappush(self._waiting, (self._clock + turns / priority, self._tickets, priority, account))
 
     def _fill_seats(self) -> float:
         """Returns the sum of the priorities that it seated."""
@@ -149,10 +164,19 @@ class NearestFirst:
         self._work = self._estimates = 1.0
 
     def add(self, request: Request) -> None:
-        account = request.account
         request.estimate = request.job.estimate_work()
-        heappush(account.by_estimate, (request.estimate, request.ticket))
         self._newest.append(request.ticket)
+        self._put_forward(request, request.estimate)
+
+    def resume(self, request: Request) -> None:
+        self._put_forward(request, self._remaining(request))
+        self._misled |= request.spent > 2 * request.estimate
+        if request.job.space:
+            self.park(request)
+
+    def _put_forward(self, request: Request, estimate: float) -> None:
+        account = request.account
+        heappush(account.by_estimate, (estimate, request.ticket))
         if account.by_estimate[0][1] == request.ticket:
             self._rank(account)
         if len(account.by_estimate) > 2 * len(account.requests) + 16:
@@ -178,7 +202,7 @@ class NearestFirst:
             else:
                 crowded = len(self._parked) >= self._parking and request.job.space is None
                 self._serve(self._make_room(request) if crowded else request, floor)
-                if request.future:
+                if request.is_waiting:
                     heappush(account.by_estimate, (self._remaining(request), request.ticket))
             if account.by_estimate:
                 self._rank(account)
@@ -189,7 +213,7 @@ class NearestFirst:
             request = queue.requests.get(self._newest.pop())
             if request and request.spent == 0 and request.estimate <= budget:
                 queue.serve(request, budget)
-                if request.future:
+                if request.is_waiting:
                     queue.release(request)
 
     def _serve(self, request: Request, floor: int) -> None:
@@ -199,7 +223,7 @@ class NearestFirst:
             self._estimates += request.estimate + 1
         charged = queue.serve(request, queue.left - floor)
         self._work += request.spent - spent
-        if request.future is None:
+        if not request.is_waiting:
             if request.account.requests:
                 request.account.served += (spent + charged) * self._estimates / self._work
             return
@@ -213,7 +237,7 @@ class NearestFirst:
 
     def _make_room(self, request: Request) -> Request:
         """The request to serve: this one if a parked one can make way, or else a parked one."""
-        parked = [other for other in self._parked if other.future and not other.seated]
+        parked = [other for other in self._parked if other.is_waiting and not other.seated]
         self._parked = parked
         if len(parked) < self._parking:
             return request
@@ -258,15 +282,19 @@ class Balanced:
         if len(self._unsorted) > self._room:
             self._sort()
 
+    def resume(self, request: Request) -> None:
+        self._nearest.resume(request)
+        self._spread.add(request)
+
     def run(self, floor: int) -> None:
         queue = self._queue
-        share, completed = queue.left - floor, queue.completed
+        share, done = queue.left - floor, queue.completed + len(queue.away)
         for request in self._unsorted[:]:  # a callback may add more
-            if request.future and not queue.stopped and self._room:
+            if request.is_waiting and not queue.stopped and self._room:
                 queue.serve(request, (queue.left - floor) // 2 or 1)
-            if request.future and request.job.space:
+            if request.is_waiting and (request.job.space or request.is_busy):
                 self._nearest.park(request)
-            if request.future or queue.left <= floor:
+            if request.is_waiting or queue.left <= floor:
                 break
         self._sort()
         if queue.requests:
@@ -274,13 +302,12 @@ class Balanced:
         if not queue.requests:
             self._spread.forget_some()
             self._owed, spent = 0.0, max(share - (queue.left - floor), 1)
-            self._room = min(
-                share * (queue.completed - completed) // spent, _MOST_UNSORTED, queue.results_left
-            )
+            done = queue.completed + len(queue.away) - done
+            self._room = min(share * done // spent, _MOST_UNSORTED, queue.results_left)
 
     def _sort(self) -> None:
         for request in self._unsorted:
-            if request.future:
+            if request.is_waiting:
                 self._nearest.add(request)
                 self._spread.add(request)
         self._unsorted, self._room = [], 0

@@ -9,6 +9,7 @@ from pathplugin.search.fields import DistanceField, FieldJob
 from pathplugin.search.goals import as_set
 from pathplugin.search.job import PathJob
 from pathplugin.search.results import PathResult
+from pathplugin.worlds.view import View
 
 FEWEST_PENDING = 32  # with fewer requests in the queue, none is looked at
 _FLOOD_WORK = 2  # for each node of the world: twice the usual, so that it surely pays
@@ -57,12 +58,32 @@ class RallyJob:
     def __init__(self, job: PathJob, rally: Rally) -> None:
         self._job, self._rally, self._estimate = job, rally, job.estimate_work()
         self.result: PathResult | None = None
-        self.space: Workspace | None = None
         self._chunks = 0  # of the flood, if it was this job that finished it
+
+    @property
+    def space(self) -> Workspace | None:
+        return self._job.space
+
+    @space.setter
+    def space(self, space: Workspace | None) -> None:
+        self._job.space = space
+
+    @property
+    def view(self) -> View:
+        return self._job.view
+
+    @view.setter
+    def view(self, view: View) -> None:
+        self._job.view = view
+
+    @property
+    def can_travel(self) -> bool:
+        """The flood is shared, so it stays on the game's thread."""
+        return self._job.can_travel and not self._flood()
 
     def advance(self, budget: int) -> int:
         job, rally = self._job, self._rally
-        flood = rally.flood_for(job) if self._estimate > _SHORT and not job.space else None
+        flood = None if job.view.is_lent else self._flood()
         if flood and flood.result is None:
             work = flood.advance(budget)
             rally.flooded += work
@@ -74,21 +95,34 @@ class RallyJob:
             self.result, rally.read = flood.result.path_from(start), rally.read + 1
             return _READING_WORK + len(self.result.nodes) // _STEPS_PER_WORK
         job.result = None
-        work = job.advance(budget)
-        self.result, self.space = job.result, job.space
-        rally.searched, rally.searches = rally.searched + work, rally.searches + bool(job.result)
-        return work
+        return self._note(job.advance(budget))
+
+    def set_out(self, guest: Workspace | None, budget: int) -> Workspace | None:
+        self._job.result = None
+        return self._job.set_out(guest, budget)
+
+    def come_back(self, space: Workspace, outcome: int, work: int) -> int:
+        return self._note(self._job.come_back(space, outcome, work))
 
     def estimate_work(self) -> float:
-        return self._estimate
+        return self._job.estimate_work()
 
     def best_so_far(self) -> PathResult:
         return self._job.best_so_far()
 
     def release(self) -> int:
-        self.space = None
         chunks, self._chunks = self._chunks, 0
         return chunks + self._job.release()
+
+    def _flood(self) -> FieldJob[DistanceField] | None:
+        is_worth_it = self._estimate > _SHORT and not self._job.space
+        return self._rally.flood_for(self._job) if is_worth_it else None
+
+    def _note(self, work: int) -> int:
+        self.result = self._job.result
+        self._rally.searched += work
+        self._rally.searches += bool(self.result)
+        return work
 
 
 def join(rallies: dict[Any, Rally], job: PathJob) -> Rally:

@@ -22,7 +22,11 @@ RECENT_RESULTS = 1024
 
 
 class Job(Protocol):
-    """A search that can be run a slice at a time, such as a `PathJob`."""
+    """A search that can be run a slice at a time, such as a `PathJob`.
+
+    One that `can_travel` may be given a mirror as its `view`, and be advanced by a worker thread.
+    It makes its result only in a tick: see `View.await_tick`.
+    """
 
     space: Workspace | None
     result: Any
@@ -38,11 +42,14 @@ class Job(Protocol):
 class Account:
     """An agent, as the policies see it."""
 
-    __slots__ = ("by_estimate", "credit", "priority", "rank", "requests", "rotation", "served")
+    __slots__ = (
+        "away", "by_estimate", "credit", "priority", "rank", "requests", "rotation", "served",
+    )  # fmt: skip
 
     def __init__(self, priority: float) -> None:
         self.priority = priority
         self.requests: OrderedDict[int, Request] = OrderedDict()  # by ticket, oldest first
+        self.away: dict[int, Request] = {}
         self.rotation: object = None  # marks it as seated or waiting in a `RoundRobin`
         self.credit = 0.0
         self.by_estimate: list[tuple[float, int]] = []  # a heap of estimates and tickets
@@ -52,14 +59,16 @@ class Account:
 
 class Request:
     __slots__ = (
-        "account", "estimate", "future", "job", "queue", "seated", "spent", "tick", "ticket",
-        "wants_tables",
+        "account", "estimate", "future", "is_busy", "is_evicted", "is_waiting", "job", "queue",
+        "seated", "setbacks", "spent", "tick", "ticket", "wants_tables",
     )  # fmt: skip
 
     def __init__(self, queue: "Queue", account: Account, job: Job) -> None:
         self.queue, self.account, self.job = queue, account, job
         self.ticket, self.tick = queue.tickets, queue.ticks
         self.estimate, self.spent, self.seated, self.wants_tables = 0.0, 0, False, job.wants_tables
+        self.is_waiting, self.setbacks = True, 0  # for a policy: neither settled nor away
+        self.is_busy = self.is_evicted = False  # its memory is in use, and is to go after that
         self.future: PathFuture[Any] | None = PathFuture(self)  # None once it has settled
 
 
@@ -87,12 +96,13 @@ class PathFuture(Future[T]):
 class Queue:
     """Every request that has not settled, and what is left of the tick under way.
 
-    An exception may tear any of its books, or a policy's, except `requests` and `_delivery`. From
-    those two, `mend` writes the others again.
+    An exception may tear any of its books, or a policy's, except `requests`, `away` and
+    `_delivery`. From those, `mend` writes the others again.
     """
 
     def __init__(self) -> None:
         self.requests: OrderedDict[int, Request] = OrderedDict()  # by ticket, oldest first
+        self.away: dict[int, Request] = {}  # with workers, and hidden from the policy
         self.wanting_tables = 0
         self.tickets = self.ticks = self.completed = self.cancelled = self.failed = 0
         self.waits: deque[int] = deque(maxlen=RECENT_RESULTS)
@@ -104,8 +114,11 @@ class Queue:
         self.stopped = False  # by the deadline or the cap on results
         self.freeing = 0  # the work that giving back finished searches' memory has yet to take
         self.is_torn = False
-        self._serving: Request | None = None
         self._delivery: tuple[Request, PathFuture[Any], Any, BaseException | None] | None = None
+
+    @property
+    def pending(self) -> int:
+        return len(self.requests) + len(self.away)
 
     def add(self, account: Account, job: Job) -> Request:
         self.tickets += 1
@@ -118,23 +131,45 @@ class Queue:
         try:
             account, future = request.account, request.future
             assert future is not None
-            del account.requests[request.ticket]
+            listed = self.requests if request.is_waiting else self.away
+            del (account.requests if request.is_waiting else account.away)[request.ticket]
             if not account.requests:
                 account.by_estimate.clear()
                 account.rank, account.served = None, 0.0
             self.wanting_tables -= request.wants_tables
-            if request is not self._serving:
+            if not request.is_busy:
                 self.freeing += request.job.release() * FREEING_WORK
             request.future = future._request = None
-            del self.requests[request.ticket], request.job  # a policy may hold on to the request
+            request.is_waiting = False
+            del listed[request.ticket], request.job  # a policy may hold on to the request
         except BaseException:
             self.is_torn = self.stopped = True
             raise
 
     def release(self, request: Request) -> None:
         """Take a search's memory. It starts over if it is served again."""
-        if request is not self._serving:  # or its own heuristic has cancelled it
+        request.is_evicted = request.is_busy
+        if not request.is_busy:
             self.freeing += request.job.release() * FREEING_WORK
+
+    def send_away(self, request: Request) -> None:
+        """Hide a request from the policy until `bring_back`."""
+        ticket, account = request.ticket, request.account
+        self.away[ticket] = account.away[ticket] = request
+        request.is_waiting = request.seated = False
+        del self.requests[ticket], account.requests[ticket]
+
+    def bring_back(self) -> list[Request]:
+        """Return those that are away. The oldest request stays the first."""
+        away = [self.away[ticket] for ticket in sorted(self.away, reverse=True)]
+        for request in away:
+            ticket, request.is_waiting = request.ticket, True
+            for listed in (self.requests, request.account.requests):
+                listed[ticket] = request
+                listed.move_to_end(ticket, last=ticket > next(iter(listed)))
+            request.account.away.clear()
+        self.away.clear()
+        return away
 
     def free_memory(self, budget: int) -> None:
         before, work = self.freeing, min(self.freeing, max(budget, 0))
@@ -143,10 +178,13 @@ class Queue:
 
     def mend(self) -> None:
         """The policy must then be made anew."""
-        self._serving, self.wanting_tables = None, 0
+        self.bring_back()
+        self.wanting_tables = 0
         for ticket, request in list(self.requests.items()):
             request.account.requests.pop(ticket, None)
-            if request.future is None or request.future.done():
+            request.is_busy = request.is_evicted = False
+            request.is_waiting = not (request.future is None or request.future.done())
+            if not request.is_waiting:
                 del self.requests[ticket]
                 request.future = None
                 self.release(request)
@@ -165,8 +203,8 @@ class Queue:
             future.settle(result) if failure is None else future.fail(failure)
             self._delivery = None
 
-    def cancel(self, requests: OrderedDict[int, Request]) -> None:
-        for request in list(requests.values()):
+    def cancel(self, owner: "Queue | Account") -> None:
+        for request in [*owner.away.values(), *owner.requests.values()]:
             if request.future:  # an earlier one's callback may have cancelled it
                 request.future.cancel()
 
@@ -186,24 +224,35 @@ class Queue:
             self.left += self.free
             self.free = 0
 
-    def serve(self, request: Request, budget: int) -> int:
+    def mind_the_time(self) -> None:
+        if self.deadline and time.perf_counter() > self.deadline:
+            self.stopped = True
+
+    def run(self, request: Request, budget: int) -> int:
         """Give a request one slice, and deliver its result if that finishes it.
 
         Returns what this took from the tick's budget.
         """
         job, before, failure, work = request.job, self.left, None, 1
-        self._serving = request
+        request.is_busy = True  # its own heuristic may cancel it
         try:
             work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
         except (Exception, CancelledError) as error:
             failure = error
-        self._serving = None
         request.spent += work
         self.left -= work
-        future = request.future
-        if future is None:
-            self.freeing += job.release() * FREEING_WORK
-        elif failure is not None or job.result is not None:
+        self.conclude(request, job, failure)
+        self.charge(SLICE_WORK if request.future else SLICE_WORK + DELIVERY_WORK)
+        if self.deadline:
+            self.mind_the_time()
+        return before - self.left
+
+    serve = run  # which policies call. Workers replace it while they take bookings
+
+    def conclude(self, request: Request, job: Job, failure: BaseException | None) -> None:
+        """After a slice."""
+        future, request.is_busy = request.future, False
+        if future is not None and (failure is not None or job.result is not None):
             self._delivery = request, future, job.result, failure
             if failure is None:
                 self.completed += 1
@@ -213,7 +262,6 @@ class Queue:
             else:
                 self.failed += 1
             self.deliver()
-        self.charge(SLICE_WORK if request.future else SLICE_WORK + DELIVERY_WORK)
-        if self.deadline and time.perf_counter() > self.deadline:
-            self.stopped = True
-        return before - self.left
+        elif future is None or request.is_evicted:
+            self.freeing += job.release() * FREEING_WORK
+            request.is_evicted = False

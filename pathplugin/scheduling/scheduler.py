@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import operator
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -14,6 +15,7 @@ from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.dispatcher import Dispatcher
 from pathplugin.scheduling.requests import FREE_OVERHEAD
+from pathplugin.scheduling.workers import Workers, own_budget
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View, upkeep_all
 from pathplugin.worlds.world import World, check_world
@@ -23,6 +25,7 @@ RECENT_TICKS = 240
 _NODES_PER_SECOND = 4e6
 _SHORTEST_ROUND = 200
 _LARGEST_BUDGET = 1 << 50  # no tick could spend more, and floats still count it exactly
+_restarting = operator.attrgetter("policy", "max_searches", "workers")
 
 
 class TickReport(NamedTuple):
@@ -81,13 +84,13 @@ class PathScheduler:
 
     @property
     def config(self) -> SchedulerConfig:
-        """Assign it at any time. A new `policy` or `max_searches` restarts searches under way."""
+        """Assign it at any time. A new `policy`, `max_searches` or `workers` restarts searches."""
         return self._dispatcher.config
 
     @config.setter
     def config(self, config: SchedulerConfig) -> None:
         before, self._dispatcher.config = self.config, _checked(config)
-        if (before.policy, before.max_searches) != (config.policy, config.max_searches):
+        if _restarting(before) != _restarting(config):
             self._dispatcher.renew_policy()
 
     def register(
@@ -118,7 +121,7 @@ class PathScheduler:
         queue, reports = self._queue, self._reports or [TickReport(0, 0, 0, 0.0)]
         times, waits = [report.elapsed_ms for report in reports], queue.waits or [0]
         return Statistics(
-            pending=len(queue.requests),
+            pending=queue.pending,
             ticks=queue.ticks,
             nodes=self._nodes,
             completed=queue.completed,
@@ -133,7 +136,7 @@ class PathScheduler:
 
     def cancel_all(self) -> None:
         """Cancel every request that is waiting now."""
-        self._queue.cancel(self._queue.requests)
+        self._queue.cancel(self._queue)
 
     def close(self) -> None:
         """Cancel every request, and refuse new ones."""
@@ -175,26 +178,47 @@ class PathScheduler:
         if queue.is_torn:
             self._dispatcher.recover()
         queue.ticks += 1
-        budget = min(config.node_budget, _LARGEST_BUDGET)
+        budget, workers = min(config.node_budget, _LARGEST_BUDGET), self._dispatcher.workers
+        if config.workers and not workers:
+            budget = own_budget(budget)
         queue.left, queue.free = budget, FREE_OVERHEAD
         queue.results_left, queue.stopped, queue.deadline = config.max_results, False, None
         owed, self._upkeep_paid = self._upkeep_owes, 0
+        deadline = config.time_budget_ms and started + config.time_budget_ms / 1000
         if queue.freeing:
             queue.free_memory((queue.left + 3) // 4)
-        if config.time_budget_ms is None:
+        if workers:
+            self._run_with(workers, deadline)
+        elif deadline is None:
             self._run_round(0)
         else:
-            self._run_rounds_until(started + config.time_budget_ms / 1000)
-        nodes = budget - max(queue.left, 0)
-        self._nodes += nodes
+            self._run_rounds_until(deadline)
+        spent = budget - queue.left
         finished = queue.completed + queue.failed - settled
         elapsed_ms = (time.perf_counter() - started) * 1000
-        work = budget - queue.left + self._upkeep_owes - owed
-        report = TickReport(
-            nodes, finished, len(queue.requests), elapsed_ms, work, self._upkeep_paid
-        )
+        work, upkeep = spent + self._upkeep_owes - owed, self._upkeep_paid
+        if workers:
+            work, upkeep = workers.account(work, upkeep)
+        nodes = work if workers else spent
+        nodes = budget if nodes > budget else nodes
+        self._nodes += nodes
+        pending = len(queue.requests) + len(queue.away)
+        report = TickReport(nodes, finished, pending, elapsed_ms, work, min(upkeep, nodes))
         self._reports.append(report)
         return report
+
+    def _run_with(self, workers: Workers, deadline: float | None) -> None:
+        queue, dispatcher = self._queue, self._dispatcher
+        if deadline and not workers.rest_by(deadline):
+            return
+        workers.collect(lambda request: dispatcher.policy.resume(request))
+        try:
+            queue.serve, queue.deadline = workers.book, deadline  # type: ignore[method-assign]
+            if not queue.stopped:
+                self._run_round(0)
+        finally:
+            vars(queue).pop("serve", None)
+        workers.launch()
 
     def _run_rounds_until(self, deadline: float) -> None:
         queue = self._queue
@@ -211,7 +235,7 @@ class PathScheduler:
     def _run_round(self, floor: int) -> None:
         """Spend the budget down to `floor`. Tables that requests wait for get half of it."""
         queue = self._queue
-        views = [view for view in self._dispatcher.world.views.all_kept() if view.is_due]
+        views = [view for view in self._dispatcher.world.views.at_rest() if view.is_due]
         if views and (queue.wanting_tables or not queue.requests):
             first = queue.ticks % len(views)
             views = views[first:] + views[:first]
@@ -227,9 +251,9 @@ class PathScheduler:
     def _keep_up(self, views: list[View], share: int) -> None:
         """What upkeep takes beyond its share comes out of its next shares, not the requests'."""
         if share > self._upkeep_owes:
-            self._upkeep_owes += upkeep_all(
-                views, share - self._upkeep_owes, is_spare=not self._queue.requests
-            )
+            workers, is_spare = self._dispatcher.workers, not self._queue.pending
+            keep_up = workers.keep_up if workers else upkeep_all
+            self._upkeep_owes += keep_up(views, share - self._upkeep_owes, is_spare=is_spare)
         paid = max(min(self._upkeep_owes, share), 0)
         self._upkeep_owes -= paid
         self._upkeep_paid += paid

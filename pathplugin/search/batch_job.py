@@ -32,6 +32,7 @@ from pathplugin.search.rules import BY_DEPTH
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes, Numbering
 from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
 _ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
@@ -88,7 +89,7 @@ class BatchJob:
                 f"got {len(self._goals)} goals for {len(self._starts)} starts: "
                 "give one, or one each"
             )
-        self.wants_tables = self.query.plan.accelerate
+        self.wants_tables, self.can_travel = self.query.wants_tables, self.query.can_travel
         self.result: Paths | None = None
         self.space: Workspace | None = None
         self._task: Task[Paths] | None = None
@@ -96,8 +97,16 @@ class BatchJob:
         self._is_answered = np.zeros(len(self._starts), np.bool_)
         self._touched: NDArray[np.bool_] | None = None
 
+    @property
+    def view(self) -> View:
+        return self.query.view
+
+    @view.setter
+    def view(self, view: View) -> None:
+        self.query.view = view
+
     def advance(self, budget: int) -> int:
-        view = self.query.view
+        view = self.view
         if not view.is_filled:
             return view.fill(budget)
         task, space = self._task, self.space or workspace.acquire()
@@ -148,7 +157,11 @@ class BatchJob:
         view = self.query.view
         yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
         repairs = Repairs(meter, view, view.version)
-        while not all(batch.version == view.version for batch in self._batches):
+        while True:
+            if repairs.is_outrun or self._is_current():
+                yield from view.await_tick()
+            if self._is_current():
+                break
             if repairs.is_outrun:
                 for batch in self._batches:
                     meter.left -= self._doubt(batch) + staleness.make_do(view.topology, batch)
@@ -159,6 +172,9 @@ class BatchJob:
                 yield from meter.spend(self._doubt(batch))
             yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
         return Paths(self.query.world, view.key, len(self._starts), self._batches)
+
+    def _is_current(self) -> bool:
+        return all(batch.version == self.view.version for batch in self._batches)
 
     def _waiting(self, size: int) -> deque[NDArray[np.intp]]:
         places = np.flatnonzero(~self._is_answered)
@@ -180,7 +196,7 @@ class BatchJob:
             job, batch = self._row(places[0]), self._new_batch(places)
             meter.left -= 4 * CALL_WORK
             if not job.heuristic:
-                batch.drops_gil = drops_gil
+                batch.drops_gil = drops_gil or view.is_lent
                 yield from _search_rows(meter, space, job, batch)
             if batch.done == 0:  # it takes longer than the time between edits, or needs Python
                 yield from _search_alone(meter, job, batch)
@@ -270,7 +286,8 @@ def _search_alone(meter: Meter, job: PathJob, batch: Batch) -> Steps[None]:
         meter.left -= job.advance(max(meter.left, 1))
         if job.result and job.space:
             break
-        yield from meter.spend(1)
+        meter.left -= 1
+        yield
     answer = job.space.scratch.answer
     batch.make_room(answer)
     keep_answer(job.view.topology, batch, answer)

@@ -183,7 +183,7 @@ F = TypeVar("F", bound=_Field)
 class FieldJob(Generic[F]):
     """Floods a slice at a time. The first edit restarts it, in a way that can be repaired."""
 
-    wants_tables = False
+    wants_tables, can_travel = False, True
 
     def __init__(
         self, kind: type[F], world: World, source: Any, max_cost: Any,
@@ -216,8 +216,8 @@ class FieldJob(Generic[F]):
             )
             steps = flood_through_edits if self._is_repairable else flood
             self._task = Task(steps, space, view, problem, self.roots)
-        work = self._task.advance(budget)
-        if self._task.done:
+        work = 0 if self._task.done else self._task.advance(budget)
+        if self._task.done and not view.is_lent:
             self.result = self._kind(self, *self._task.value)
         self.space = space
         return work

@@ -35,7 +35,11 @@ def flood_through_edits(
     changed[:] = False
     repairs = Repairs(meter, view, version)
     may_be_blocked = roots.indices[: 0 if problem.backward else 1]
-    while not repairs.is_current and not repairs.is_outrun:
+    while not repairs.is_outrun:
+        if repairs.is_current:
+            yield from view.await_tick()
+        if repairs.is_current:
+            break
         if begun := (yield from repairs.doubt(space, engine.doubt, may_be_blocked)):
             yield from begun.doubts.reopen(meter, space)
             for nodes in merged([edit.changed for edit in begun.edits if edit.opened]):
@@ -49,4 +53,5 @@ def flood_through_edits(
         else:
             repairs.start_afresh()
             seen, _ = yield from flood(meter, space, view, problem, roots)
+    yield from view.await_tick()
     return seen, repairs.is_current

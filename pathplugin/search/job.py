@@ -12,6 +12,7 @@ import numpy as np
 
 from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import STRIDES
+from pathplugin.accelerators.tables import Tables
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import NEEDS_PAGES, NO_LIMIT, PAUSED
 from pathplugin.engine.workspace import Workspace
@@ -24,6 +25,7 @@ from pathplugin.search.horizon import Horizon
 from pathplugin.search.outlasting import outlast_edits
 from pathplugin.search.query import Query
 from pathplugin.search.results import NO_DEARER, PathResult, as_in_progress, price_path
+from pathplugin.search.rules import BY_DEPTH
 from pathplugin.search.targets import READY
 
 _RESTARTS = 3  # for edits, and as many again for tables
@@ -56,6 +58,10 @@ class PathJob(Query):
     def wants_tables(self) -> bool:
         return self.plan.accelerate
 
+    @property
+    def can_travel(self) -> bool:
+        return not self.heuristic
+
     def advance(self, budget: int) -> int:
         """Returns the work done, which the last node may take a little past the budget."""
         view, space = self.view, self.space
@@ -78,6 +84,43 @@ class PathJob(Query):
         work = search.work
         if outcome == PAUSED or self.version != view.version:  # its own heuristic may edit
             return self._pause(space, work)
+        return self._finish(space, work)
+
+    def set_out(self, guest: Workspace | None, budget: int) -> Workspace | None:
+        """Get ready for a slice that a worker thread runs, in a `guest` if one is given.
+
+        Returns the workspace to run; None if the slice needs Python, and so `advance`.
+        """
+        space, self.space, task = self.space, None, None
+        if space is None:
+            space, self._progress = guest or workspace.acquire(), None
+            self.pose(space, self.plan.book)
+            if guest:
+                return guest
+        elif self._progress and (task := self._catch_up(space, self._progress, budget)):
+            space.scratch.problem.is_repairable = True
+        if not task or space.scratch.problem.stage == stages.POSED:
+            space.run(0)  # so that it has a best path so far, even if the thread never gets to it
+            self._pause(space, space.search.work)
+        self.space = space
+        return None if task else space
+
+    def come_back(self, space: Workspace, outcome: int, work: int) -> int:
+        """After that slice, as `advance`. A result that edits have spoilt is dropped."""
+        self.space = None
+        if outcome == PAUSED:
+            return self._pause(space, work)
+        if self.version != self.view.version:
+            progress = self._progress = self._progress or _Progress(0, 0)
+            progress.horizon = progress.horizon or Horizon()
+            progress.owed += progress.horizon.lower(self, has_ended=True)
+        work = self._finish(space, work)
+        if self.result is None:
+            self.release()
+        return work
+
+    def _finish(self, space: Workspace, work: int) -> int:
+        view = self.view
         if progress := self._progress:
             work, progress.owed = work + progress.owed, 0
             if progress.horizon and not self._holds(space, progress):
@@ -91,7 +134,9 @@ class PathJob(Query):
 
     def estimate_work(self) -> float:
         """A guess at the nodes that the whole search takes, from the distance to the goal."""
-        world, records, goal = self.view.topology, self.view.tables.records, self.goal
+        world, tables, goal = self.view.topology, self.view.tables, self.goal
+        # Those that a mirror has may be in a worker's hands, and this must not wait.
+        records = tables.records if isinstance(tables, Tables) else Tables.NOTHING_READY
         goal = goal.first if type(goal) is GoalSet else goal
         guess = _guess_work[type(world)]
         return guess(world, self.plan.book, records, _scratch_bound, self.start, goal)  # type: ignore[no-any-return]
@@ -99,6 +144,7 @@ class PathJob(Query):
     def best_so_far(self) -> PathResult:
         if self.result:
             return self.result
+        self.view.settle()
         world, key, space = self.world, self.view.key, self.space
         nodes = (
             space.scratch.trace(space) if space else world.numbering.nodes(np.array([self.start]))
@@ -182,10 +228,12 @@ class PathJob(Query):
     def _holds(self, space: Workspace, progress: _Progress) -> bool:
         """Whether the answer of a search that has ignored edits is right all the same."""
         problem, answer = space.scratch.problem, space.scratch.answer
-        cost = answer.cost
+        cost: float = answer.cost
         if answer.shortfall != COMPLETE or not (progress.horizon and progress.horizon.admits(cost)):
+            return False
+        if type(self.goal) is not int or self.plan.book.rules.order == BY_DEPTH:
             return False
         problem.stage, answer.needs_pricing = stages.PRICING, True
         space.run(NO_LIMIT)
         progress.owed += space.search.work
-        return answer.shortfall == COMPLETE and answer.cost <= cost * NO_DEARER
+        return bool(answer.shortfall == COMPLETE and answer.cost <= cost * NO_DEARER)

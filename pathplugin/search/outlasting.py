@@ -26,12 +26,15 @@ def outlast_edits(meter: Meter, query: Query, space: Workspace, spent: int) -> S
     outcome, nodes = yield from _run(meter, space)
     repairs = Repairs(meter, query.view, query.version, spent)
     while True:
+        if repairs.is_current:
+            yield from query.view.await_tick()
         rules = _rules_owed(query, space, outcome)
         if rules is None and repairs.is_current:
             return _conclude(meter, query, space, nodes)
         rules = rules or (yield from _repair(meter, query, space, repairs))
         if rules and repairs.is_outrun:
             nodes = yield from _bridge_gaps(meter, query, nodes)
+            yield from query.view.await_tick()
             return as_provisional(_conclude(meter, query, space, nodes))
         if rules:
             repairs.start_afresh()
@@ -77,6 +80,7 @@ def _bridge_gaps(meter: Meter, query: Query, nodes: Nodes) -> Steps[Nodes]:
     """Make a path walkable, if that can be done, by searching across each place where it broke."""
     world, view, space = query.world, query.view, workspace.acquire()
     for _ in range(len(nodes)):
+        yield from view.await_tick()
         meter.raise_to(SHORTEST_ROUND)
         walkable = price_path(world, view.key, nodes)[0]
         meter.left -= 3 * CALL_WORK + len(nodes) // _PRICED_PER_WORK

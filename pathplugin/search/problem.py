@@ -13,6 +13,7 @@ from pathplugin.search.answer import Answer
 from pathplugin.search.batch import Batch
 from pathplugin.search.goal_table import SAME_DISTANCE
 from pathplugin.search.multi_goal import Rounds
+from pathplugin.search.relay import Relay
 from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rulebook, Rules
 from pathplugin.search.targets import Targets
 from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology
@@ -43,6 +44,7 @@ class PathProblem(Problem):
     answer: Answer
     has_batch: bool
     batch: Batch
+    relay: Relay
 
     def __init__(self) -> None:
         self.targets, self.rounds, self.answer = Targets(), Rounds(), Answer()

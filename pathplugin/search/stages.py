@@ -25,7 +25,7 @@ from pathplugin.engine.best_first import (
     usual_buckets,
 )
 from pathplugin.engine.labels import AS_ROOT, label_of
-from pathplugin.jit import drop_gil, entry, kernel, routine, take_gil
+from pathplugin.jit import at_like, drop_gil, entry, kernel, routine, take_gil
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
@@ -35,6 +35,7 @@ from pathplugin.search.targets import READY
 from pathplugin.topology.base import WALKING, Topology, can_leave
 
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
+RELAYING = -1  # the stage of a problem that only carries a relay of others
 _STRIDING_BUCKETS = 16.0  # for each step's cost
 _ROUNDING = 1 + 1e-9
 _ROW_WORK = 4
@@ -61,8 +62,24 @@ def _pose_next(problem: PathProblem, start: int, goal: int) -> None:
 
 @entry
 def advance(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    relay, is_relay = problem.relay, problem.stage == RELAYING
+    thread = drop_gil() if is_relay or (problem.has_batch and problem.batch.drops_gil) else 0
+    while True:
+        if is_relay:
+            each = relay.slices[relay.done]
+            world, problem = at_like(world, each.world), at_like(problem, each.problem)
+            search, budget = at_like(search, each.search), min(each.budget - each.work, relay.left)
+        outcome = _run_stages(world, problem, search, budget)
+        if not (is_relay and relay.note(outcome, search.work)):
+            break
+    if thread:
+        take_gil(thread)
+    return outcome
+
+
+@kernel
+def _run_stages(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
     search.work = 0
-    thread = drop_gil() if problem.has_batch and problem.batch.drops_gil else 0
     while True:
         outcome = PAUSED
         if problem.stage == POSED:
@@ -72,10 +89,7 @@ def advance(world: Topology, problem: PathProblem, search: Search, budget: int) 
         if problem.stage > SEARCHING:
             outcome = _conclude(world, problem, search, budget)
         if outcome != PAUSED or search.work >= budget:
-            break
-    if thread:
-        take_gil(thread)
-    return outcome
+            return outcome
 
 
 @routine

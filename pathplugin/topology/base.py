@@ -82,6 +82,7 @@ class Topology(Struct):
     HAS_CELLS: ClassVar[bool]  # nodes cover the ground, and any edges are links between them
     NODE_LENGTH: ClassVar[int]  # how many numbers a node is, as users write it
     RANGE_METRIC: ClassVar[int] = EUCLIDEAN  # of `Within`
+    is_private = False  # no edit reaches it while it is searched, so long kernels may drop the GIL
 
     width: int
     height: int

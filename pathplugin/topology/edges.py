@@ -73,10 +73,14 @@ class Edges(Struct):
     def cost(self, node: int, target: int) -> float:
         return float(self.array("table")["cost"][self.find(node, target)])
 
+    def rows_at(self, nodes: Nodes) -> list[int]:
+        """The indices of these nodes' edges."""
+        linked = nodes[self.array("first")[nodes] != 0].tolist()
+        return [at for node in linked for at in self._chain(node)]
+
     def with_far_ends(self, nodes: Nodes) -> Nodes:
         """These nodes, and those that their edges lead to."""
-        linked = nodes[self.array("first")[nodes] != 0].tolist()
-        edges = [at for node in linked for at in self._chain(node)]
+        edges = self.rows_at(nodes)
         return np.concatenate([nodes, self.array("table")["target"][edges]]) if edges else nodes
 
     def set_costs(self, node: int, target: int, cost: float, cost_back: float) -> Edit:

@@ -3,14 +3,14 @@
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.accelerators.tables import Tables
 from pathplugin.jit import load_entries
-from pathplugin.runtime.tasks import LONGEST_SLICE
+from pathplugin.runtime.tasks import LONGEST_SLICE, Steps
 from pathplugin.topology.base import Topology
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
@@ -27,6 +27,8 @@ class LinkDetails(NamedTuple):
 
 
 class View:
+    CAN_BE_MIRRORED: ClassVar[bool] = True  # for worker threads: see `mirror.py`
+
     def __init__(self, topology: Topology) -> None:
         self.topology, self.tables = topology, Tables(topology)
         self.key: ProfileKey | None = None  # None for the world's own costs
@@ -35,6 +37,7 @@ class View:
         self.schedulers: Collection[object] = ()  # while there are any, only they change its tables
         self.is_filled = True  # until it is, the topology must not be searched
         self.is_prepared = False
+        self.is_lent = False  # to worker threads
         self.version = 0  # counts edits
         self._edits: deque[Edit] = deque()
         self._edits_size = 0
@@ -72,6 +75,14 @@ class View:
             self._edits_size -= len(self._edits.popleft().around)
         self.tables.note(edit)
 
+    def settle(self) -> None:
+        """Wait for worker threads, and catch up with the edits that have waited for them."""
+
+    def await_tick(self) -> Steps[None]:
+        """Pause while on a worker thread, which does not see the latest edits."""
+        while self.is_lent:
+            yield
+
     def edits_since(self, version: int) -> list[Edit] | None:
         """The edits after a version, newest first; None if they are too many to remember."""
         count = self.version - version
@@ -90,10 +101,12 @@ class View:
         self.is_prepared = True
 
 
-def upkeep_all(views: Sequence[View], budget: int, *, is_spare: bool) -> int:
+def upkeep_all(
+    views: Sequence[View], budget: int, *, is_spare: bool, is_quick: bool = False
+) -> int:
     """Share upkeep among views: the quick tables of all of them come before any slow one."""
     work = 0
-    for with_slow_tables in (False, True):
+    for with_slow_tables in (False,) if is_quick else (False, True):
         for view in views:
             if work < budget and not view.is_filled:
                 work += view.fill(budget - work)

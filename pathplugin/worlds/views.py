@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection
 
 from pathplugin.topology.base import Topology
 from pathplugin.topology.numbering import Nodes
+from pathplugin.worlds.mirror import Mirror, mirror_of
 from pathplugin.worlds.profile import PLAIN, Profile, ProfileKey
 from pathplugin.worlds.view import View
 
@@ -58,6 +59,7 @@ class Views:
         self._schedulers: set[object] = set()
         plain.schedulers = self._schedulers
         self._pools: tuple[_Pool, _Pool] | None = None  # kept and casual
+        self._mirror_users: weakref.WeakSet[object] | None = None
 
     def kept(self, profile: Profile | None) -> View:
         """The view for a scheduler, or to prepare. Hold on to the profile while you use it."""
@@ -98,6 +100,33 @@ class Views:
             return [self.plain]
         return [self.plain, *(pin.view for pin in self._pools[0].pins.values())]
 
+    def at_rest(self) -> list[View]:
+        """The kept views, or their mirrors, once no thread is at work on them."""
+        views = self.all_kept()
+        if self._mirror_users is not None:
+            views = [mirror_of(view) or view for view in views]
+            for view in views:
+                view.settle()
+        return views
+
+    def mirror_all(self, user: object) -> list[Mirror]:
+        """The same, where each is given a mirror. They stay until `drop_mirrors`."""
+        if self._mirror_users is None:
+            self._mirror_users = weakref.WeakSet()
+        self._mirror_users.add(user)
+        return [view if isinstance(view, Mirror) else Mirror(view) for view in self.at_rest()]
+
+    def drop_mirrors(self, user: object) -> None:
+        """Unless they have other users."""
+        if self._mirror_users is not None:
+            self._mirror_users.discard(user)
+            views = self.at_rest()
+            if not self._mirror_users:
+                for view in views:
+                    if isinstance(view, Mirror):
+                        view.detach()
+                self._mirror_users = None
+
     def of_profiles(self) -> list[View]:
         return [view for pool in self._pools or () for view in pool.alive]
 
@@ -108,6 +137,7 @@ class Views:
 
     def claim(self, scheduler: object) -> Callable[[], object]:
         """Reserve the kept views' tables, until the scheduler dies or calls what is returned."""
+        self.drop_mirrors(scheduler)
         for view in self.all_kept():  # undo what direct searches, or a dead scheduler, have done
             if view.tables.is_edited or not view.is_prepared:
                 view.tables.discard()

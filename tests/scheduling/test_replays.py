@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from pathplugin import AnyOf, Graph, Grid, Profile, Search, distance_field, find
 from tests.scenes import finish, scheduler_on
 
 
-def play(kind, prepares, looks):
+def play(kind, prepares, workers, looks):
     """The same game each time, but for the direct searches that it makes if it `looks`."""
     random, curious, log = np.random.default_rng(1), np.random.default_rng(2), []
     if kind == "graph":
@@ -34,25 +36,33 @@ def play(kind, prepares, looks):
         world.prepare(profile)
     edit(1)
     look(20)
-    scheduler = scheduler_on(world, node_budget=1500)
+    scheduler = scheduler_on(world, node_budget=1500, workers=workers)
     agents = [
         scheduler.register(priority=1 + n % 3, profile=profiles[n % 2 - 1]) for n in range(20)
     ]
     for tick in range(200):
         future = agents[tick % 20].request_path(node(random), node(random))
         future.add_done_callback(lambda done: log.append(done.result().nodes.tobytes()))
+        if tick % 25 == 0:
+            agents[0].request_field(node(random)).add_done_callback(
+                lambda done: log.append(done.result().costs.tobytes())
+            )
         if tick % 4 == 0:
             edit(tick)
         look(1)
         report = scheduler.tick()
         log.append((*report[:3], report.work))
+        if looks and tick % 3 == 0:
+            time.sleep(0.001)  # so that the next edit finds the workers at rest
     return log
 
 
+@pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("prepares", [False, True])
 @pytest.mark.parametrize("kind", ["grid", "graph"])
-def test_the_same_calls_give_the_same_results_on_the_same_ticks(kind, prepares):
-    assert play(kind, prepares, False) == play(kind, prepares, False) == play(kind, prepares, True)
+def test_the_same_calls_give_the_same_results_on_the_same_ticks(kind, prepares, workers):
+    first, *others = (play(kind, prepares, workers, looks) for looks in (False, False, True))
+    assert others == [first, first]
 
 
 @pytest.mark.parametrize("closes", [False, True])

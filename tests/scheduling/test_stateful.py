@@ -1,8 +1,12 @@
+import math
+import sys
+
+import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from pathplugin import SchedulerConfig
+from pathplugin import SchedulerConfig, find_path
 from tests.scenes import SCENES, checked_tick, finish, scheduler_on, seeds
 
 configs = st.builds(
@@ -10,6 +14,7 @@ configs = st.builds(
     node_budget=st.sampled_from([3, 30, 300, 20_000]),
     policy=st.sampled_from(["balanced", "round_robin", "fifo"]),
     max_searches=st.sampled_from([1, 2, 3, 64]),
+    workers=st.sampled_from([0, 1, 3]),
 )
 
 
@@ -20,6 +25,8 @@ class Game(RuleBasedStateMachine):
 
     @initialize(kind=st.sampled_from([*SCENES]), seed=seeds, config=configs)
     def start(self, kind, seed, config):
+        self.interval = sys.getswitchinterval()
+        sys.setswitchinterval(1e-6)
         self.scene = SCENES[kind](seed)
         self.scene.build_some_tables()
         self.scheduler = scheduler_on(self.scene.world)
@@ -29,21 +36,48 @@ class Game(RuleBasedStateMachine):
 
     @rule(accelerate=st.booleans(), then_edit=st.booleans())
     def request(self, accelerate, then_edit):
-        scene = self.scene
-        start, goal = scene.node(), scene.goal()
+        start, goal = self.scene.node(), self.scene.goal()
+        future = self.scene.pick(self.agents).request_path(start, goal, accelerate=accelerate)
+        self.watch(future, lambda path: self.scene.model.check(path, start, goal), then_edit)
 
-        def check(future):
+    @rule(then_edit=st.booleans())
+    def request_batch(self, then_edit):
+        starts, goal = [self.scene.node() for _ in range(3)], self.scene.goal()
+
+        def check(paths):
+            for path, start in zip(paths, starts, strict=True):
+                self.scene.model.check(path, start, goal)
+
+        self.watch(self.scene.pick(self.agents).request_paths(starts, goal), check, then_edit)
+
+    @rule(then_edit=st.booleans())
+    def request_range(self, then_edit):
+        start = self.scene.node()
+
+        def check(field):
+            if not field.outdated:
+                np.testing.assert_allclose(field.costs.ravel(), self.scene.model.costs_from(start))
+
+        future = self.scene.pick(self.agents).request_reachable(start, math.inf)
+        self.watch(future, check, then_edit)
+
+    def watch(self, future, check, then_edit):
+        def when_done(future):
             if not future.cancelled():
                 try:
-                    scene.model.check(future.result(), start, goal)
+                    check(future.result())
                 except Exception as fault:
                     self.faults.append(fault)
                 if then_edit:
                     self.edit()
 
-        future = scene.pick(self.agents).request_path(start, goal, accelerate=accelerate)
-        future.add_done_callback(check)
+        future.add_done_callback(when_done)
         self.futures.append(future)
+
+    @rule()
+    def search_directly(self):
+        start, goal = self.scene.node(), self.scene.goal()
+        self.scene.model.check(find_path(self.scene.world, start, goal), start, goal)
 
     @rule(count=st.integers(1, 8), editing=st.booleans())
     def tick(self, count, editing):
@@ -74,7 +108,11 @@ class Game(RuleBasedStateMachine):
 
     def teardown(self):
         if self.scheduler:
-            finish(self.scheduler, *self.futures)
+            try:
+                finish(self.scheduler, *self.futures)
+            finally:
+                sys.setswitchinterval(self.interval)
+                self.scheduler.close()
             self.results_were_right_and_the_queue_adds_up()
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathplugin.accelerators.components import Forest, may_belong
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
 from pathplugin.engine import flood
-from pathplugin.engine.best_first import Problem, Search, Successor, best_first, list_steps, offer
+from pathplugin.engine.best_first import Problem, Search, Successor, list_steps, offer
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
 from pathplugin.engine.workspace import Workspace
 from pathplugin.jit import Int32, Span, entry, kernel, prefetch_item, struct
@@ -73,8 +73,7 @@ def _list_roots(world: Topology, problem: _Lowering, search: Search, nodes: Span
 
 @entry
 def _advance(world: Topology, problem: _Lowering, search: Search, budget: int) -> int:
-    search.work = 0
-    return best_first(world, problem, search, budget)
+    return flood.spread(world, problem, search, budget)
 
 
 @entry

@@ -1,0 +1,246 @@
+"""Spending the budget on other threads, between ticks.
+
+The policy runs as ever, but a slice that it gives is only *booked*, at a guess of its work. At the
+end of the tick the bookings are dealt out to the threads. The next tick waits for them, checks
+their results against the edits that have landed meanwhile, and hands the rest back to the policy.
+
+Searches that need Python at every node, and those whose results edits keep spoiling, stay on the
+game's thread, and share a small part of the budget there.
+"""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pathplugin.engine.best_first import PAUSED
+from pathplugin.runtime.tasks import LONGEST_SLICE
+from pathplugin.runtime.threads import Shift, Threads
+from pathplugin.scheduling.errands import Errand, Route
+from pathplugin.scheduling.lanes import Guest, Lane
+from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
+from pathplugin.search.relay import NOT_BEGUN
+from pathplugin.worlds.mirror import Mirror, mirror_of
+from pathplugin.worlds.view import View, upkeep_all
+from pathplugin.worlds.views import Views
+
+_OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
+_SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
+_OVERBOOKING = 1.5  # as guesses are rough, and what is not begun is simply handed back
+_ERRAND_WORK = SLICE_WORK + DELIVERY_WORK
+_TURNS = 16  # a search that needs less than one part in so many is finished in one turn
+_NAP = 0.0002  # seconds
+
+
+def own_budget(budget: int) -> int:
+    """What the game's thread may spend itself of a budget that is meant for workers."""
+    return min(budget, max(_OWN_BUDGET, budget // _OWN_PART))
+
+
+class Workers:
+    def __init__(self, views: Views, queue: Queue, count: int) -> None:
+        self._views, self._queue, self.count = views, queue, count
+        self._threads, self._shift = Threads(), Shift([])
+        self._lanes = [Lane() for _ in range(count)]
+        self._routes: list[Route] = []
+        self._errands: dict[Request, Errand] = {}
+        self._returned: deque[Errand] = deque()
+        self._searched = self._estimated = 1.0  # recently: their ratio turns one into the other
+        self._share = self._own_left = self._overhead_left = 0
+        self._most_errands = self._booked = self._booked_upkeep = self._upkeep = 0
+        # The work and the upkeep that follow from the last tick, and from this one.
+        self._done, self._doing = np.zeros((2, 2), np.int64)
+        self._upkeep_failure: Exception | None = None
+        plain = views.mirror_all(self)[0]
+        while not plain.is_filled:
+            plain.fill(LONGEST_SLICE)
+
+    def rest_by(self, deadline: float) -> bool:
+        """Whether the threads finish before a time."""
+        while not self._shift.is_over and time.perf_counter() + 2 * _NAP < deadline:
+            time.sleep(_NAP)
+        return self._shift.is_over
+
+    def collect(self, resume: Callable[[Request], None]) -> None:
+        """Deliver what the threads have finished, and `resume` the rest."""
+        queue = self._queue
+        self._views.mirror_all(self)
+        self._share, self._most_errands = max(queue.left // self.count, 1), queue.results_left
+        self._own_left = self._overhead_left = own_budget(queue.left)
+        failure, self._upkeep_failure = self._upkeep_failure, None
+        if failure:
+            raise failure
+        for route in self._routes:
+            route.finish()
+        returned = deque(sorted(self._errands.values(), key=_urgency))
+        self._returned, self._errands, self._routes = returned, {}, []
+        work, away = sum([errand.work for errand in returned]), set(queue.bring_back())
+        self._done, self._doing = self._doing + self._upkeep + (work, 0), np.zeros(2, np.int64)
+        queue.results_left += 1  # booking must go on
+        while returned:  # a callback may recall them
+            errand, request = returned[0], returned[0].request
+            self._take_back(errand)
+            returned.popleft()
+            queue.conclude(request, errand.job, errand.failure)
+            if request.future and errand.wants_tick:
+                self._serve_here(request, self._share)
+            if request.future and request in away:
+                resume(request)
+        queue.results_left -= 1
+
+    def account(self, work: int, upkeep: int) -> list[int]:
+        """Take a tick's figures, which count bookings. Returns the true ones of the tick before."""
+        self._doing += work - self._booked - self._booked_upkeep, upkeep - self._booked_upkeep
+        done, self._booked, self._booked_upkeep = self._done.clip(0).tolist(), 0, 0
+        self._done[:] = 0
+        return done  # type: ignore[no-any-return]
+
+    def recall(self) -> None:
+        """Forget all that is booked or under way. Those searches start over."""
+        self._shift.wait()
+        self._queue.bring_back()
+        for errand in (*self._errands.values(), *self._returned):
+            errand.request.is_busy = errand.request.is_evicted = False
+            errand.job.result = None
+            errand.job.release()
+        self._errands, self._routes, self._booked_upkeep = {}, [], 0
+        self._returned.clear()
+
+    def close(self) -> None:
+        self.recall()
+        self._threads.stop()
+        for request in self._queue.requests.values():
+            job: Any = request.job
+            if isinstance(getattr(job, "view", None), Mirror):
+                job.release()
+                job.view = job.view.original
+        self._views.drop_mirrors(self)
+
+    def keep_up(self, views: Sequence[View], share: int, *, is_spare: bool) -> int:
+        """As `upkeep_all`. Only what this tick's searches would miss is done now."""
+        work = upkeep_all(views, min(share, self._own_left // 4), is_spare=is_spare, is_quick=True)
+        self._own_left -= work
+        if [view for view in views if view.is_filled and view.is_due]:
+            likely = share if is_spare else 2 * self._upkeep + share // 16
+            booked = max(min(likely, share - work, self._share - self._booked_upkeep), 0)
+            self._booked_upkeep, work = self._booked_upkeep + booked, work + booked
+        return work
+
+    def book(self, request: Request, budget: int) -> int:
+        """As `Queue.serve`. A request that is likely to finish leaves the policy's books."""
+        queue, before = self._queue, self._queue.left
+        errand = self._errands.get(request)
+        if errand is None:
+            travels = request.setbacks < _SETBACKS and _move_to_mirror(request.job)
+            if not travels and self._own_left > 0:
+                return self._serve_here(request, budget)
+            errand = self._errands[request] = Errand(request, request.job, travels)
+            errand.estimate = request.job.estimate_work() + 1 if travels else 0
+            request.is_busy = True
+            queue.charge(_ERRAND_WORK)
+            self._overhead_left -= _ERRAND_WORK
+            queue.stopped |= self._overhead_left <= 0 or len(self._errands) >= self._most_errands
+        errand.is_turn |= request.seated
+        room, guess = self._share - errand.budget, self._guess(errand) if errand.travels else 0
+        ample = min(max(budget, self._share // _TURNS), room)  # to save it a second slice
+        is_likely = 2 * guess < ample
+        budget = ample if is_likely else max(min(budget, room, queue.left), 1)
+        guess = int(guess / _OVERBOOKING) if is_likely else budget
+        errand.budget, errand.guess = errand.budget + budget, errand.guess + guess
+        request.spent, queue.left = request.spent + guess, queue.left - guess
+        self._booked += guess
+        if is_likely or errand.budget >= self._share:
+            queue.send_away(request)
+        queue.mind_the_time()
+        return max(before - queue.left, 1)
+
+    def launch(self) -> None:
+        """Start the threads on this tick's bookings."""
+        errands = [errand for errand in self._errands.values() if errand.travels]
+        upkeep, self._upkeep = self._booked_upkeep, 0
+        if not errands and not upkeep:
+            return
+        mirrors = [mirror for mirror in self._views.mirror_all(self) if mirror.is_filled]
+        lanes = self._lanes[: len(errands) or 1]
+        each = max(min((self._queue.left + self._booked) // len(lanes), self._share), 1)
+        self._routes = routes = [Route(lane, each) for lane in lanes]
+        for errand in errands:
+            if errand.request.future and errand.job.view.is_filled:  # callbacks have run since
+                min(routes, key=lambda route: route.load).add(errand)
+        due = [mirror for mirror in mirrors if upkeep and mirror.is_due]
+        keep_up = partial(upkeep_all, due, upkeep, is_spare=not self._queue.pending)
+        left = itertools.count(len(routes) - 1, -1)
+        self._shift = Shift([partial(self._work, route, left, keep_up) for route in routes])
+        for mirror in mirrors:
+            mirror.lend(self._shift, with_tables=mirror in due)
+        self._threads.start(self._shift)
+
+    def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], int]) -> None:
+        """Searches read the tables, so the last thread to finish its own works on those."""
+        route.run()
+        if next(others) == 0:
+            try:
+                self._upkeep = keep_up()
+            except Exception as error:
+                self._upkeep_failure = error
+
+    def _serve_here(self, request: Request, budget: int) -> int:
+        queue = self._queue
+        if queue.results_left <= 0:  # so fewer are booked, and the next tick has room for this
+            queue.stopped = True
+            return 0
+        work = queue.run(request, max(min(budget, self._own_left), 1))
+        self._own_left -= work
+        return work
+
+    def _guess(self, errand: Errand) -> int:
+        """At the work that a search has left."""
+        request = errand.request
+        whole = errand.estimate * (self._searched / self._estimated if request.wants_tables else 1)
+        if request.job.space is None:  # then what it has spent was not enough
+            return int(max(whole, 2 * request.spent))
+        return int(max(whole - request.spent, request.spent / 2))
+
+    def _take_back(self, errand: Errand) -> None:
+        request, job, space = errand.request, errand.job, errand.space
+        request.spent -= errand.guess
+        if errand.failure:
+            job.space = None
+        elif space and errand.outcome != NOT_BEGUN and (self._own_left > 0 or job.space):
+            if request.wants_tables:
+                self._learn(errand)
+            checking = job.come_back(space, errand.outcome, errand.work) - errand.work
+            self._own_left, self._queue.left = (
+                self._own_left - checking,
+                self._queue.left - checking,
+            )
+            request.setbacks += errand.outcome != PAUSED and job.result is None
+            if isinstance(space, Guest) and job.result is None:
+                job.release()
+        elif isinstance(space, Guest):
+            space.release()
+        request.spent += errand.work
+
+    def _learn(self, errand: Errand) -> None:
+        if errand.request.spent == 0:
+            self._searched, self._estimated = 0.98 * self._searched, 0.98 * self._estimated
+            self._estimated += errand.estimate
+        self._searched += errand.work
+
+
+def _urgency(errand: Errand) -> int:
+    """For what the game's thread has left to do: it may run out of budget."""
+    return 2 * errand.wants_tick - errand.is_turn
+
+
+def _move_to_mirror(job: Any) -> bool:
+    """Returns whether a job's next slice can run on another thread."""
+    if not getattr(job, "can_travel", False):
+        return False
+    if job.space is None:
+        job.view = mirror_of(job.view) or job.view
+    return isinstance(job.view, Mirror) and job.view.is_filled

@@ -1,0 +1,236 @@
+import gc
+import itertools
+import math
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from pathplugin import Grid, Profile, SchedulerConfig, find_path
+from pathplugin.jit import Struct
+from pathplugin.scheduling.errands import Route
+from pathplugin.worlds.mirror import mirror_of
+from tests.interrupting import interrupt
+from tests.oracle import GridModel
+from tests.scenes import SCENES, drawn, finish, scheduler_on, seeds
+from tests.worlds.shapes import ShapedScene
+
+
+def rocky(side=120):
+    random = np.random.default_rng(0)
+    costs = np.kron(random.choice([0, 1, 1, 1, 2, 4], (side // 4,) * 2), np.ones((4, 4)))
+    return Grid(costs), random.choice(np.argwhere(costs)[:, ::-1], (300, 2)), random
+
+
+def threads():
+    return len(sys._current_frames())
+
+
+def threads_fall_to(count):
+    for _ in range(500):  # one that has been dismissed only has to return
+        if threads() <= count:
+            return True
+        time.sleep(0.01)
+    return False
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds the workers back while it is clear."""
+    gate, run = threading.Event(), Route.run
+    monkeypatch.setattr(Route, "run", lambda route: gate.wait(20) and run(route))
+    yield gate
+    gate.set()
+
+
+def contents(record):
+    found = {name: array.tobytes() for name, array in record.arrays().items()}
+    for name, field in record.fields.items():
+        if field.stored == name:
+            found[name] = getattr(record, name)
+        elif isinstance(vars(record).get(name), Struct) and name != "edges":
+            found[name] = contents(getattr(record, name))
+    return found
+
+
+@pytest.mark.parametrize("make_scene", [*SCENES.values(), ShapedScene], ids=[*SCENES, "shaped"])
+@settings(max_examples=25)
+@given(seed=seeds)
+def test_a_mirror_follows_every_edit(make_scene, seed):
+    scene = make_scene(seed)
+    profile = Profile(2) if type(scene.world) is Grid and seed % 2 else None
+    with scheduler_on(scene.world, workers=1, node_budget=scene.pick([50, 5000])) as scheduler:
+        agent, view = scheduler.register(profile=profile), scene.world.views.kept(profile)
+        for _ in range(20):
+            agent.request_path(scene.node(), scene.node())
+            scheduler.tick()
+            scene.edit()
+        scene.world.prepare(profile)
+        copy = mirror_of(view).topology
+        assert contents(copy) == contents(view.topology)
+        if copy.has_edges:
+            np.testing.assert_equal(copy.edges.ways(), view.topology.edges.ways())
+
+
+def test_the_game_goes_on_while_the_workers_are_held_up(gate):
+    grid = drawn("...../...../.....")
+    grid.prepare()
+    with scheduler_on(grid, workers=2) as scheduler:
+        agent = scheduler.register()
+        path, field = agent.request_path((0, 0), (4, 0)), agent.request_field((4, 0))
+        dropped = agent.request_path((0, 0), (4, 2))
+        assert (scheduler.tick().pending, agent.pending) == (3, 3)
+        assert find_path(grid, (0, 0), (4, 0)).cost == 4
+        grid.set_cost([(2, 0), (2, 1)], 0)
+        dropped.cancel()
+        later = agent.request_path((0, 1), (4, 1))
+        assert (grid.cost_at((2, 0)), agent.pending, gate.is_set()) == (math.inf, 3, False)
+        gate.set()
+        assert find_path(grid, (0, 0), (4, 0)).cost == 8
+        finish(scheduler, path, field, later)
+        assert (path.result().cost, later.result().cost) == (8, 6)
+        assert (field.result().cost_at((0, 0)), field.result().outdated) == (8, False)
+
+
+def test_a_tick_with_a_time_budget_does_not_wait_for_them(gate):
+    with scheduler_on(drawn("....."), workers=1, time_budget_ms=1) as scheduler:
+        future = scheduler.register().request_path((0, 0), (4, 0))
+        assert [scheduler.tick().pending for _ in range(5)] == [1] * 5
+        gate.set()
+        finish(scheduler, future)
+
+
+@pytest.mark.parametrize("policy", ["balanced", "round_robin", "fifo"])
+def test_they_do_nearly_all_the_work_while_walls_are_dug(policy, monkeypatch):
+    (grid, trips, random), done, run = rocky(), [], Route.run
+    grid.prepare()
+
+    def count(route):
+        before = route._left
+        run(route)
+        done.append(before - route._left)
+
+    monkeypatch.setattr(Route, "run", count)
+    with scheduler_on(grid, workers=2, node_budget=30_000, policy=policy) as scheduler:
+        agents = [scheduler.register() for _ in range(40)]
+        waiting = [(agents[n % 40].request_path(*trip), trip) for n, trip in enumerate(trips)]
+        while waiting:
+            scheduler.tick()
+            for future, trip in [each for each in waiting if each[0].done()]:
+                assert future.result().cost == pytest.approx(find_path(grid, *trip).cost)
+            waiting = [each for each in waiting if not each[0].done()]
+            grid.set_cost(random.choice(np.argwhere(np.isinf(grid.costs))[:, ::-1]), 1)
+        assert sum(done) > 0.5 * scheduler.statistics().nodes
+
+
+@pytest.mark.parametrize("policy", ["balanced", "round_robin"])
+def test_a_stream_of_short_requests_and_a_long_one_hold_each_other_up_little(policy):
+    grid = Grid(np.ones((150, 150)))
+    with scheduler_on(grid, workers=1, node_budget=2000, policy=policy) as scheduler:
+        long = scheduler.register().request_path((0, 0), (149, 149), algorithm="dijkstra")
+        agent, reached = scheduler.register(), set()
+        for _ in range(400):
+            short = [agent.request_path((5, 5), (9, 9), accelerate=False) for _ in range(5)]
+            assert finish(scheduler, *short) <= 4
+            reached.add(len(long.best_so_far().nodes))
+            if long.done():
+                break
+        assert (len(long.result().nodes), len(reached) > 5) == (150, True)
+
+
+def test_a_heuristic_and_callbacks_stay_on_the_games_thread():
+    (grid, trips, _), seen = rocky(24), set()
+
+    def heuristic(node, goal):
+        seen.add(threading.get_ident())
+        return math.dist(node, goal)
+
+    with scheduler_on(grid, workers=2, max_results=3) as scheduler:
+        agent = scheduler.register()
+        futures = [agent.request_path(*trip) for trip in trips[:30]]
+        futures += [agent.request_path(*trip, heuristic=heuristic) for trip in trips[:30]]
+        for future in futures:
+            future.add_done_callback(lambda _: seen.add(threading.get_ident()))
+        while (report := scheduler.tick()).pending:
+            assert report.finished <= 3
+    costs = [future.result().cost for future in futures]
+    assert (costs[:30], seen) == (pytest.approx(costs[30:]), {threading.get_ident()})
+
+
+@pytest.mark.parametrize("ending", ["close", "configure", "drop"])
+def test_no_thread_is_left(ending):
+    (grid, trips, _), before = rocky(), threads()
+    scheduler = scheduler_on(grid, workers=3)
+    futures = [scheduler.register().request_path(*trip) for trip in trips]
+    scheduler.tick()
+    assert threads() > before
+    if ending == "close":
+        scheduler.close()
+        assert all(future.done() for future in futures)
+    elif ending == "configure":
+        scheduler.config = SchedulerConfig()
+        finish(scheduler, *futures)
+    else:
+        del scheduler
+        grid.set_cost((0, 0), 3)
+        gc.collect()
+    assert threads_fall_to(before)
+    GridModel(grid.costs).check(find_path(grid, *trips[0]), *map(tuple, trips[0]))
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("ticks_before", [0, 1])
+def test_an_interruption_at_any_call_loses_nothing(error, ticks_before):
+    before = threads()
+    for call in itertools.count(1):
+        grid = drawn("...../.###./.....")
+        with scheduler_on(grid, workers=2, max_searches=2) as scheduler:
+            agent = scheduler.register()
+            futures = [agent.request_path((0, 0), (4, 1)), agent.request_field((4, 1))]
+            for _ in range(ticks_before):
+                scheduler.tick()
+
+            def frame(grid=grid, scheduler=scheduler):
+                grid.set_cost((2, 0), 0)
+                scheduler.tick()
+
+            was_raised = interrupt(frame, call, error)
+            finish(scheduler, *futures)
+            cost = 5 if grid.cost_at((2, 0)) == 1 else 7
+            assert futures[0].exception() or futures[0].result().cost == cost
+            assert futures[1].exception() or futures[1].result().cost_at((0, 0)) == cost
+            assert (agent.pending, find_path(grid, (0, 0), (4, 1)).cost) == (0, cost)
+        if not was_raised:
+            break
+    assert threads_fall_to(before)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_a_fork_and_an_exit_with_work_under_way():
+    program = """
+import os, numpy as np, pathplugin as p
+config = p.SchedulerConfig(workers=2, node_budget=200_000)
+scheduler = p.PathScheduler(p.Grid(np.ones((500, 500)), diagonal="never"), config)
+ask = lambda: scheduler.register().request_path((0, 0), (499, 499), algorithm="dijkstra")
+future = ask()
+scheduler.tick()
+child = os.fork()
+while not future.done():
+    scheduler.tick()
+print(future.result().cost, child and os.wait()[1], flush=True)
+ask(), scheduler.tick()
+"""
+    command = [sys.executable, "-W", "error", "-c", program]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200, check=True)
+    assert done.stdout.split() == ["998.0", "0"] * 2
+
+
+@pytest.mark.parametrize("workers", [-1, 1.5, True, 65])
+def test_a_bad_number_of_workers(workers):
+    with pytest.raises((TypeError, ValueError), match="workers"):
+        SchedulerConfig(workers=workers)
