@@ -17,6 +17,9 @@ from pathplugin.search.fields import DistanceField, Reachable, distance_field, r
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
+from pathplugin.search.questions.lines import Hit, Hits, line_of_sight, raycast
+from pathplugin.search.questions.places import nearest_open, neighbors, random_nodes
+from pathplugin.search.questions.reach import connected
 from pathplugin.search.results import PartialReason, PathResult, PathStatus
 from pathplugin.search.search import NodeSet, Search, Snapshot, find_path
 from pathplugin.worlds.floors import Floors
@@ -50,6 +53,8 @@ __all__ = [
     "Graph",
     "Grid",
     "HexGrid",
+    "Hit",
+    "Hits",
     "Link",
     "MapOptions",
     "NavMesh",
@@ -74,10 +79,16 @@ __all__ = [
     "Unit",
     "Within",
     "World",
+    "connected",
     "distance_field",
     "find_path",
     "find_paths",
+    "line_of_sight",
     "load_map",
+    "nearest_open",
+    "neighbors",
+    "random_nodes",
+    "raycast",
     "reachable",
 ]
 

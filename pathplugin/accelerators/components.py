@@ -4,7 +4,7 @@
 Components only ever merge, so one that a new wall has split stays whole until it is rebuilt: nodes
 of two components are surely cut off from each other, and nodes of one most likely are not.
 
-`pages[page]` is a node from the component of all the page's open nodes, or `_EMPTY`, or `_MIXED`.
+`pages[page]` is a node from the component of all the page's open nodes, or `EMPTY`, or `MIXED`.
 """
 
 import math
@@ -20,7 +20,7 @@ from pathplugin.topology.base import PAGE_SIDE, Topology
 from pathplugin.topology.edits import Edit
 
 UNKNOWN = -1
-_EMPTY, _MIXED = -1, -2
+EMPTY, MIXED = -1, -2
 
 
 @struct
@@ -104,7 +104,7 @@ def may_belong(world: Topology, forest: Forest, home: int, node: int) -> bool:
 @kernel
 def may_overlap(forest: Forest, home: int, page: int) -> bool:
     summary = forest.pages[page]
-    return summary == _MIXED or (summary != _EMPTY and component_of(forest, summary) == home)
+    return summary == MIXED or (summary != EMPTY and component_of(forest, summary) == home)
 
 
 def _build(meter: Meter, world: Topology, forest: Forest) -> Steps[None]:
@@ -138,7 +138,7 @@ def _join_to_neighbours(world: Topology, forest: Forest, nodes: Span[Int32]) -> 
             open_ways = (step.cost < math.inf) + (step.cost_back < math.inf)
             if not is_joined and open_ways > forest.needs_both_ways:
                 root = _unite(forest, root, component_of(forest, step.node))
-        forest.pages[world.page_of(node)[0]] = _MIXED
+        forest.pages[world.page_of(node)[0]] = MIXED
 
 
 @kernel
@@ -156,7 +156,7 @@ def _unite(forest: Forest, one: int, other: int) -> int:
 def _summarise(world: Topology, forest: Forest, first: int, last: int) -> None:
     """Sum up a range of pages, and point their nodes straight at their roots."""
     for page in range(first, last):
-        (left, top), summary = world.corner_of(page), _EMPTY
+        (left, top), summary = world.corner_of(page), EMPTY
         for y in range(top, min(top + PAGE_SIDE, world.height)):
             for x in range(left, min(left + PAGE_SIDE, world.width)):
                 node = y * world.width + x
@@ -164,7 +164,7 @@ def _summarise(world: Topology, forest: Forest, first: int, last: int) -> None:
                     root = component_of(forest, node)
                     if root != node:
                         forest.parents[node] = root
-                    summary = root if (summary == _EMPTY) | (summary == root) else _MIXED
+                    summary = root if (summary == EMPTY) | (summary == root) else MIXED
         forest.pages[page] = summary
 
 

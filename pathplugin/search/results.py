@@ -134,6 +134,26 @@ class PathResult(Stored):
             raise ValueError(f"index must be from 0 to {len(self._nodes) - 1}, not {index!r}")
         return float(price_steps(self._attached(), self._key, self._nodes[index:])[0].sum())
 
+    def turns(self, movement: float) -> NDArray[np.int64]:
+        """For each node, the turn on which it is reached, at `movement` a turn; 0 for the start.
+
+        A step that does not fit waits for the next turn, and one that fits no turn takes a whole
+        one. Extra costs use up no movement. On a mesh, a turn can end anywhere.
+        """
+        allowance = checks.positive("movement", movement) * NO_DEARER
+        costs = price_steps(self._attached(), self._key, self._nodes)[0]
+        if costs.max(initial=0) == math.inf:
+            raise ValueError("an edit has blocked this path, so it has no turns: search again")
+        if self._nodes.dtype.kind == "f":
+            return np.append(0, np.ceil(costs.cumsum() / allowance).clip(1, 2**62)).astype(np.int64)
+        turns, turn, spent = [0], 1, 0.0
+        for cost in costs.tolist():
+            if spent and cost and spent + cost > allowance:
+                turn, spent = turn + 1, 0.0
+            spent += cost
+            turns.append(turn)
+        return np.array(turns, np.int64)
+
     def __repr__(self) -> str:
         why = f" ({self._reason})" if self._reason else ""
         why += ", provisional" if self._provisional else ""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from pathplugin.jit import kernel, nan_free_kernel, routine, struct
+from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
     SNUG,
@@ -21,6 +21,7 @@ from pathplugin.topology.lattice import (
     Line,
     clamped_floor,
     from_lines,
+    position_beyond,
     to_lines,
 )
 from pathplugin.topology.sides import BOTH_WAYS, WALL
@@ -229,6 +230,13 @@ class Hexagonal(Lattice):
     def _flipped(self, row: float) -> float:
         extent = self.height + (0.5 if self.by_columns else 2 * _FIRST_LINE - 1)
         return extent - row if self.placement.flip_y else row
+
+
+@variant_of(position_beyond)
+def _hexagon_beyond(world: Hexagonal, node: int, dx: int, dy: int) -> tuple[float, float, float]:
+    x, y = world.cell_of(node)
+    place, line = (y + dy, x + dx) if world.by_columns else (x + dx, y + dy)
+    return place + world._shift(line), line + 0.0, 0.0
 
 
 @functools.cache

@@ -373,6 +373,13 @@ class Lattice(Topology):
 
 
 @kernel
+def position_beyond(world: Topology, node: int, dx: int, dy: int) -> tuple[float, float, float]:
+    """That of a cell so many columns and rows from a node, which may lie outside the grid."""
+    x, y, z = world.position(node)
+    return x + dx, y + dy, z
+
+
+@kernel
 def clipped(low: int, high: int, count: int, wraps: bool) -> tuple[int, int]:
     """A range of columns or rows, cut to the grid. One that crosses a seam takes in them all."""
     if wraps and (low < 0 or high >= count):

@@ -14,13 +14,15 @@ from pathplugin.worlds.views import Views
 class World(Stored, ABC):
     """The base of `Grid`, `HexGrid`, `Graph` and `NavMesh`.
 
-    A mesh's nodes have no numbers, so it names classes of its own as `path_job` and `batch_job`.
+    A mesh's nodes have no numbers, so it names classes of its own as `path_job` and `batch_job`,
+    and its own `line_of_sight` and the like in `questions`.
     """
 
     # Ours are slots, so that `vars(world)` holds only a game's attributes, which are stored too.
     __slots__ = ("__dict__", "__weakref__", "numbering", "views")
 
     is_graph: ClassVar[bool]
+    questions: ClassVar[Any] = None
     numbering: Numbering
     views: Views
 
