@@ -1,8 +1,8 @@
 """A small graph's first-move table: the first step from every node to every other.
 
 `moves[goal * size + node]` is `_NO_WAY`, or else holds the next node in its low bits, and above
-them how many of the node's edges to skip on the way to the one that leads there. (A graph never
-gains or loses an edge, so those of a node lie side by side.) It holds only for the graph as it was.
+them how far the edge that leads there lies from the node's first, or 0 if it has to be looked for.
+It holds only for the graph as it was.
 """
 
 import math
@@ -106,12 +106,13 @@ def _fill_row(world: Network, table: FirstMoveTable, labels: Labels, goal: int) 
         move = _NO_WAY
         if node != goal and has_seen(world, labels, node):
             onward, first = parent_in(label_of(world, labels, node).origin), world.edges.first[node]
-            move = min(_edge_to(world, onward, first) - first, _MOST_SKIPPED) << _NODE_BITS | onward
+            skipped = _edge_to(world, onward, first) - first
+            move = (skipped if 0 <= skipped <= _MOST_SKIPPED else 0) << _NODE_BITS | onward
         table.moves[goal * world.size + node] = move
 
 
 @kernel
 def _edge_to(world: Network, target: int, edge: int) -> int:
     while world.edges.table[edge].target != target:
-        edge += 1
+        edge = world.edges.table[edge].next
     return edge

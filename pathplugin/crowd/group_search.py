@@ -110,6 +110,7 @@ class GroupJob:
         self._roster, self._slots, self._habitat, self._ground = roster, slots, habitat, ground
         self._target, self._options = target, options | {"max_nodes": None, "smooth": False}
         self._task: Task[SharedWay] | None = None
+        self._invalidated_at = 0
         self._space: Workspace | None = None
         self.space: Workspace | None = None
         self.result: SharedWay | None = None
@@ -117,6 +118,8 @@ class GroupJob:
     def advance(self, budget: int) -> int:
         if not self._habitat.view.is_filled:
             return self._habitat.view.fill(budget)
+        if self._invalidated_at != self._habitat.view.invalidated_at:
+            self._task, self._invalidated_at = None, self._habitat.view.invalidated_at
         # These are put back only if nothing interrupts.
         task, self._task, self.space = self._task, None, None
         task = task or Task(self._search)

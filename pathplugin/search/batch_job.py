@@ -96,6 +96,7 @@ class BatchJob:
         self._batches: list[Batch] = []
         self._is_answered = np.zeros(len(self._starts), np.bool_)
         self._touched: NDArray[np.bool_] | None = None
+        self._invalidated_at = 0
 
     @property
     def view(self) -> View:
@@ -109,6 +110,9 @@ class BatchJob:
         view = self.view
         if not view.is_filled:
             return view.fill(budget)
+        if self._invalidated_at != view.invalidated_at:
+            self.release()
+            self._invalidated_at, self._touched = view.invalidated_at, None
         task, space = self._task, self.space or workspace.acquire()
         self._task = self.space = None  # they are put back only if nothing interrupts
         task = task or Task(self._run, space)

@@ -208,7 +208,8 @@ class FieldJob(Generic[F]):
             return view.fill(budget)
         space, self.space = self.space, None  # it is put back only if nothing interrupts
         is_edited = space is not None and self._version != view.version
-        if space is None or self._task is None or (is_edited and not self._is_repairable):
+        can_mend = self._is_repairable and self._version >= view.invalidated_at
+        if space is None or self._task is None or (is_edited and not can_mend):
             self._is_repairable |= is_edited
             space, self._version = space or workspace.acquire(), view.version
             problem = (Flood if self._is_repairable else _shared)(

@@ -175,6 +175,10 @@ class PathJob(Query):
     ) -> Task[PathResult] | None:
         """Returns a task, if one is to take the search over."""
         tables, plan, problem = self.view.tables, self.plan, space.scratch.problem
+        if self.version < self.view.invalidated_at:
+            progress.outlasting = progress.horizon = None
+            self.restart(space, plan.book)
+            return None
         uses_tables = plan.book.rules.uses_tables
         if uses_tables and progress.built < len(tables.built):  # it may be quick now
             progress.built, progress.spent, progress.edits = len(tables.built), 0, 0

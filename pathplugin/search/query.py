@@ -109,10 +109,10 @@ class Asker:
     """Answers the kernel's requests for a user's heuristic."""
 
     def __init__(self, query: Query, heuristic: Heuristic, space: Workspace) -> None:
-        self._describe, self._heuristic = query.world.numbering.describe, heuristic
+        self._numbering, self._heuristic = query.world.numbering, heuristic
         self._problem, self._search = space.problem, space.search
         members = np.concatenate([batch for batch, _ in as_set(query.goal).members(space.world)])
-        self._goals = [*map(self._describe, members.tolist())]
+        self._goals = [*map(self._numbering.describe, members.tolist())]
 
     def __call__(self) -> int:
         search = self._search
@@ -121,8 +121,10 @@ class Asker:
         return _HEURISTIC_CALL_WORK * len(self._goals)
 
     def estimate(self, node: int) -> float:
-        here = self._describe(node)
+        here, shape = self._numbering.describe(node), self._numbering.shape
         values = [self._heuristic(here, goal) for goal in self._goals]
+        if shape != self._numbering.shape:
+            raise RuntimeError("a heuristic must not add nodes to the graph that is being searched")
         for value in values:
             if not (isinstance(value, float | Real) and value >= 0):
                 raise ValueError(f"the heuristic gave {value!r} at {here}: it must be 0 or more")

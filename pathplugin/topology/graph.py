@@ -1,7 +1,7 @@
 """Nodes at any positions, joined by edges. A cursor is the index of the next edge.
 
-Nodes are laid out one page wide, and blocked ones fill up the last row. Every other node costs 1
-to enter, as only edges have costs.
+Nodes are laid out one page wide, and blocked ones fill up the last row, or stand by for a graph
+that grows. Every other node costs 1 to enter, as only edges have costs.
 """
 
 import math
@@ -41,6 +41,20 @@ class Network(Topology):
         self.positions = padded = np.zeros((self.size, 3))
         padded[:count, : self.axes] = positions
         self.costs = np.where(np.arange(self.size) < count, 1.0, math.inf)
+
+    def make_room(self, count: int) -> None:
+        """For at least so many nodes, and for a good many more."""
+        height = count * 5 // 4 // PAGE_SIDE + PAGE_SIDE
+        size = height * PAGE_SIDE
+        for owner, name, blank in (
+            (self, "positions", 0),
+            (self, "costs", math.inf),
+            (self.edges, "first", 0),
+        ):
+            array = owner.array(name)[: self.size]
+            spare = np.full((size - self.size, *array.shape[1:]), blank, array.dtype)
+            setattr(owner, name, np.concatenate([array, spare]))
+        self.height, self.size = height, size
 
     def traits(self) -> Traits:
         return Traits(False, frozenset([ZERO, EUCLIDEAN, MANHATTAN]), frozenset([MANHATTAN]))

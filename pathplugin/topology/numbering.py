@@ -142,7 +142,8 @@ class FloorNumbering(CellNumbering):
 
 
 class GraphNumbering(Numbering):
-    def __init__(self, positions: NDArray[np.float64]) -> None:
+    def count(self, positions: NDArray[np.float64]) -> None:
+        """Take these for the nodes, at first and whenever the graph grows."""
         self._positions, self._count, self.shape = positions, len(positions), (len(positions),)
 
     def is_one(self, nodes: Any) -> bool:

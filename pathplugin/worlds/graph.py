@@ -12,6 +12,7 @@ from pathplugin.runtime.checks import HIGHEST_COST, LOWEST_COST
 from pathplugin.runtime.costs import edge_costs
 from pathplugin.topology.base import typical_cost
 from pathplugin.topology.edges import Edges, Ways
+from pathplugin.topology.edits import Edit
 from pathplugin.topology.graph import Network, find_nearest
 from pathplugin.topology.numbering import GraphNumbering
 from pathplugin.worlds.profile import ProfileKey
@@ -32,6 +33,8 @@ class Graph(World):
     __slots__ = ("_costs_when_open", "_directed", "_edges", "_network", "_positions")
 
     is_graph = True
+    numbering: GraphNumbering
+    _positions: NDArray[np.float64]
 
     def __init__(
         self,
@@ -44,14 +47,11 @@ class Graph(World):
         shape = checks.numbers("positions", positions).shape
         if len(shape) != 2 or shape[0] == 0 or shape[1] not in (2, 3):
             raise ValueError(f"positions must be one or more 2-D or 3-D points, not shape {shape}")
-        points = checks.points("positions", positions, shape[1])
-        if np.abs(points).max() > HIGHEST_COST:
-            raise ValueError(f"positions must lie within ±{HIGHEST_COST:g}")
+        points = _checked_points("positions", positions, shape[1])
         self._directed = checks.flag("directed", directed)
         self._network = network = Network(points)
-        self._positions = network.array("positions")[: shape[0], : shape[1]]
-        self._positions.flags.writeable = False
-        self.numbering = GraphNumbering(self._positions)
+        self.numbering = GraphNumbering()
+        self._number(shape[0])
 
         listed = checks.numbers("edges", edges)
         if listed.size and (listed.ndim != 2 or listed.shape[1] != 2):
@@ -61,7 +61,7 @@ class Graph(World):
         backward = np.full(len(pairs), math.inf) if directed else forward
         network.edges = self._edges = Edges(network.size, pairs, forward, backward)
         network.has_edges, network.min_cost = True, _lowest_ratio(forward, self._lengths(pairs))
-        network.typical_cost = max(typical_cost(self._edges.array("table")["cost"]), LOWEST_COST)
+        self._sample_costs()
         self._costs_when_open: dict[tuple[int, int], float] = {}
         self.views = Views(View(network), _refuse_profile)
 
@@ -117,17 +117,55 @@ class Graph(World):
         """The cost of going from `a` to `b`; `inf` if that way is closed."""
         return self._edges.cost(*self._edge(a, b))
 
+    def add_node(self, position: ArrayLike) -> Any:
+        """Add a node with no edges, and return its index; or those of an array of them."""
+        network, first = self._network, len(self)
+        points = _checked_points("position", position, network.axes)
+        nodes = np.arange(first, first + points.size // network.axes, dtype=np.int32)
+        count = first + len(nodes)
+        try:
+            if count > network.size:
+                network.make_room(count)
+                self.views.invalidate()
+            network.array("positions")[first:count, : network.axes] = points
+            network.array("costs")[first:count] = 1
+            self._number(count)
+            self.views.version += 1
+            self.views.plain.note(Edit(nodes, nodes[:0], nodes, True, True, False, False))
+        except BaseException:
+            network.array("costs")[len(self) :] = math.inf
+            self._number(len(self))
+            self.views.invalidate()
+            raise
+        return first if points.ndim == 1 else nodes
+
+    def add_edge(
+        self, a: int, b: int, cost: float | None = None, *, two_way: bool | None = None
+    ) -> None:
+        """Join two nodes, by default at their distance. Of parallel edges, the cheapest counts."""
+        way, room = (self.numbering.index(a), self.numbering.index(b)), len(self._edges.table)
+        if way[0] == way[1]:
+            raise ValueError(f"an edge joins two nodes, but both of its ends are {a}")
+        price = float(
+            self._lengths(np.array([way]))[0] if cost is None else edge_costs("cost", cost)
+        )
+        ways = self._ways(way, two_way)
+        self._reprice({each: min(price, self._edges.cost(*each)) for each in ways})
+        if len(self._edges.table) > room:
+            self._sample_costs()
+
     def set_edge_cost(self, a: int, b: int, cost: float, *, two_way: bool | None = None) -> None:
         """Reprice an edge: both ways in an undirected graph, unless `two_way` says otherwise."""
         price = float(edge_costs("cost", cost))
-        self._reprice(dict.fromkeys(self._ways(a, b, two_way), price))
+        self._reprice(dict.fromkeys(self._ways(self._edge(a, b), two_way), price))
 
     def close_edge(self, a: int, b: int, *, two_way: bool | None = None) -> None:
         self.set_edge_cost(a, b, math.inf, two_way=two_way)
 
     def open_edge(self, a: int, b: int, *, two_way: bool | None = None) -> None:
         """Give a closed edge its last cost back; its length, if it never had one."""
-        closed = [way for way in self._ways(a, b, two_way) if self._edges.cost(*way) == math.inf]
+        ways = self._ways(self._edge(a, b), two_way)
+        closed = [way for way in ways if self._edges.cost(*way) == math.inf]
         if closed:
             length = float(self._lengths(np.array(closed))[0])
             self._reprice({way: self._costs_when_open.get(way, length) for way in closed})
@@ -155,6 +193,16 @@ class Graph(World):
         self._directed, self._costs_when_open = directed, dict(costs_when_open)
         vars(self).update(attributes)
 
+    def _number(self, count: int) -> None:
+        positions = self._network.array("positions")[:count, : self._network.axes]
+        positions.flags.writeable = False
+        self.numbering.count(positions)
+        self._positions = positions
+
+    def _sample_costs(self) -> None:
+        usual = typical_cost(self._edges.array("table")["cost"])
+        self._network.typical_cost = max(usual, LOWEST_COST)
+
     def _price(self, pairs: NDArray[np.int64], costs: Any) -> NDArray[np.float64]:
         if costs is None:
             return self._lengths(pairs)
@@ -178,8 +226,7 @@ class Graph(World):
             raise ValueError(f"there is no edge between the nodes {a} and {b}")
         return way
 
-    def _ways(self, a: int, b: int, two_way: bool | None) -> list[tuple[int, int]]:
-        way = self._edge(a, b)
+    def _ways(self, way: tuple[int, int], two_way: bool | None) -> list[tuple[int, int]]:
         return [way, way[::-1]] if (not self._directed if two_way is None else two_way) else [way]
 
     def _reprice(self, costs: dict[tuple[int, int], float]) -> None:
@@ -187,7 +234,7 @@ class Graph(World):
         way, network = next(iter(costs)), self._network
         before = {each: self._edges.cost(*each) for each in (way, way[::-1])}
         after = before | costs
-        if after == before:
+        if after == before and self._edges.find(*way):
             return
         ratio = _lowest_ratio(np.array([min(after.values())]), self._lengths(np.array([way])))
         undercuts = ratio < network.min_cost
@@ -202,6 +249,13 @@ class Graph(World):
         except BaseException:
             self.views.invalidate()
             raise
+
+
+def _checked_points(name: str, points: ArrayLike, axes: int) -> NDArray[np.float64]:
+    checked = checks.points(name, points, axes)
+    if np.abs(checked).max(initial=0) > HIGHEST_COST:
+        raise ValueError(f"{name} must lie within ±{HIGHEST_COST:g}")
+    return checked
 
 
 def _refuse_profile(key: ProfileKey) -> NoReturn:

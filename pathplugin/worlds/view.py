@@ -39,6 +39,7 @@ class View:
         self.is_prepared = False
         self.is_lent = False  # to worker threads
         self.version = 0  # counts edits
+        self.invalidated_at = 0  # a search from before this version has to start again
         self._edits: deque[Edit] = deque()
         self._edits_size = 0
 
@@ -89,8 +90,8 @@ class View:
         return list(islice(reversed(self._edits), count)) if count <= len(self._edits) else None
 
     def invalidate(self) -> None:
-        """An edit was interrupted, so trust nothing that follows from the world."""
-        self.version += 1
+        """An edit was interrupted, or the world has grown: trust nothing that follows from it."""
+        self.version = self.invalidated_at = self.version + 1
         self._edits, self._edits_size = deque(), 0
         self.tables.discard()
 

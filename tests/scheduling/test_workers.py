@@ -18,7 +18,7 @@ from pathplugin.worlds.mirror import mirror_of
 from tests.interrupting import interrupt
 from tests.oracle import GridModel
 from tests.scenes import SCENES, drawn, finish, scheduler_on, seeds
-from tests.worlds.shapes import ShapedScene
+from tests.worlds.shapes import GrowingScene, ShapedScene
 
 
 def rocky(side=120):
@@ -58,7 +58,9 @@ def contents(record):
     return found
 
 
-@pytest.mark.parametrize("make_scene", [*SCENES.values(), ShapedScene], ids=[*SCENES, "shaped"])
+@pytest.mark.parametrize(
+    "make_scene", [*SCENES.values(), ShapedScene, GrowingScene], ids=[*SCENES, "shaped", "growing"]
+)
 @settings(max_examples=25)
 @given(seed=seeds)
 def test_a_mirror_follows_every_edit(make_scene, seed):

@@ -7,9 +7,9 @@ from hypothesis import given
 from pathplugin import Grid, PathStatus, Search, Within, distance_field, find_path, reachable
 from tests.oracle import GridModel
 from tests.scenes import SCENES, GridScene, checked_tick, scheduler_on, seeds
-from tests.worlds.shapes import ShapedScene
+from tests.worlds.shapes import GrowingScene, ShapedScene
 
-WORLDS = SCENES | {"walls, seams and floors": ShapedScene}
+WORLDS = SCENES | {"walls, seams and floors": ShapedScene, "growing graph": GrowingScene}
 every_scene = pytest.mark.parametrize("make_scene", WORLDS.values(), ids=WORLDS)
 
 

@@ -1,4 +1,4 @@
-"""Random grids with thin walls, seams and floors, and the oracle's model of them."""
+"""Random grids with thin walls, seams and floors, graphs that grow, and the oracle's models."""
 
 import math
 from itertools import product
@@ -7,7 +7,7 @@ import numpy as np
 
 from pathplugin import Floors, Grid, HexGrid
 from tests.oracle import GridModel
-from tests.scenes import DIAGONALS, LAYOUTS, PALETTES, Scene
+from tests.scenes import DIAGONALS, LAYOUTS, PALETTES, GraphScene, Scene
 
 STOREY = 1000  # any cell of a goal's floor is closer than those of others
 
@@ -165,3 +165,22 @@ class ShapedScene(Scene):
             cost = self.pick([0, 0.5, 3, 40])
             self.world.add_link(a, b, cost, two_way=two_way)
             self.model.links.update({(a, b): cost} | ({(b, a): cost} if two_way else {}))
+
+
+class GrowingScene(GraphScene):
+    def edit(self):
+        model, kind = self.model, self.random.integers(8)
+        if kind < 2 and model.count < 600:
+            points = self.random.uniform(0, 20, (self.pick([1, 1, 70]), model.positions.shape[1]))
+            added = self.world.add_node(points).tolist()
+            assert added == [*range(model.count, model.count + len(points))]
+            model.positions, model.count = np.vstack([model.positions, points]), added[-1] + 1
+        if kind == 2:
+            super().edit()
+        a, b = self.pick([self.node(), model.count - 1]), self.node()
+        if a != b and kind not in (0, 2):
+            cost, two_way = self.pick([None, None, 0.1, 30.0, math.inf]), self.pick([None, True])
+            self.world.add_edge(a, b, cost, two_way=two_way)
+            cost = math.dist(*model.positions[[a, b]]) if cost is None else cost
+            for way in [(a, b), (b, a)][: 1 + (two_way or not self.directed)]:
+                model.edges[way] = min(cost, model.edges.get(way, math.inf))

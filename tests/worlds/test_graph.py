@@ -4,7 +4,8 @@ import pickle
 import numpy as np
 import pytest
 
-from pathplugin import Graph, Search, find_path
+from pathplugin import Graph, Search, distance_field, find_path
+from tests.scenes import finish, scheduler_on
 
 CORNERS = [(0, 0), (3, 0), (3, 4), (0, 4)]
 RING = [(0, 1), (1, 2), (2, 3), (3, 0)]
@@ -108,3 +109,44 @@ def test_a_hub_with_thousands_of_edges_is_searched():
 def test_a_bad_graph_is_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_requests_under_way_follow_a_graph_that_outgrows_their_memory(workers):
+    graph = Graph([(x, 0) for x in range(400)], [(x, x + 1) for x in range(399)])
+    earlier = distance_field(graph, 0)
+    with scheduler_on(graph, node_budget=90, workers=workers) as scheduler:
+        agent = scheduler.register()
+        path = agent.request_path(0, 399, accelerate=False)
+        field, batch = agent.request_field(0), agent.request_paths([0, 1], 399, accelerate=False)
+        for tick in range(6):
+            scheduler.tick()
+            graph.set_edge_cost(397, 398, 2 + tick)
+        assert agent.pending == 3
+        last = graph.add_node(np.zeros((5000, 2)))[-1]
+        for node in range(399):
+            graph.add_edge(node, last, 1000)
+        graph.add_edge(0, last)
+        graph.add_edge(last, 399, 5)
+        finish(scheduler, path, field, batch)
+    assert path.result().nodes.tolist() == [0, last, 399]
+    assert batch.result().costs.tolist() == [5, 6]
+    assert field.result().cost_at([last, 399]).tolist() == [0, 5]
+    assert (earlier.outdated, earlier.cost_at(last)) == (True, math.inf)
+    assert find_path(pickle.loads(pickle.dumps(graph)), 1, 399).cost == 6
+
+
+def test_a_graph_refuses_bad_nodes_and_edges_and_stays_as_it_was():
+    graph = Graph(CORNERS, RING)
+    for grow, arguments, message in [
+        (graph.add_node, [(1, 2, 3)], "must have 2 coordinates"),
+        (graph.add_node, [(1, math.nan)], "must be finite"),
+        (graph.add_edge, [0, 4], "there is no node 4"),
+        (graph.add_edge, [1, 1], "both of its ends"),
+        (graph.add_edge, [0, 2, -1], "cost"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            grow(*arguments)
+    assert (len(graph), find_path(graph, 0, 2).cost, graph.add_node((9, 9))) == (4, 7, 4)
+    with pytest.raises(RuntimeError, match="must not add nodes"):
+        find_path(graph, 0, 2, heuristic=lambda a, b: graph.add_node(a))
