@@ -31,18 +31,21 @@ from pathplugin.scheduling.scheduler import PathScheduler
 
 _OUTCOMES = {ARRIVED: Outcome.ARRIVED, CLOSEST: Outcome.CLOSEST, BLOCKED: Outcome.BLOCKED}
 _REQUEST_WORK = 150  # in nodes: an update asks for no more new paths than a tick could deliver
+_ASKS_AT_ONCE = 8  # by an order. Updates ask for the rest
 
 Places = Callable[[], NDArray[np.float64]]
 
 
 class OrderBook:
-    def __init__(self, crowd: Any, scheduler: PathScheduler, roster: Roster) -> None:
+    def __init__(
+        self, crowd: Any, scheduler: PathScheduler, roster: Roster, planner: type[Planner]
+    ) -> None:
         self._crowd, self._scheduler, self._roster = crowd, scheduler, roster
         self.current: dict[int, Errand] = {}
         self.queues: dict[int, deque[Errand]] = {}
         self.open: dict[int, Errand] = {}  # by number: all whose order has not been settled
         self.given = 0
-        self.planner = Planner(scheduler, roster, self.current, self._abandon)
+        self.planner = planner(scheduler, roster, self.current, self._abandon)
         self._latest: dict[int, Errand] = {}  # that each unit was given, even if it has ended
         self._closing: dict[Errand, None] = {}
 
@@ -78,7 +81,7 @@ class OrderBook:
         replaced = self._release(slots, Outcome.REPLACED)
         if slots and self.begin(errand, slots):
             with contextlib.suppress(QueueFullError):  # an update asks once there is room
-                self.planner.ask(errand, slots, STALE)
+                self.planner.ask(errand, slots, STALE, _ASKS_AT_ONCE)
         self._settle(replaced)
         return errand.order
 
@@ -199,9 +202,7 @@ class OrderBook:
             groups.setdefault((self.current.get(slot, HOMING), need), []).append(slot)
         allowed = self._scheduler.config.node_budget // _REQUEST_WORK + 1
         for (errand, need), members in groups.items():
-            members = members[:allowed] if need == LOST else members
-            self.planner.ask(errand, members, need)
-            allowed -= len(members) if need == LOST else 1
+            allowed -= self.planner.ask(errand, members, need, allowed)
             if allowed <= 0:
                 return
 

@@ -12,6 +12,7 @@ from pathplugin.crowd import commands, readings, saving
 from pathplugin.crowd.book import OrderBook
 from pathplugin.crowd.formations import check_formation, find_places
 from pathplugin.crowd.orders import Order
+from pathplugin.crowd.planning import Planner
 from pathplugin.crowd.records import NO_QUARRY, STALE
 from pathplugin.crowd.roster import Roster, Slots
 from pathplugin.crowd.settings import Label, Settings, check_settings
@@ -25,6 +26,15 @@ from pathplugin.scheduling.scheduler import PathScheduler
 from pathplugin.search.options import SearchOptions
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored
+from pathplugin.worlds.world import World
+
+
+def _equip(world: World) -> tuple[Roster, type[Planner]]:
+    if world.is_graph or world.views.plain.topology.HAS_CELLS:
+        return Roster(world), Planner
+    from pathplugin.crowd.meshes.planning import MeshPlanner, MeshRoster
+
+    return MeshRoster(world), MeshPlanner  # type: ignore[arg-type]
 
 
 class Crowd(Stored):
@@ -39,14 +49,15 @@ class Crowd(Stored):
         self.scheduler, world = scheduler, scheduler.world
         self.before_callbacks: Callable[[Unit], object] | None = None
         """For an engine: it is told of each unit that the game's callbacks are about to hear of."""
-        self._roster = Roster(world)
+        self._roster, planner = _equip(world)
         check_options(self._roster, options)
-        self._book, self._watcher = OrderBook(self, scheduler, self._roster), Watcher(self._roster)
+        self._book = OrderBook(self, scheduler, self._roster, planner)
+        self._watcher = Watcher(self._roster)
         is_any_angle = not world.is_graph and getattr(world, "diagonal", None) != "never"
         self.options = {"smooth": is_any_angle} | options
         self._news: deque[tuple[Unit, Any]] = deque()  # with the ends of a link, or None
         self._is_updating = False
-        load_entries(type(self._roster.topology), "crowd")
+        load_entries(type(self._roster.topology), "crowd", without=planner.UNUSED)
 
     @property
     def options(self) -> Any:
@@ -275,7 +286,7 @@ class Crowd(Stored):
 
     def _hear(self, eventful: Slots) -> None:
         roster, links = self._roster, self._roster.links
-        cell, handles = roster.world.numbering.describe, roster.handles
+        cell, handles = roster.describe, roster.handles
         taken = links.array("taken")[: links.count].tolist()
         self._news += [
             (handles[slot], (cell(a), cell(b))) for slot, a, b in taken if slot in handles

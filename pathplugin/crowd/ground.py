@@ -1,9 +1,9 @@
 """The world as one kind of body meets it: walls, ways and lines, in the game's coordinates.
 
-This is the only kernel file of the crowd that reads a world. A *cell* belongs to the world itself:
+The crowd's kernels read a world only through this file. A *cell* belongs to the world itself:
 it is a wall if the body's terrain costs block it, or if it lies outside. A *node* belongs to the
-body's *ways*, the view that its searches use, where only places with room for it are open. A world
-without cells has no walls, and no lines but its edges.
+body's *ways*, the view that its searches use, where only places with room for it are open. A graph
+has no walls, and no lines but its edges. A mesh's answers are in `meshes/ground.py`.
 """
 
 import math
@@ -208,16 +208,17 @@ def _first_from(ground: Ground, x: float) -> int:
 @routine
 def is_barred(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether a line enters a barrier."""
-    dx, dy = to_x - x, to_y - y
-    scale = 1 / max(dx * dx + dy * dy, 1e-300)
     first, last = barriers_between(ground, min(x, to_x), max(x, to_x))
-    for index in range(first, last):
-        barrier = ground.barriers[index]
-        out_x, out_y = barrier.x - x, barrier.y - y
-        part = max(min((out_x * dx + out_y * dy) * scale, 1.0), 0.0)
-        if (out_x - part * dx) ** 2 + (out_y - part * dy) ** 2 < barrier.reach**2:
-            return True
-    return False
+    while first < last and not enters(ground.barriers[first], x, y, to_x - x, to_y - y):
+        first += 1
+    return first < last
+
+
+@kernel
+def enters(barrier: Barrier, x: float, y: float, dx: float, dy: float) -> bool:
+    out_x, out_y, scale = barrier.x - x, barrier.y - y, 1 / max(dx * dx + dy * dy, 1e-300)
+    part = max(min((out_x * dx + out_y * dy) * scale, 1.0), 0.0)
+    return (out_x - part * dx) ** 2 + (out_y - part * dy) ** 2 < barrier.reach**2
 
 
 @routine

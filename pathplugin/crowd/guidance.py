@@ -207,7 +207,8 @@ def _finish(world: Topology, units: Units, slot: int) -> None:
 @kernel
 def _cross_link(world: Topology, units: Units, slot: int) -> None:
     course = units.courses[slot]
-    if step_cost(world, course.ground, course.node, course.other_node) == math.inf:
+    is_shut = course.guide == ROUTE and course.route[course.leg + 1].cost == math.inf
+    if is_shut or step_cost(world, course.ground, course.node, course.other_node) == math.inf:
         _lose_way(units, slot)
     elif take_link(world, units, slot, course.node, course.other_node):
         if course.guide == ROUTE:

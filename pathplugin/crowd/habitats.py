@@ -20,6 +20,7 @@ class Habitat:
 
     def __init__(self, view: View, profile: Profile, side: float) -> None:
         self.view, self.profile = view, profile
+        self.clearance: float | None = None  # if the view says what its units keep
         self.version = view.version  # when its edits were last looked at
         self.ground = ground = Ground(ways=ctypes.addressof(view.topology), side=side)
         ground.terrain, ground.terrain_costs = view.terrain()
@@ -44,8 +45,14 @@ class Habitats:
         view = self._world.views.kept(profile)
         habitat = self.in_use.get(key := (view, profile.size > 1))
         if habitat is None:
-            habitat = self.in_use[key] = Habitat(view, profile, self.side)
+            habitat = self.in_use[key] = self.make(view, profile)
         return habitat
+
+    def make(self, view: View, profile: Profile) -> Habitat:
+        return Habitat(view, profile, self.side)
+
+    def mend(self) -> None:
+        """After an edit, see that kernels can read the views."""
 
 
 def _with_clearance(profile: Profile, clearance: float) -> Profile:

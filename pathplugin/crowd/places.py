@@ -41,7 +41,7 @@ def open_place(world: Topology, units: Units, slot: int) -> float:
     if x == math.inf:
         x, y = body.x, body.y
     clear_x, clear_y, fits = push_out(world, ground, x, y, units.traits[slot].clearance)
-    x, y = (clear_x, clear_y) if fits else _nearest_room(world, ground, x, y)
+    x, y = (clear_x, clear_y) if fits else nearest_room(world, ground, x, y)
     moved = length(x - task.goal_x, y - task.goal_y) / ground.side
     task.goal_x, task.goal_y, task.best = x, y, math.inf
     # Two that have been moved to the same point must share it.
@@ -52,7 +52,7 @@ def open_place(world: Topology, units: Units, slot: int) -> float:
 
 
 @kernel
-def _nearest_room(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
+def nearest_room(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
     best_x, best_y, nearest = x, y, math.inf
     left, right, top, bottom = nodes_round(world, ground, x, y, 4 * (ground.fringe + ground.side))
     for row in range(top, bottom + 1):

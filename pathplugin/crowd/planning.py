@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pathplugin.crowd import commands, detours, flows, readings, routes, watching
+from pathplugin.crowd.ground import Ground
 from pathplugin.crowd.group_search import GroupJob, SharedWay, Target
 from pathplugin.crowd.habitats import Habitat
 from pathplugin.crowd.orders import HOMING, Errand
@@ -46,7 +47,7 @@ _FINAL = {
 }
 
 
-class _Request:
+class Request:
     __slots__ = (
         "errand",
         "future",
@@ -65,11 +66,13 @@ class _Request:
         self.errand, self.habitat, self.point, self.made_at = errand, habitat, point, made_at
         self.slots: set[int] = set()  # that still wait for it
         self.key: Hashable = None  # under which others can share it
-        self.start = -1
+        self.start: Any = None
         self.version = 0  # of the view, when it was answered
 
 
 class Planner:
+    UNUSED: tuple[str, ...] = ()  # the modules whose entries it never calls
+
     def __init__(
         self, scheduler: PathScheduler, roster: Roster, errands: dict[int, Errand],
         abandon: Callable[[list[int], BaseException | None], None],
@@ -80,40 +83,46 @@ class Planner:
         self.paths: dict[int, PathResult] = {}
         self.updates = 0
         self._agents: dict[int, Agent] = {}
-        self._requests: dict[int, _Request] = {}
-        self._shared: dict[Hashable, _Request] = {}
-        self._alone: OrderedDict[_Request, int] = OrderedDict()  # unanswered, with its slot
-        self._inbox: deque[_Request] = deque()
-        self._unwanted: list[_Request] = []
+        self._requests: dict[int, Request] = {}
+        self._shared: dict[Hashable, Request] = {}
+        self._alone: OrderedDict[Request, int] = OrderedDict()  # unanswered, with its slot
+        self._inbox: deque[Request] = deque()
+        self._unwanted: list[Request] = []
         self._ways: dict[int, object] = {}  # kernels hold only their addresses
 
     def options_of(self, errand: Errand) -> dict[str, Any]:
         limit = {"max_nodes": errand.max_nodes} if errand.max_nodes else {}
         return self.options | (errand.goal.options or {}) | limit
 
-    def ask(self, errand: Errand, slots: list[int], event: int) -> None:
-        """Request ways for some of an errand's units, unless they wait for one already."""
-        roster, goal, requests = self._roster, errand.goal, self._requests
+    def ask(self, errand: Errand, slots: list[int], event: int, most: int) -> int:
+        """Request ways for some of an errand's units, unless they wait for one already.
+
+        Returns how many requests that took. Units that would take it past `most` keep their events.
+        """
+        roster, requests, made = self._roster, self._requests, 0
         groups, kind_of = defaultdict[Hashable, list[int]](list), roster.habitat_of
         for slot in [slot for slot in slots if slot not in requests]:
             groups[self._fellows(errand, slot) if event == BARRED else kind_of[slot]].append(slot)
-        can_share = not roster.world.is_graph or (goal.quarry == NO_QUARRY and not goal.formation)
         for kind, members in groups.items():
             key = kind if event == BARRED else (errand, kind)
-            is_group = can_share and (len(members) > 1 or key in self._shared)
+            is_group = (len(members) > 1 or key in self._shared) and self._can_share(errand)
             if event == BARRED or (event == STALE and is_group):
                 self._share(key, errand, members, event == BARRED)
+                made += 1
             else:
-                for slot in members:
+                for slot in members[: max(most - made, 0)]:
                     self._ask_alone(errand, slot)
-        commands.note_asking(roster.units, as_slots(slots), True, ASKS)
+                    made += 1
+        asked = slots if made < most else [slot for slot in slots if slot in requests]
+        commands.note_asking(roster.units, as_slots(asked), True, ASKS)
+        return made
 
     def redirect(self, slots: list[int], point: Point) -> None:
         """Drop the requests that will not do for a new goal.
 
         To drop all of them would starve a unit that is sent after something in every frame.
         """
-        will_do, requests, leavers = dict[_Request, bool](), self._requests, []
+        will_do, requests, leavers = dict[Request, bool](), self._requests, []
         for slot in [slot for slot in slots if slot in requests]:
             request = requests[slot]
             if len(slots) == 1 or len(request.errand.slots) > 1:  # a group would rather share one
@@ -152,7 +161,7 @@ class Planner:
         if self._alone:
             self._start_some_early()
 
-    def _will_do(self, request: _Request, slot: int, point: Point) -> bool:
+    def _will_do(self, request: Request, slot: int, point: Point) -> bool:
         if request.made_at == self.updates or request.errand is HOMING:
             return False
         away = math.dist(point, readings.position_of(self._roster.units, slot))
@@ -183,6 +192,10 @@ class Planner:
             )
         return self._agents[slot]
 
+    def _can_share(self, errand: Errand) -> bool:
+        goal = errand.goal
+        return not self._roster.world.is_graph or (goal.quarry == NO_QUARRY and not goal.formation)
+
     def _fellows(self, errand: Errand, slot: int) -> Hashable:
         """Equal for the units that one detour will do for."""
         settings, party = self._roster.settings[slot], self._roster.column("bodies", "party")[slot]
@@ -208,18 +221,23 @@ class Planner:
     def _ask_alone(self, errand: Errand, slot: int) -> None:
         roster, habitat = self._roster, self._roster.habitat_of[slot]
         start, beyond, x, y, z = commands.find_ends(roster.topology, roster.units, slot)
-        request = _Request(errand, habitat, (x, y, z), self.updates)
-        goal = beyond if beyond >= 0 else self._target(errand, habitat, request.point).goal
+        request = Request(errand, habitat, (x, y, z), self.updates)
         request.start = start
         request.future = self._agent(slot).request_path(
-            start if roster.world.is_graph else roster.world.numbering.describe(start),
-            goal,
-            **self.options_of(errand),
-            profile=habitat.profile,
+            *self._ends(request, slot, beyond), **self.options_of(errand), profile=habitat.profile
         )
         request.future.call_when_done(functools.partial(self._hear, request))
         request.slots.add(slot)
         self._requests[slot], self._alone[request] = request, slot
+
+    def _ends(self, request: Request, slot: int, beyond: int) -> tuple[Any, Any]:
+        """A unit's start and goal, as a search takes them."""
+        start = (
+            request.start if self._roster.world.is_graph else self._roster.describe(request.start)
+        )
+        if beyond >= 0:
+            return start, beyond
+        return start, self._target(request.errand, request.habitat, request.point).goal
 
     def _share(self, key: Hashable, errand: Errand, slots: list[int], is_detour: bool) -> None:
         request = self._shared.get(key) or self._ask_together(errand, slots, is_detour)
@@ -227,7 +245,7 @@ class Planner:
         request.slots.update(slots)
         self._requests.update(dict.fromkeys(slots, request))
 
-    def _ask_together(self, errand: Errand, slots: list[int], is_detour: bool) -> _Request:
+    def _ask_together(self, errand: Errand, slots: list[int], is_detour: bool) -> Request:
         roster, first = self._roster, slots[0]
         habitat, point = (
             roster.habitat_of[first],
@@ -240,12 +258,12 @@ class Planner:
             point = errand.goal.point
         target, options = self._target(errand, habitat, point), self.options_of(errand)
         job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
-        request = _Request(errand, habitat, point, self.updates)
+        request = Request(errand, habitat, point, self.updates)
         request.future = self._agent(first).submit(job)
         request.future.call_when_done(functools.partial(self._hear, request))
         return request
 
-    def _hear(self, request: _Request, future: PathFuture[Any]) -> None:
+    def _hear(self, request: Request, future: PathFuture[Any]) -> None:
         if self._shared.get(request.key) is request:
             del self._shared[request.key]
         self._alone.pop(request, None)
@@ -255,7 +273,7 @@ class Planner:
         elif request.slots:  # by whoever closed the scheduler
             self._abandon(sorted(request.slots), None)
 
-    def _take(self, request: _Request) -> None:
+    def _take(self, request: Request) -> None:
         slots = sorted(request.slots)
         if slots and (error := request.future.exception()):
             self._abandon(slots, error)
@@ -267,13 +285,13 @@ class Planner:
                 del self._requests[slot]
             request.slots = set()
 
-    def _take_way_back(self, request: _Request, slots: list[int]) -> None:
+    def _take_way_back(self, request: Request, slots: list[int]) -> None:
         (slot,), path = slots, request.future.result()
         if self._roster.column("bodies", "state")[slot] == RETURNING and path.reason is None:
             self._follow(slot, path, ARRIVED)
             self.paths.pop(slot)
 
-    def _take_path(self, request: _Request, slots: list[int]) -> None:
+    def _take_path(self, request: Request, slots: list[int]) -> None:
         roster, (slot,), errand = self._roster, slots, request.errand
         path: PathResult = request.future.result()
         is_current = self._errands[slot] is errand and not path.provisional and path.is_valid()
@@ -293,17 +311,24 @@ class Planner:
         elif path.reason and watching.has_opened(request.habitat.view, request.version):
             commands.doubt_shortfalls(roster.units, members)
 
-    def _follow(self, slot: int, path: PathResult, ending: int) -> bool:
+    def _follow(
+        self, slot: int, path: PathResult, ending: int, ground: Ground | None = None
+    ) -> bool:
+        ground = self._roster.habitat_of[slot].ground if ground is None else ground
+        self._ways[slot], is_on_it = self._put_on(slot, path, ending, ground)
+        self.paths[slot] = path
+        return is_on_it
+
+    def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
+        """Returns what the unit now holds the address of, and whether it could get on the path."""
         kept, roster = path.waypoint_indices, self._roster
         route = Waypoint.zeros(len(kept) + 1)
         self._ways[slot] = self._ways.get(slot), route
-        is_on_it: bool = routes.follow_route(
-            roster.topology, roster.units, slot, path.nodes, kept, route, ending
+        return route, routes.follow_route(
+            roster.topology, roster.units, slot, ground, path.nodes, kept, route, ending
         )
-        self._ways[slot], self.paths[slot] = route, path
-        return is_on_it
 
-    def _take_flow(self, request: _Request, slots: list[int]) -> None:
+    def _take_flow(self, request: Request, slots: list[int]) -> None:
         way: SharedWay = request.future.result()
         world, units = self._roster.topology, self._roster.units
         members, is_taken = as_slots(slots), np.empty(len(slots), np.bool_)
@@ -322,7 +347,7 @@ class Planner:
             commands.ask_again(units, members[~is_taken], STALE if is_taken.any() else LOST)
         commands.ask_again(units, as_slots(self._redirected(request, slots)), STALE)
 
-    def _redirected(self, request: _Request, slots: Iterable[int]) -> list[int]:
+    def _redirected(self, request: Request, slots: Iterable[int]) -> list[int]:
         goal = request.errand.goal
         return [slot for slot in slots if self._errands[slot].goal[:4] != goal[:4]]
 

@@ -17,6 +17,7 @@ from pathplugin.crowd.habitats import Habitat, Habitats
 from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot
 from pathplugin.crowd.settings import Label, Settings
 from pathplugin.runtime import checks
+from pathplugin.search.options import make_plan
 from pathplugin.topology.numbering import is_plain_pair
 from pathplugin.worlds import cells
 from pathplugin.worlds.world import World
@@ -45,9 +46,9 @@ def as_slots(slots: Sequence[int]) -> Slots:
 class Roster:
     """A removed unit's slot is used again, so the order of slots is not that of the units."""
 
-    def __init__(self, world: World) -> None:
-        self.world = cast("Any", world)  # a grid or a graph
-        self.topology, self.habitats = world.views.plain.topology, Habitats(world)
+    def __init__(self, world: World, habitats: Habitats | None = None) -> None:
+        self.world = cast("Any", world)
+        self.topology, self.habitats = world.views.plain.topology, habitats or Habitats(world)
         self.axes: int = self.world.positions.shape[1] if self.world.is_graph else 2
         self.handles: dict[int, Any] = {}  # each slot's `Unit`, oldest first
         self.settings: dict[int, Settings] = {}
@@ -100,6 +101,13 @@ class Roster:
         """On a graph. On a grid, kernels find nodes for themselves."""
         return self.world.nearest(point[: self.axes]) if self.world.is_graph else 0
 
+    def describe(self, node: int) -> Any:
+        """The end of a link, as the game gave it."""
+        return self.world.numbering.describe(node)
+
+    def check_plan(self, options: dict[str, Any]) -> None:
+        make_plan(self.habitats.plain.view.traits, options)
+
     def habitat_for(self, settings: Settings) -> Habitat:
         return self.habitats.find(settings.profile, settings.kept_clearance())
 
@@ -119,7 +127,7 @@ class Roster:
             settings.speed,
             settings.acceleration or math.inf,
             settings.turn_rate or math.inf,
-            settings.kept_clearance(),
+            settings.kept_clearance() if habitat.clearance is None else habitat.clearance,
             settings.kept_mass(self.habitats.side),
             settings.priority,
             settings.radius,

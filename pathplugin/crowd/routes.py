@@ -45,7 +45,7 @@ _SURVEYED = 16.0  # of the line to a new aim, that must be clear
 _SAME_PLACE = 1e-5
 _NO_DEARER = 1 + 1e-6
 _MOST_DETOURS = 6
-_LEGS_BACK = 3
+_LEGS_BACK = 8  # a mesh's way round one corner may take five
 
 
 @kernel
@@ -89,21 +89,27 @@ def last_stretch(
     return end_x, end_y, ARRIVED if is_there else CLOSEST
 
 
-@routine
-def _plot(
+@kernel
+def read_path(
     world: Topology, units: Units, slot: int, ground: Ground, nodes: Span[Int32], kept: Span[Int32],
-    route: Span[Waypoint], ending: int,
-) -> tuple[int, int]:  # fmt: skip
-    """Returns the number of waypoints, and the verdict at the last."""
-    count = len(kept)
-    for index in range(count):
+    route: Span[Waypoint],
+) -> None:  # fmt: skip
+    for index in range(len(kept)):
         waypoint, node = route[index], world.read_node(nodes, kept[index])
         waypoint.x, waypoint.y, waypoint.z = place_of(world, ground, node)
         follows = index > 0 and kept[index] == kept[index - 1] + 1
         waypoint.node = node
         waypoint.by_link = follows and is_link(world, ground, route[index - 1].node, node)
-    if count == 1 and not is_open(world, ground, route[0].node):  # it is where it does not fit
+    if len(kept) == 1 and not is_open(world, ground, route[0].node):  # it is where it does not fit
         route[0].x, route[0].y = standpoint(units, slot)
+
+
+@routine
+def _plot(
+    world: Topology, units: Units, slot: int, ground: Ground, route: Span[Waypoint], ending: int
+) -> tuple[int, int]:
+    """Returns the number of waypoints, and the verdict at the last."""
+    count = len(route) - 1
     if ending != UNDECIDED and world.HAS_CELLS:
         x, y, verdict = last_stretch(world, units, slot, route[count - 1].x, route[count - 1].y)
         count = _end_at(world, ground, route, count, x, y, units.courses[slot].smooth)
@@ -154,7 +160,7 @@ def _end_at(
 
 @entry
 def follow_route(
-    world: Topology, units: Units, slot: int, nodes: Span[Int32], kept: Span[Int32],
+    world: Topology, units: Units, slot: int, ground: Ground, nodes: Span[Int32], kept: Span[Int32],
     route: Span[Waypoint], ending: int,
 ) -> bool:  # fmt: skip
     """Put a unit on a path. Returns False if it has gone too far to get on, and now waits.
@@ -162,8 +168,9 @@ def follow_route(
     `kept` are the indices of the path's waypoints, and `route` has room for one more. `ending` is
     the search's own verdict.
     """
-    course, ground = units.courses[slot], units.traits[slot].ground
-    legs, ending = _plot(world, units, slot, ground, nodes, kept, route, ending)
+    course = units.courses[slot]
+    read_path(world, units, slot, ground, nodes, kept, route)
+    legs, ending = _plot(world, units, slot, ground, route, ending)
     take_way(units, slot, ground, ending, route[0].left)
     course.guide, course.ground, course.route, course.legs = ROUTE, ground, route, legs
     course.ending, course.end_x, course.end_y = ending, route[legs - 1].x, route[legs - 1].y

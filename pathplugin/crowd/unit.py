@@ -15,7 +15,7 @@ from pathplugin.crowd.records import HOLDING, NO_QUARRY
 from pathplugin.crowd.roster import Roster, as_slots
 from pathplugin.crowd.settings import Label, Settings, check_setting
 from pathplugin.runtime import checks
-from pathplugin.search.options import SearchOptions, make_plan
+from pathplugin.search.options import SearchOptions
 from pathplugin.search.results import PathResult
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class Link(NamedTuple):
-    """A link that a unit is crossing."""
+    """A link that a unit is crossing. On a mesh, its ends are points."""
 
     kind: Any
     from_cell: tuple[int, int]
@@ -236,7 +236,7 @@ class Unit(Stored):
         if self._remains or not self._read("bodies", "aloft"):
             return None
         roster = self._crowd._roster
-        crossing, cell = roster.units.crossings[self._slot], roster.world.numbering.describe
+        crossing, cell = roster.units.crossings[self._slot], roster.describe
         if crossing.from_node == NO_NODE:
             return None
         details = roster.habitats.plain.view.link_details()[0].get(
@@ -301,7 +301,7 @@ def slot_of(crowd: _Owner, unit: Unit) -> int:
 def check_options(roster: Roster, options: Any) -> None:
     if "profile" in options:
         raise TypeError("a profile belongs to a unit: give it to add()")
-    make_plan(roster.habitats.plain.view.traits, {**options})
+    roster.check_plan({**options})
 
 
 def read_goal(

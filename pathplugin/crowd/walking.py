@@ -106,7 +106,9 @@ def _gate(units: Units, slot: int) -> float:
     if course.then == FINISH:
         return 0.0
     # Walls may keep a body a hair off a waypoint, and other bodies much further.
-    return body.radius if units.gaits[slot].jostled else 1e-9 * course.ground.side
+    footing = units.footings[slot]
+    hair = 1e-4 * footing.room if footing.leeway < 1e-4 * footing.room else 0.0
+    return body.radius if units.gaits[slot].jostled else 1e-9 * course.ground.side + hair
 
 
 @routine

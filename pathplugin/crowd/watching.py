@@ -20,6 +20,7 @@ class Watcher:
         if self._version == self._views.version:
             return
         roster = self._roster
+        roster.habitats.mend()
         for habitat in list(roster.habitats.in_use.values()):
             if habitat.version != habitat.view.version:
                 _check_walls(roster, habitat)
@@ -61,5 +62,11 @@ def _check_walls(roster: Roster, habitat: Habitat) -> None:
 
 
 def _area(roster: Roster, habitat: Habitat, changes: list[Edit]) -> edits.Area:
+    if boxes := [edit.bounds for edit in changes if edit.bounds]:  # on a mesh
+        left, low, right, high = zip(*boxes, strict=True)
+        is_link = any(edit.undercuts for edit in changes)
+        return (
+            edits.EVERYWHERE if is_link else edits.Area(min(left), max(right), min(low), max(high))
+        )
     nodes = np.concatenate([edit.around for edit in changes])
     return edits.Area(*edits.area_of(roster.topology, habitat.ground, nodes))

@@ -3,7 +3,7 @@
 import functools
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar, get_args
 
 import numba
@@ -39,14 +39,16 @@ def entry(function: Callable[..., R]) -> Callable[..., R]:
     return call
 
 
-def load_entries(kind: type, *packages: str) -> None:
+def load_entries(kind: type, *packages: str, without: Collection[str] = ()) -> None:
     """Compile or load now, so that no frame has to, these packages' entries for a kind of world.
 
-    That leaves out the entries whose first argument is another kind, with a base in common.
+    That leaves out the entries whose first argument is another kind, with a base in common, and
+    those of the modules that it is to do `without`.
     """
     bases = tuple(base for base in kind.__mro__ if is_struct(base) and base is not Struct)
     for each in _entries:
-        if each.function.__module__.split(".")[1] in packages:
+        _, package, *_, module = each.function.__module__.split(".")
+        if package in packages and module not in without:
             if not (is_struct(each.first) and issubclass(each.first, bases)):
                 each[each.first]
             elif each.first in bases:

@@ -19,6 +19,7 @@ from pathplugin.topology.base import (
     Traits,
 )
 
+BARE = 5e-324  # as a clearance: none at all, not even the mesh's radius
 TRAITS = Traits(False, frozenset([ZERO, EUCLIDEAN]), floods_go_straight=False)
 
 
@@ -51,7 +52,7 @@ class Surface(Topology):
         return self.mesh.buckets.side
 
     def round_up(self, size: int, clearance: float) -> tuple[int, float]:
-        return size, clearance if clearance > self._radius else 0.0
+        return size, clearance if clearance > self._radius or clearance == BARE else 0.0
 
     @kernel
     def page_of(self, node: int) -> tuple[int, int]:

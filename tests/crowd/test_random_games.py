@@ -26,22 +26,21 @@ SETTINGS = {
 class Game(Scene):
     def __init__(self, kind, seed):
         super().__init__(seed)
+        world, self.orders, self.follows = self.make_world(kind, seed), [], []
+        self.crowd = crowd_on(world, node_budget=self.pick([300, 20_000]))
+        for _ in range(12):
+            self.add()
+
+    def make_world(self, kind, seed):
         random = self.random
         if kind is Graph:
             self.edges = [(node, (node + step) % 30) for node in range(30) for step in (1, 7)]
-            world = Graph(random.uniform(2, 16, (30, 2)), self.edges, directed=seed % 3 == 0)
-        else:
-            costs = random.choice(self.pick([[1], [1, 1, 1, 2]]), (22, 22))
-            shape = (
-                {"diagonal": self.pick(DIAGONALS)}
-                if kind is Grid
-                else {"layout": self.pick(LAYOUTS)}
-            )
-            world = kind(costs * (random.random((22, 22)) > 0.1), flip_y=seed % 2 == 0, **shape)
-        self.crowd, self.orders = crowd_on(world, node_budget=self.pick([300, 20_000])), []
-        self.follows = []
-        for _ in range(12):
-            self.add()
+            return Graph(random.uniform(2, 16, (30, 2)), self.edges, directed=seed % 3 == 0)
+        costs = random.choice(self.pick([[1], [1, 1, 1, 2]]), (22, 22))
+        shape = (
+            {"diagonal": self.pick(DIAGONALS)} if kind is Grid else {"layout": self.pick(LAYOUTS)}
+        )
+        return kind(costs * (random.random((22, 22)) > 0.1), flip_y=seed % 2 == 0, **shape)
 
     def point(self):
         return self.random.uniform(1, 18, 2)
@@ -123,6 +122,16 @@ class Game(Scene):
             )
             assert np.isfinite(self.crowd.routes()).all()
 
+    def play_out(self):
+        """Returns the last positions of the units that do not hold."""
+        self.run(60)
+        for order in self.follows:
+            order.cancel()
+        play(self.crowd, *self.orders, dt=0.25, seconds=200)
+        tracks = play(self.crowd, frames=120, dt=0.25)[-8:]
+        assert strides(tracks).max() < 0.02
+        return tracks[:, [not unit.holding for unit in self.crowd.units]]
+
 
 @pytest.mark.parametrize("kind", [Grid, HexGrid, Graph])
 @settings(max_examples=settings().max_examples // 8)
@@ -130,14 +139,8 @@ class Game(Scene):
 @example(seed=191)
 def test_every_order_ends_and_all_come_to_rest(kind, seed):
     game = Game(kind, seed)
-    game.run(60)
-    for order in game.follows:
-        order.cancel()
-    play(game.crowd, *game.orders, dt=0.25, seconds=200)
-    tracks = play(game.crowd, frames=120, dt=0.25)[-8:]
-    assert strides(tracks).max() < 0.02
-    free = [not unit.holding for unit in game.crowd.units]
-    assert kind is Graph or stays_afloat(game.crowd.scheduler.world, tracks[:, free])
+    tracks = game.play_out()
+    assert kind is Graph or stays_afloat(game.crowd.scheduler.world, tracks)
 
 
 @pytest.mark.parametrize("kind", [Grid, HexGrid])

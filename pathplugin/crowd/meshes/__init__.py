@@ -1,0 +1,1 @@
+"""Crowds on a `NavMesh`. Only a game that has one imports this."""

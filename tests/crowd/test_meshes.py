@@ -1,0 +1,169 @@
+"""Crowds among polygons. Shapely measures how near to them a unit comes."""
+
+import copy
+
+import numpy as np
+import pytest
+import shapely
+
+from pathplugin import NavMesh, Profile, find_path
+from tests.crowd.playing import block, crowd_on, outcomes, play, strides, wall_with_gap
+from tests.crowd.test_random_games import Game
+
+ROOM = shapely.box(0, 0, 30, 20)
+
+
+def two_doors(narrow=1.0, wide=3.0, **options):
+    """In a wall at x = 15: round y = 10, and at the top."""
+    walls = shapely.box(14, 0, 16, 10 - narrow / 2), shapely.box(14, 10 + narrow / 2, 16, 20 - wide)
+    return NavMesh(ROOM, walls, **options)
+
+
+def crates(random, count, scale=1.0):
+    boxes = (
+        shapely.box(*low, *low + random.uniform(0.1, 4, 2))
+        for low in random.uniform(0, 20, (count, 2))
+    )
+    return [
+        shapely.transform(shapely.affinity.rotate(box, random.uniform(0, 90)), lambda p: p * scale)
+        for box in boxes
+    ]
+
+
+def gaps(mesh, tracks):
+    walls = shapely.union_all([mesh.outline.boundary, *mesh.obstacles.values()])
+    return shapely.distance(walls, shapely.points(tracks))
+
+
+@pytest.mark.parametrize(("radius", "scale"), [(0, 1), (0.5, 1), (0, 1e4), (0.3, 1e-3)])
+def test_a_unit_alone_walks_the_shortest_path_at_its_speed(radius, scale):
+    random = np.random.default_rng(1)
+    mesh = NavMesh(shapely.box(0, 0, 22 * scale, 22 * scale), crates(random, 25, scale))
+    profile, crowd = Profile(clearance=radius * scale), crowd_on(mesh)
+    for start, goal in random.uniform(0, 22 * scale, (8, 2, 2)):
+        start = find_path(mesh, goal, start, profile=profile).waypoints[-1]
+        path = find_path(mesh, start, goal, profile=profile)
+        unit = crowd.add(start, speed=5 * scale, radius=radius * scale)
+        tracks = play(crowd, order := unit.go_to(goal))
+        assert gaps(mesh, tracks).min() >= 0.999 * radius * scale
+        if path.status == "complete":
+            assert (order.result(), unit.position) == ("arrived", pytest.approx(goal))
+            assert len(tracks) / 60 == pytest.approx(path.cost / unit.speed, abs=0.05)
+        else:
+            assert order.result() == "closest"
+        unit.remove()
+
+
+@pytest.mark.parametrize(("least", "through"), [(0, [True, False]), (0.6, [False, False])])
+def test_each_unit_uses_the_gaps_that_it_fits(least, through):
+    crowd = crowd_on(mesh := two_doors(radius=least))
+    units = crowd.add_many([(5, 9), (5, 12)], speed=5, radius=[0.5, 0.9])
+    tracks = play(crowd, order := crowd.move(units, (25, 10), formation="keep"))
+    assert order.result() == "arrived"
+    assert (tracks[..., 1].max(axis=0) < 15).tolist() == through
+    assert (gaps(mesh, tracks) >= 0.999 * np.maximum([0.5, 0.9], least)).all()
+
+
+def test_an_army_files_through_a_gap_and_keeps_off_the_walls():
+    crowd = crowd_on(mesh := NavMesh.from_grid(wall_with_gap(3)))
+    order = crowd.move(crowd.add_many(block(12, 10, 7, 7), speed=3, radius=0.4), (40, 15))
+    assert gaps(mesh, play(crowd, order, dt=0.1, seconds=22)).min() > 0.39
+    assert order.result() == "arrived"
+    assert np.linalg.norm(crowd.positions - (40, 15), axis=1).max() < 6
+
+
+def test_obstacles_come_and_go_while_a_unit_walks():
+    crowd = crowd_on(mesh := two_doors())
+    unit = crowd.add((2, 10), speed=4, radius=0.4)
+    order = unit.go_to((28, 10))
+    play(crowd, frames=30)
+    door = mesh.add_obstacle(shapely.box(14, 9, 16, 11))
+    assert play(crowd, frames=90)[-1, 0, 1] > 12
+    mesh.remove_obstacle(door)
+    assert play(crowd, order)[:, 0, 1].max() < 15
+    mesh.add_obstacle(shapely.box(26.5, 8, 29, 12))
+    assert gaps(mesh, play(crowd, frames=60)[-1]) == pytest.approx(0.4)
+
+
+def test_a_unit_that_is_wedged_behind_a_crate_does_not_leave_through_the_wall():
+    crowd = crowd_on(mesh := NavMesh(ROOM, [[(15, 0), (15, 17)]]))
+    unit = crowd.add((14.9, 10), speed=4, radius=0.5)
+    mesh.add_obstacle(shapely.box(11, 8, 14.7, 12))
+    tracks = play(crowd, order := unit.go_to((20, 10)))
+    assert (order.result(), tracks[:, 0, 1].max() > 17) == ("arrived", True)
+
+
+@pytest.mark.parametrize(("wide", "outcome"), [(3, "arrived"), (0, "blocked")])
+def test_units_go_round_guards_if_there_is_a_way(wide, outcome):
+    crowd = crowd_on(two_doors(2.4, wide))
+    crowd.add_many([(15, 9.4), (15, 10.6)], speed=1, radius=0.5, team=1)
+    squad = crowd.add_many(block(4, 9, 3, 3), speed=4, radius=0.4)
+    tracks = play(crowd, order := crowd.move(squad, (25, 10)), dt=0.1, seconds=20)
+    assert order.result() == outcome
+    assert strides(tracks[:, :2]).max() == 0
+
+
+def test_a_unit_finds_the_way_out_of_a_horseshoe_of_guards():
+    crowd, turns = crowd_on(NavMesh(ROOM)), np.linspace(-2.2, 2.2, 20)
+    for guard in crowd.add_many(4 * np.c_[np.cos(turns), np.sin(turns)] + 10, speed=1, radius=0.45):
+        guard.hold()
+    play(crowd, order := crowd.add((9, 10), speed=4, radius=0.4).go_to((25, 10)), seconds=15)
+    assert order.result() == "arrived"
+
+
+def test_a_range_can_ask_for_sight():
+    crowd = crowd_on(mesh := NavMesh(ROOM, [shapely.box(14, 4, 15, 16)], radius=0.5))
+    blind, keen = crowd.add_many([(3, 10), (3, 12)], speed=6, radius=0.3)
+    orders = blind.go_to((16, 10), within=6), keen.go_to((16, 12), within=6, in_sight=True)
+    play(crowd, *orders)
+    assert outcomes(*orders) == {"arrived"}
+    assert blind.position == pytest.approx((10, 10), abs=1e-3)
+    assert not shapely.LineString([keen.position, (16, 12)]).crosses(mesh.obstacles[0])
+
+
+def test_a_link_takes_its_time_in_a_saved_game_too():
+    mesh, taken = two_doors(0, 0), []
+    mesh.add_link((13.9, 5), (17, 6), 1, duration=1, kind="hatch")
+    unit = (crowd := crowd_on(mesh)).add((10, 5), speed=6, radius=0.4)
+    unit.on_link = lambda _, *ends: taken.append(ends)
+    order = unit.go_to((20, 6))
+    play(crowd, frames=60)
+    crowd, unit, order = copy.deepcopy((crowd, unit, order))
+    assert (unit.link.kind, [unit.link.ends]) == ("hatch", taken)
+    assert taken == [((13.9, 5), (17, 6))]
+    play(crowd, order)
+    assert (order.result(), unit.position) == ("arrived", (20, 6))
+
+
+def test_what_a_mesh_cannot_mean_is_refused():
+    crowd = crowd_on(two_doors())
+    with pytest.raises(ValueError, match="outside the mesh"):
+        crowd.add((40, 5), speed=1)
+    with pytest.raises(ValueError, match="needs a grid"):
+        crowd.add((4, 5), speed=1, profile=Profile(size=2))
+    with pytest.raises(ValueError, match="no meaning on a mesh"):
+        crowd.add((4, 5), speed=1).go_to((6, 6), algorithm="bfs")
+
+
+class MeshGame(Game):
+    def make_world(self, kind, seed):
+        return NavMesh(shapely.box(0, 0, 22, 22), crates(self.random, 10), radius=seed % 3 / 10)
+
+    def edit(self):
+        mesh, chance = self.crowd.scheduler.world, self.random.random()
+        if chance < 0.15:
+            mesh.add_link(self.point(), self.point(), 1, duration=self.pick([0, 0.5]))
+        elif chance < 0.2 and mesh.links:
+            mesh.remove_link(*mesh.links[0][:2])
+        elif chance < 0.6 and mesh.obstacles:
+            mesh.remove_obstacle(self.pick([*mesh.obstacles]))
+        else:
+            mesh.add_obstacle(*crates(self.random, 1))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_in_a_random_game_every_order_ends_and_all_come_to_rest(seed):
+    game = MeshGame(NavMesh, seed)
+    ends = game.play_out()
+    solid = shapely.union_all([*game.crowd.scheduler.world.obstacles.values()]).buffer(-1e-9)
+    assert not shapely.contains_xy(solid, ends).any()
