@@ -22,6 +22,7 @@ from pathplugin.search.questions.places import nearest_open, neighbors, random_n
 from pathplugin.search.questions.reach import connected
 from pathplugin.search.results import PartialReason, PathResult, PathStatus
 from pathplugin.search.search import NodeSet, Search, Snapshot, find_path
+from pathplugin.traffic.traffic import Traffic
 from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.grid import Grid
@@ -76,6 +77,7 @@ __all__ = [
     "Snapshot",
     "Statistics",
     "TickReport",
+    "Traffic",
     "Unit",
     "Within",
     "World",
@@ -94,5 +96,5 @@ __all__ = [
 
 # Pickles name these classes by this package, so that their files are free to move.
 _STORED = AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within
-for _stored in (*_STORED, Crowd, Floors, Order, Unit):
+for _stored in (*_STORED, Crowd, Floors, Order, Traffic, Unit):
     _stored.__module__ = __name__

@@ -12,7 +12,7 @@ from pathplugin.jit import Struct
 ROOT = Path(pathplugin.__file__).parent
 ORDER = [
     "jit", "runtime", "topology", "engine", "accelerators", "worlds", "search", "mesh",
-    "scheduling", "crowd", "maps", "arcade", "cli", "pyinstaller",
+    "traffic", "scheduling", "crowd", "maps", "arcade", "cli", "pyinstaller",
 ]  # fmt: skip
 TREES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts): ast.parse(file.read_text("utf-8"))

@@ -14,7 +14,8 @@ from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.results import PathResult
-from pathplugin.topology.numbering import Node
+from pathplugin.topology.numbering import Node, Nodes
+from pathplugin.traffic.traffic import Traffic
 from pathplugin.worlds.profile import Profile
 
 _PRIORITY_RANGE = 1e-6, 1e6  # beyond it, sums of priorities would lose the smaller ones
@@ -94,6 +95,19 @@ class Agent:
     ) -> PathFuture[Reachable]:
         """Queue a `reachable`."""
         return self._request_flood(Reachable, start, max_cost, profile)
+
+    def request_step(
+        self, traffic: Traffic, positions: ArrayLike, goals: ArrayLike, *, fixed: ArrayLike = ()
+    ) -> PathFuture[Nodes]:
+        """Queue a `traffic.step`. The traffic takes no other step until this has settled."""
+        dispatcher = self._open_dispatcher()
+        if not isinstance(traffic, Traffic):
+            raise TypeError(f"traffic must be a Traffic, not {type(traffic).__name__}")
+        if traffic.world is not dispatcher.world:
+            raise ValueError("this traffic is on another world than the scheduler's")
+        future = dispatcher.submit(self._account, traffic.begin_turn(positions, goals, fixed))
+        traffic.wait_for(future)
+        return future
 
     def submit(self, job: Job) -> PathFuture[Any]:
         """For the library's own use: queue a search of another kind."""

@@ -1,0 +1,123 @@
+"""New targets for agents that are lost: the closest nodes to their goals that they can reach.
+
+A survey searches forwards from one of them. If it has to cover all that the agent can reach, it
+serves every other lost agent that it meets. Where steps lead one way, such an agent may be unable
+to reach what it is given; it is then lost again, and in the end has a survey of its own.
+"""
+
+import math
+
+from pathplugin.engine.best_first import Search, best_first, fits
+from pathplugin.engine.labels import has_seen, label_of
+from pathplugin.jit import entry, kernel, struct
+from pathplugin.topology.base import EUCLIDEAN, Box, Topology, distance_to
+from pathplugin.traffic.records import NOBODY, NOWHERE, Board
+from pathplugin.traffic.routing import MANY, Heading
+
+_SAME = 1 + 1e-9
+_CELLS_PER_WORK = 6
+
+
+@struct
+class Survey(Heading):
+    board: Board
+    root: int  # the agent from which it starts
+    is_shared: bool
+    near_enough: float  # no node can be closer to the root's goal
+    waiting: int  # the first of the agents that it serves, who are chained by `sibling`
+    goal: int  # round which it is scanning, in a window that doubles until it is wide enough
+    box: Box
+    margin: int
+    row: int
+    closest: int
+    distance: float
+    tie: float
+
+    @kernel
+    def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
+        index = self.board.occupant(node)
+        if index == self.root or (self.is_shared and index != NOBODY):
+            mover = self.board.movers[index]
+            if mover.is_lost and self.board.spots[node].mark != self.board.mark:
+                self.board.spots[node].mark = self.board.mark
+                mover.sibling, self.waiting = self.waiting, index
+        return distance_to(world, EUCLIDEAN, node, self.x, self.y, self.z) < self.near_enough
+
+
+@entry
+def begin(
+    world: Topology, survey: Survey, board: Board, search: Search, index: int, is_shared: bool
+) -> bool:
+    """Returns False if the search needs fitting first."""
+    if not fits(world, search):
+        return False
+    mover = board.movers[index]
+    is_next_door = world.HAS_CELLS and world.costs[mover.goal] == math.inf
+    is_aimed = is_next_door and board.guides[mover.guide].members <= MANY
+    survey.aim(world, search, mover.node, mover.goal, board.scale if is_aimed else 0.0)
+    survey.near_enough = _SAME if is_aimed and mover.node != mover.goal else 0.0
+    survey.board, survey.root, survey.is_shared = board, index, is_shared
+    survey.waiting, survey.goal = NOBODY, NOWHERE
+    board.mark += 1
+    return True
+
+
+@entry
+def advance(world: Topology, survey: Survey, search: Search, budget: int) -> int:
+    search.work = 0
+    return best_first(world, survey, search, budget)
+
+
+@entry
+def assign(
+    world: Topology, survey: Survey, search: Search, is_found: bool, budget: int
+) -> tuple[bool, int]:
+    """Give the waiting agents their targets. Returns whether that is done, and the work."""
+    board, work = survey.board, 0
+    if is_found:
+        board.movers[survey.root].target, board.movers[survey.root].is_lost = search.node, False
+        return True, 1
+    while survey.waiting != NOBODY and work < budget:
+        mover, work = board.movers[survey.waiting], work + 1
+        if mover.goal != survey.goal:
+            _start_scan(world, survey, mover.goal)
+        if survey.margin:
+            work += _scan_row(world, survey, search, survey.waiting)
+        else:
+            mover.target, mover.is_lost, survey.waiting = survey.closest, False, mover.sibling
+    return survey.waiting == NOBODY, work
+
+
+@kernel
+def _start_scan(world: Topology, survey: Survey, goal: int) -> None:
+    box = survey.box
+    box.left, box.top = box.right, box.bottom = world.cell_of(goal)
+    survey.goal, survey.row, survey.distance = goal, 0, math.inf
+    survey.margin = 1 if world.HAS_CELLS else world.size
+
+
+@kernel
+def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> int:
+    """Of nodes that are as close, the root takes the cheapest, and others the nearest to them."""
+    left, top, right, bottom = world.window(survey.box, survey.margin)
+    x, y, z = world.position(survey.goal)
+    from_x, from_y, from_z = world.position(survey.board.movers[index].node)
+    first = (top + survey.row) * world.width
+    for node in range(first + left, first + right + 1):
+        if has_seen(world, search.labels, node):
+            distance = distance_to(world, EUCLIDEAN, node, x, y, z)
+            if distance <= survey.distance * _SAME:
+                tie = label_of(world, search.labels, node).cost
+                if node == survey.goal:  # a graph may have others at the same place
+                    tie = -1.0
+                elif index != survey.root:
+                    tie = distance_to(world, EUCLIDEAN, node, from_x, from_y, from_z)
+                if distance * _SAME < survey.distance or tie * _SAME < survey.tie:
+                    survey.closest, survey.distance, survey.tie = node, distance, tie
+    survey.row += 1
+    if top + survey.row > bottom:
+        needed = world.cells_within(min(survey.distance * _SAME, 1e9))
+        is_whole = (right - left + 1) * (bottom - top + 1) == world.size
+        survey.row = 0
+        survey.margin = 0 if needed <= survey.margin or is_whole else min(2 * survey.margin, needed)
+    return (right - left) // _CELLS_PER_WORK

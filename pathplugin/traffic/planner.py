@@ -1,0 +1,152 @@
+"""A turn from the agents' nodes to their next ones, as a task that can pause.
+
+The board is sound between any two calls of a kernel, and each sweep starts afresh. So a turn that
+is interrupted or cancelled leaves nothing to mend.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.engine import workspace
+from pathplugin.engine.best_first import FOUND, PAUSED
+from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.memory import zeros
+from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
+from pathplugin.topology.base import PAGE_SIZE, Box, Topology
+from pathplugin.topology.numbering import Nodes
+from pathplugin.traffic import closest, moves, routing, sweeps
+from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, Board, Guide, Mover, Spot
+
+_ROUNDS = 4  # in the last, each lost agent has a survey of its own
+# How many nodes a turn may spend on guides that are only doubted: at least, and for each agent.
+_ALLOWANCE, _ALLOWANCE_EACH = 8192, 24
+_ITEMS_PER_WORK = 16
+
+Arrays = tuple[NDArray[np.int64], NDArray[np.float64], Nodes]
+
+
+class Planner:
+    def __init__(self, world: Topology, seed: int) -> None:
+        self.board = board = Board(turn=1, seed=seed, unit=world.typical_cost, scale=world.min_cost)
+        board.movers, board.guides, board.spots = Mover.zeros(0), Guide.zeros(1), Spot.zeros(0)
+        board.fixed, board.flows = NO_NODES, np.empty(0, np.int16)
+        self.arrays: dict[int, Arrays] = {}  # kernels hold only the addresses of these
+        self._routing, self._survey = routing.Routing(), closest.Survey()
+        self._survey.box = Box()
+        self.fit(world, 0)
+
+    def fit(self, world: Topology, count: int) -> None:
+        """Make room for a world, which may have grown, and for a guide for each agent."""
+        board, self.world = self.board, world
+        board.scale = min(board.scale, world.min_cost)
+        if world.size > len(board.array("spots")):
+            self._routing.fit(world)
+            board.grow("flows", world.size * LANES, zeros)
+            board.grow("spots", world.size, zeros)
+        if count >= len(board.array("guides")):
+            board.grow("guides", count + count // 4 + 1, np.zeros)
+
+    def hear(self, meter: Meter, edited: list[Nodes]) -> Steps[None]:
+        """Take in the nodes whose steps have changed, and the board's flags."""
+        board = self.board
+        board.mark += 1
+        for nodes in edited:
+            yield from meter.sweep(len(nodes), 8, partial(sweeps.mark_edited, board, nodes))
+        yield from self._sweep(meter, sweeps.HEAR)
+        if board.has_opened:
+            movers = board.array("movers")
+            movers["is_lost"] |= movers["target"] != movers["goal"]
+            board.lost += 1
+        board.has_eased = board.has_opened = False
+
+    def take_turn(self, meter: Meter, result: Nodes) -> Steps[None]:
+        board, space = self.board, workspace.acquire()
+        space.world = self.world
+        for number in range(_ROUNDS):
+            if board.lost:
+                yield from self._find_targets(meter, space, number < _ROUNDS - 1)
+            board.round, board.lost = board.round + 1, 0
+            for stage in (sweeps.JOIN, sweeps.RELEASE, sweeps.FOUND_GUIDE, sweeps.APPRAISE):
+                yield from self._sweep(meter, stage)
+            if (yield from self._search_guides(meter, space, number == 0)):
+                yield from self._sweep(meter, sweeps.REAPPRAISE)
+            if not board.lost:
+                break
+        space.release()
+        board.cursor, board.pushed = 0, NOBODY
+        yield from _finish(meter, partial(moves.decide, self.world, board))
+        yield from self._sweep(meter, sweeps.CONCLUDE, result)
+
+    def _sweep(self, meter: Meter, stage: int, result: Nodes = NO_NODES) -> Steps[None]:
+        self.board.cursor = 0
+        return _finish(meter, partial(sweeps.sweep, self.world, self.board, stage, result))
+
+    def _search_guides(self, meter: Meter, space: Workspace, with_doubted: bool) -> Steps[bool]:
+        """Every stale guide, and then doubted ones in turn. Returns whether there were any."""
+        board, count, index, has_searched = self.board, len(self.board.array("guides")), 0, False
+        while (index := sweeps.find(board, sweeps.NEW_STALE, index, count)) < count:
+            yield from self._search(meter, space, index)
+            has_searched = True
+        left = (_ALLOWANCE + _ALLOWANCE_EACH * len(board.array("movers"))) * with_doubted
+        for first, last in ((board.next_doubt, count), (0, board.next_doubt)):
+            while (
+                left > 0 and (first := sweeps.find(board, sweeps.NEW_DOUBTED, first, last)) < last
+            ):
+                yield from self._search(meter, space, first)
+                left -= space.search.expanded + 8 * CALL_WORK
+                board.next_doubt, has_searched = first + 1, True
+        meter.left -= count // _ITEMS_PER_WORK
+        return has_searched
+
+    def _search(self, meter: Meter, space: Workspace, index: int) -> Steps[None]:
+        world, problem, search = self.world, self._routing, space.search
+        while (work := routing.begin(world, problem, self.board, search, index)) < 0:
+            space.fit()
+        meter.left -= work + 6 * CALL_WORK
+        yield from meter.sweep(
+            problem.guide.members, 1, partial(routing.want_agents, world, problem)
+        )
+        yield from self._run(meter, space, problem, routing.advance)
+        yield from _finish(meter, partial(routing.trace, world, problem, search))
+        tiles, route = problem.page_count, problem.array("route")[: problem.legs].copy()
+        directory = np.zeros(2 << tiles.bit_length(), np.int64)
+        self.arrays[index] = arrays = directory, zeros(tiles * PAGE_SIZE, np.float64), route
+        routing.attach(self.board, index, *arrays)
+        yield from meter.sweep(tiles, 1 / 6, partial(routing.copy_tiles, problem, search))
+        routing.finish(problem)
+
+    def _find_targets(self, meter: Meter, space: Workspace, is_shared: bool) -> Steps[None]:
+        world, board, survey, search = self.world, self.board, self._survey, space.search
+        count, index = len(board.array("movers")), 0
+        while (index := sweeps.find(board, sweeps.NEW_LOST, index, count)) < count:
+            while not closest.begin(world, survey, board, search, index, is_shared):
+                space.fit()
+            meter.left -= 4 * CALL_WORK
+            is_found = (yield from self._run(meter, space, survey, closest.advance)) == FOUND
+            yield from _finish(meter, partial(closest.assign, world, survey, search, is_found))
+
+    def _run(
+        self, meter: Meter, space: Workspace, problem: routing.Heading, advance: Any
+    ) -> Steps[int]:
+        world = self.world
+        if problem.scale and world.HAS_CELLS and world.has_edges:
+            links = len(world.edges.table)
+            yield from meter.sweep(links, 4, partial(routing.price_links, world, problem))
+        space.problem, space.advance = problem, advance.by_class[type(world)]
+        while True:
+            outcome = space.run(max(meter.left, 1))
+            yield from meter.spend(space.search.work)
+            if outcome != PAUSED:
+                return outcome
+
+
+def _finish(meter: Meter, run: Callable[[int], tuple[bool, int]]) -> Steps[None]:
+    """Call a kernel with what is left of the budget, until it says that it is done."""
+    is_done = False
+    while not is_done:
+        is_done, work = run(max(meter.left, 1))
+        yield from meter.spend(work + CALL_WORK)

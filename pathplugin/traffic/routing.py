@@ -1,0 +1,254 @@
+"""The search that makes a guide: A* backwards from its target, to all of its agents.
+
+It runs a step beyond them, so that an agent that is pushed aside still knows its way. Only the
+pages along the agents' ways are kept, so a guide's memory follows their length.
+"""
+
+import math
+
+import numpy as np
+
+from pathplugin.engine.best_first import (
+    NO_LIMIT,
+    Problem,
+    Search,
+    best_first,
+    fits,
+    offer,
+    restart,
+    usual_buckets,
+)
+from pathplugin.engine.labels import (
+    AS_ROOT,
+    Label,
+    arrival_in,
+    has_seen,
+    label_in,
+    label_of,
+    parent_in,
+)
+from pathplugin.jit import Int32, Span, entry, kernel, struct
+from pathplugin.runtime.memory import zeros
+from pathplugin.topology.base import BY_EDGE, PAGE_SIZE, WALKING, Topology, distance_to
+from pathplugin.traffic.records import NOWHERE, SOUND, STALE, Board, Guide
+from pathplugin.traffic.tolls import (
+    LEAST_STEP,
+    fixed_toll,
+    lane_of,
+    lane_toll,
+    lay_route,
+    lift_route,
+    node_toll,
+    reverse,
+)
+
+MANY = 8  # agents, beyond which no heuristic pays
+_PAGES_AN_AGENT = 8  # keeping this many costs less than finding out which it needs
+
+
+@struct
+class Heading(Problem):
+    """A search towards a disc, with a heuristic that needs no tables."""
+
+    x: float
+    y: float
+    z: float
+    radius: float
+    scale: float
+    via_links: float  # no way through a link that is a short cut costs less
+
+    @kernel
+    def aim(self, world: Topology, search: Search, root: int, node: int, scale: float) -> None:
+        self.x, self.y, self.z = world.position(node)
+        self.radius, self.scale, self.via_links, self.cost_limit = 0.0, scale, math.inf, math.inf
+        loose = scale == 0 and world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
+        restart(search, 1 / world.min_cost if loose else usual_buckets(world), loose)
+        search.expanded, search.node_limit = 0, NO_LIMIT
+        offer(world, search, root, 0.0, root, AS_ROOT)
+
+    @kernel
+    def estimate(self, world: Topology, node: int) -> float:
+        distance = distance_to(world, WALKING, node, self.x, self.y, self.z)
+        return self.scale * max(distance - self.radius, 0.0)
+
+    @kernel
+    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
+        return cost + min(self.estimate(world, node), self.via_links) if self.scale else cost
+
+
+@struct
+class Routing(Heading):
+    board: Board
+    guide: Guide
+    is_tolled: bool
+    cursor: int
+    wanted: Span[Int32]  # the nodes that it must reach
+    wanted_count: int
+    missing: int
+    last_key: float
+    walker: int  # the node that tracing has reached
+    route: Span[Int32]
+    legs: int
+    pages: Span[Int32]  # that are to be kept
+    page_count: int
+    page_marks: Span[int]
+
+    def fit(self, world: Topology) -> None:
+        self.wanted, self.route = zeros(world.size, np.int32), zeros(world.size, np.int32)
+        self.pages = zeros(world.page_count, np.int32)
+        self.page_marks = zeros(world.page_count, np.int64)
+
+    @kernel
+    def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
+        board, guide, arrival = self.board, self.guide, arrival_in(label.origin)
+        ways = world.ways_from(node) if arrival != AS_ROOT or world.costs[node] < math.inf else 0
+        cost, toll = label.cost + fixed_toll(board, guide, node), 1.0
+        least = LEAST_STEP * (cost + board.unit)
+        if self.is_tolled:
+            toll += node_toll(board, guide, node)
+        elif arrival < BY_EDGE:
+            ways = world.prune(node, ways, arrival, True, False)
+        edges = 0
+        while ways:
+            step, ways = world.next_step(node, ways)
+            price = step.cost_back * toll
+            if self.is_tolled:
+                price += step.cost_back * lane_toll(board, lane_of(node, step.direction, step.node))
+            price = max(price, least)
+            if step.direction == BY_EDGE:  # no ties, which the order of the edges would break
+                price, edges = price + least * board.chance(node, step.node), edges + 1
+            if step.cost_back < math.inf:
+                offer(world, search, step.node, cost + price, node, step.direction)
+        search.work += edges // 4
+
+    @kernel
+    def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
+        spot = self.board.spots[node]
+        if spot.mark == self.board.mark:
+            spot.mark, self.missing = 0, self.missing - 1
+            if self.missing == 0:
+                self.last_key = search.key + self.board.unit
+        return search.key > self.last_key
+
+    @kernel
+    def want(self, world: Topology, node: int) -> None:
+        spot = self.board.spots[node]
+        if spot.mark != self.board.mark:
+            spot.mark, self.wanted[self.wanted_count] = self.board.mark, node
+            self.missing = self.wanted_count = self.wanted_count + 1
+            self.radius = max(
+                self.radius, distance_to(world, WALKING, node, self.x, self.y, self.z)
+            )
+
+    @kernel
+    def keep_page(self, world: Topology, search: Search, node: int) -> None:
+        page = world.page_of(node)[0]
+        if self.page_marks[page] != self.board.mark and search.labels.pages[page] != 0:
+            self.page_marks[page], self.pages[self.page_count] = self.board.mark, page
+            self.page_count += 1
+
+
+@entry
+def begin(world: Topology, routing: Routing, board: Board, search: Search, index: int) -> int:
+    """Returns the work, or -1 if the search needs fitting first."""
+    if not fits(world, search):
+        return -1
+    guide = routing.guide = board.guides[index]
+    guide.state, routing.board, routing.is_tolled = STALE, board, guide.members == 1
+    scale = board.scale if guide.members <= MANY else 0.0
+    routing.aim(world, search, guide.target, board.movers[guide.first].node, scale)
+    routing.cursor, routing.last_key, routing.walker = guide.first, math.inf, NOWHERE
+    routing.wanted_count = routing.missing = routing.legs = routing.page_count = 0
+    board.mark += 1
+    return lift_route(board, guide)
+
+
+@entry
+def want_agents(world: Topology, routing: Routing, first: int, last: int) -> None:
+    """An agent needs to know, too, whether it could come back from a step that leads one way."""
+    for _ in range(first, last):
+        mover = routing.board.movers[routing.cursor]
+        routing.cursor, is_open = mover.sibling, world.costs[mover.node] < math.inf
+        if is_open or mover.node == mover.target:
+            routing.want(world, mover.node)
+        ways = world.ways_from(mover.node)
+        while ways:
+            step, ways = world.next_step(mover.node, ways)
+            if step.cost < math.inf and (step.cost_back == math.inf or not is_open):
+                routing.want(world, step.node)
+
+
+@entry
+def price_links(world: Topology, heading: Heading, first: int, last: int) -> None:
+    for index in range(first, last):
+        link = world.edges.table[index]
+        if min(link.cost, link.cost_back) < math.inf:
+            trip = heading.estimate(world, link.target) + min(link.cost, link.cost_back)
+            heading.via_links = min(heading.via_links, trip)
+
+
+@entry
+def advance(world: Topology, routing: Routing, search: Search, budget: int) -> int:
+    search.work = 0
+    return best_first(world, routing, search, budget)
+
+
+@entry
+def trace(world: Topology, routing: Routing, search: Search, budget: int) -> tuple[bool, int]:
+    """List the pages along the way from each wanted node. Returns whether done, and the work."""
+    board, labels, work = routing.board, search.labels, 0
+    if labels.touched_count <= _PAGES_AN_AGENT * routing.guide.members and not routing.is_tolled:
+        for index in range(labels.touched_count):
+            routing.pages[index] = labels.touched[index]
+        routing.page_count = labels.touched_count
+        return True, labels.touched_count // 16
+    while work < budget:
+        node, work = routing.walker, work + 1
+        if (
+            node == NOWHERE
+            or not has_seen(world, labels, node)
+            or board.spots[node].mark == -board.mark
+        ):
+            routing.cursor += 1  # it was `NOBODY` after the last agent
+            if routing.cursor == routing.wanted_count:
+                return True, work
+            routing.walker = routing.wanted[routing.cursor]
+            continue
+        board.spots[node].mark, ways = -board.mark, world.ways_from(node)
+        routing.keep_page(world, search, node)
+        while ways:
+            step, ways = world.next_step(node, ways)
+            if step.cost < math.inf:
+                routing.keep_page(world, search, step.node)
+        origin = label_of(world, labels, node).origin
+        routing.walker, arrival = parent_in(origin), arrival_in(origin)
+        if routing.is_tolled and routing.cursor == 0 and arrival != AS_ROOT:
+            routing.route[routing.legs] = lane_of(node, reverse(world, arrival), routing.walker)
+            routing.legs += 1
+    return False, work
+
+
+@entry
+def attach(
+    board: Board, index: int, directory: Span[int], values: Span[float], route: Span[Int32]
+) -> None:
+    guide = board.guides[index]
+    guide.directory, guide.values, guide.route = directory, values, route
+
+
+@entry
+def copy_tiles(routing: Routing, search: Search, first: int, last: int) -> None:
+    guide, labels = routing.guide, search.labels
+    for tile in range(first, last):
+        page = routing.pages[tile]
+        guide.directory[guide.slot_of(page)] = (page + 1) << 32 | tile
+        for place in range(PAGE_SIZE):
+            label = label_in(labels, page, place)
+            is_seen = label.stamp >= labels.stamp
+            guide.values[tile * PAGE_SIZE + place] = label.cost if is_seen else math.inf
+
+
+@entry
+def finish(routing: Routing) -> None:
+    lay_route(routing.board, routing.guide)
+    routing.guide.state, routing.guide.searched = SOUND, routing.board.round
