@@ -42,7 +42,7 @@ class Route:
     """
 
     def __init__(self, lane: Lane, budget: int) -> None:
-        self.load, self._lane, self._left = 0, lane, budget
+        self.load, self._lane, self.left = 0, lane, budget
         self._first: list[tuple[Errand, int]] = []
         self._later: list[tuple[Errand, int]] = []
 
@@ -76,24 +76,24 @@ class Route:
 
     def _relay(self, slices: list[tuple[Errand, int]]) -> None:
         try:
-            rows = self._lane.run([(errand.space, most) for errand, most in slices], self._left)
+            rows = self._lane.run([(errand.space, most) for errand, most in slices], self.left)
         except Exception as error:
-            self._left, self._lane.host = 0, Workspace()
+            self.left, self._lane.host = 0, Workspace()
             for errand, _ in slices:
                 errand.failure = error
             return
         for (errand, _), (work, outcome) in zip(slices, rows, strict=True):
             if outcome != NOT_BEGUN:
                 errand.outcome, errand.work = outcome, errand.work + work
-                self._left -= work
+                self.left -= work
 
     def _advance(self, errand: Errand, budget: int) -> None:
         """Python drives this one, and its long kernels drop the GIL."""
         try:
-            while min(budget, self._left) > 0 and not (errand.wants_tick or errand.failure):
-                given = min(budget, self._left, LONGEST_SLICE)
+            while min(budget, self.left) > 0 and not (errand.wants_tick or errand.failure):
+                given = min(budget, self.left, LONGEST_SLICE)
                 work = errand.job.advance(given)
                 errand.work, errand.wants_tick = errand.work + work, work < given
-                budget, self._left = budget - work, self._left - work
+                budget, self.left = budget - work, self.left - work
         except (Exception, CancelledError) as error:
             errand.failure = error

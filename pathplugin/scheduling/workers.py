@@ -30,9 +30,9 @@ from pathplugin.worlds.views import Views
 
 _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
 _SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
-_OVERBOOKING = 1.5  # as guesses are rough, and what is not begun is simply handed back
+_OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
 _ERRAND_WORK = SLICE_WORK + DELIVERY_WORK
-_TURNS = 16  # a search that needs less than one part in so many is finished in one turn
+_AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
 _NAP = 0.0002  # seconds
 
 
@@ -51,6 +51,7 @@ class Workers:
         self._returned: deque[Errand] = deque()
         self._searched = self._estimated = 1.0  # recently: their ratio turns one into the other
         self._share = self._own_left = self._overhead_left = 0
+        self._upkeep_wanted = 0
         self._most_errands = self._booked = self._booked_upkeep = self._upkeep = 0
         # The work and the upkeep that follow from the last tick, and from this one.
         self._done, self._doing = np.zeros((2, 2), np.int64)
@@ -125,7 +126,7 @@ class Workers:
         work = upkeep_all(views, min(share, self._own_left // 4), is_spare=is_spare, is_quick=True)
         self._own_left -= work
         if [view for view in views if view.is_filled and view.is_due]:
-            likely = share if is_spare else 2 * self._upkeep + share // 16
+            likely = share if is_spare else self._upkeep_wanted + share // _SLICES
             booked = max(min(likely, share - work, self._share - self._booked_upkeep), 0)
             self._booked_upkeep, work = self._booked_upkeep + booked, work + booked
         return work
@@ -146,10 +147,11 @@ class Workers:
             queue.stopped |= self._overhead_left <= 0 or len(self._errands) >= self._most_errands
         errand.is_turn |= request.seated
         room, guess = self._share - errand.budget, self._guess(errand) if errand.travels else 0
-        ample = min(max(budget, self._share // _TURNS), room)  # to save it a second slice
-        is_likely = 2 * guess < ample
-        budget = ample if is_likely else max(min(budget, room, queue.left), 1)
-        guess = int(guess / _OVERBOOKING) if is_likely else budget
+        ample = min(max(budget, self._share // _AMPLE), room)  # to save it a second slice
+        if is_likely := guess < ample:
+            budget, guess = ample, int(guess / _OVERBOOKING)
+        else:
+            budget = guess = max(min(max(budget, self._share // _SLICES), room, queue.left), 1)
         errand.budget, errand.guess = errand.budget + budget, errand.guess + guess
         request.spent, queue.left = request.spent + guess, queue.left - guess
         self._booked += guess
@@ -161,7 +163,7 @@ class Workers:
     def launch(self) -> None:
         """Start the threads on this tick's bookings."""
         errands = [errand for errand in self._errands.values() if errand.travels]
-        upkeep, self._upkeep = self._booked_upkeep, 0
+        upkeep, self._upkeep, self._upkeep_wanted = self._booked_upkeep, 0, 0
         if not errands and not upkeep:
             return
         mirrors = [mirror for mirror in self._views.mirror_all(self) if mirror.is_filled]
@@ -172,21 +174,26 @@ class Workers:
             if errand.request.future and errand.job.view.is_filled:  # callbacks have run since
                 min(routes, key=lambda route: route.load).add(errand)
         due = [mirror for mirror in mirrors if upkeep and mirror.is_due]
-        keep_up = partial(upkeep_all, due, upkeep, is_spare=not self._queue.pending)
+        keep_up = partial(self._keep_up_last, due, upkeep, not self._queue.pending)
         left = itertools.count(len(routes) - 1, -1)
         self._shift = Shift([partial(self._work, route, left, keep_up) for route in routes])
         for mirror in mirrors:
             mirror.lend(self._shift, with_tables=mirror in due)
         self._threads.start(self._shift)
 
-    def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], int]) -> None:
+    def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], None]) -> None:
         """Searches read the tables, so the last thread to finish its own works on those."""
         route.run()
         if next(others) == 0:
-            try:
-                self._upkeep = keep_up()
-            except Exception as error:
-                self._upkeep_failure = error
+            keep_up()
+
+    def _keep_up_last(self, mirrors: list[Mirror], booked: int, is_spare: bool) -> None:
+        budget = booked + max(min([route.left for route in self._routes]), 0)
+        try:
+            self._upkeep = upkeep_all(mirrors, min(budget, self._share), is_spare=is_spare)
+        except Exception as error:
+            self._upkeep_failure = error
+        self._upkeep_wanted = 2 * booked if self._upkeep >= min(budget, self._share) else 0
 
     def _serve_here(self, request: Request, budget: int) -> int:
         queue = self._queue

@@ -113,9 +113,9 @@ def test_they_do_nearly_all_the_work_while_walls_are_dug(policy, monkeypatch):
     grid.prepare()
 
     def count(route):
-        before = route._left
+        before = route.left
         run(route)
-        done.append(before - route._left)
+        done.append(before - route.left)
 
     monkeypatch.setattr(Route, "run", count)
     with scheduler_on(grid, workers=2, node_budget=30_000, policy=policy) as scheduler:
