@@ -118,6 +118,8 @@ def test_the_picture_shows_thin_walls_and_a_path_over_a_seam(run, folder):
         ("route a.txt 0,0 1,1 --png a.txt", "would be overwritten"),
         ("route a.txt 0,0 1,1 --png no/a.png --json", "folder does not exist"),
         ("tune a.txt --frame-ms nan", "--frame-ms must be"),
+        ("tune a.txt --workers -1", "workers must be"),
+        ("tune a.txt --fps 0", "--fps must be"),
         ("tune a.txt --agents 0", "--agents must be"),
         ("tune a.txt --legend .=0", "every cell of the map is blocked"),
         ("tune a.txt --plot a.svg", "end its name in .png"),
@@ -161,6 +163,14 @@ def test_tune_recommends_writes_and_plots_the_largest_budget_that_fits(run):
     assert [line.split()[0] for line in out.splitlines() if "<-" in line] == ["2,000"]
     with Image.open("plot.png") as image:
         assert (0x1A, 0x98, 0x50) in {colour for _, colour in image.getcolors(1 << 20)}
+
+
+@pytest.mark.usefixtures("steady_machine")
+def test_tune_with_workers_writes_them_too(run):
+    assert (
+        run("tune a.txt --workers 1 --fps 1000 --agents 5 --write game.toml --frame-ms 5")[0] == 0
+    )
+    assert SchedulerConfig.load("game.toml").workers == 1
 
 
 @pytest.mark.usefixtures("steady_machine")

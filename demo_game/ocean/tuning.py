@@ -32,6 +32,12 @@ class Tuning:
     def set_policy(self, policy: str) -> None:
         self._change(policy=policy)
 
+    def workers(self) -> str:
+        return str(self._scheduler.config.workers)
+
+    def set_workers(self, count: str) -> None:
+        self._change(workers=int(count))
+
     def toggle_limit(self) -> None:
         if self.unlimited:
             before = self._limited

@@ -24,6 +24,7 @@ from pathplugin.arcade import ArcadePlugin, Canvas, TickGraphs, draw_routes, dra
 _PANEL_WIDTH, _FIRST_ZOOM = 290, 8
 _BRUSH_PIXELS, _CLICK_PIXELS = 28, 6
 _POLICIES = {"balanced": "Balanced", "round_robin": "Round robin", "fifo": "FIFO"}
+_WORKERS = {"0": "No threads", "1": "1 worker", "2": "2 workers"}
 _TOOLS = {"sail": "Sail", "raise": "Raise land", "sink": "Sink land"}
 _HINTS = "Ringed boats wait for a path. Try No budget with Textbook A* for the worst spike."
 _FLAGSHIP = 0  # its place among the boats
@@ -194,6 +195,7 @@ class OceanView(Scene):
             Heading("Scheduler"),
             Slider("Node budget a tick", 100, 1_000_000, tuning.budget, tuning.set_budget),
             choices(_POLICIES, tuning.policy, tuning.set_policy),
+            choices(_WORKERS, tuning.workers, tuning.set_workers),
             [
                 Button("No budget", self.toggle_budget, lambda: tuning.unlimited, theme.ALARM),
                 Button(

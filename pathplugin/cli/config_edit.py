@@ -18,19 +18,19 @@ def other_settings(path: Path) -> SchedulerConfig:
     """What the file will say, but for the budget, once that is written."""
     with located(str(path)), tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "draft.toml")
-        draft.write_bytes(_with_budget(path, 1))
+        draft.write_bytes(_with_settings(path, {"node_budget": 1}))
         try:
             return SchedulerConfig.load(draft)
         except ValueError as error:
             raise ValueError(str(error).removeprefix(f"{draft}: ")) from None
 
 
-def write_budget(path: Path, budget: int) -> None:
+def write_settings(path: Path, settings: dict[str, int]) -> None:
     with located(str(path)):
-        save(path, _with_budget(path, budget))
+        save(path, _with_settings(path, settings))
 
 
-def _with_budget(path: Path, budget: int) -> bytes:
+def _with_settings(path: Path, settings: dict[str, int]) -> bytes:
     before = path.read_bytes() if path.exists() else b""
     try:
         text = before.decode("utf-8-sig")
@@ -44,7 +44,7 @@ def _with_budget(path: Path, budget: int) -> bytes:
     body, tail = table.value.body if isinstance(table, Table) else [], []
     while body and body[-1][0] is None:
         tail.append(body.pop())
-    table["node_budget"] = budget
+    table.update(settings)
     body += reversed(tail)
     after = tomlkit.dumps(document)
     if text.count("\r\n") == text.count("\n") > 0:  # tomlkit ends the lines that it adds with \n

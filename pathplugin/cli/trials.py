@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -32,8 +33,11 @@ class Trial(NamedTuple):
 class Bench:
     """Agents that travel between random open cells; the same ones on every run."""
 
-    def __init__(self, world: CellWorld, config: SchedulerConfig, agents: int) -> None:
-        self._world, self._agents = world, agents
+    def __init__(
+        self, world: CellWorld, config: SchedulerConfig, agents: int, period: float
+    ) -> None:
+        """`period` is the seconds from one tick to the next, in which workers search."""
+        self._world, self._agents, self._period = world, agents, period if config.workers else 0
         # A time budget would hide what the node budget does.
         self._config = config.replace(
             time_budget_ms=None, max_pending=max(config.max_pending, agents)
@@ -49,9 +53,13 @@ class Bench:
 
     def budgets_around(self, frame_ms: float) -> list[int]:
         self._world.prepare()
-        estimate = _PROBE_BUDGET * frame_ms / max(self._tick_times(_PROBE_BUDGET))
-        # A tick's time is not quite in proportion to its budget, so aim once more from nearby.
-        estimate *= frame_ms / max(self._tick_times(_rounded(estimate)))
+        estimate: float = _PROBE_BUDGET
+        for _ in range(2):  # a tick's time is not quite in proportion to its budget
+            budget = _rounded(estimate)
+            estimate = budget * frame_ms / max(self._tick_times(budget))
+            if self._period:  # ticks that follow at once show how long the workers take
+                hurried = statistics.fmean(itertools.islice(self._full_ticks(budget, 0), _TICKS))
+                estimate = min(4 * estimate, budget * 1000 * self._period / hurried)
         return sorted({_rounded(estimate * multiple) for multiple in MULTIPLES})
 
     def measure(self, budget: int) -> Trial:
@@ -62,18 +70,25 @@ class Bench:
 
     def _tick_times(self, budget: int) -> list[float]:
         """Ticks repeat exactly, so the fastest of each one's replays omits other programs' work."""
-        replays = [[*itertools.islice(self._full_ticks(budget), _TICKS)] for _ in range(_REPLAYS)]
+        replays = [
+            [*itertools.islice(self._full_ticks(budget, self._period), _TICKS)]
+            for _ in range(_REPLAYS)
+        ]
         return [*map(min, zip(*replays, strict=True))]
 
-    def _full_ticks(self, budget: int) -> Iterator[float]:
+    def _full_ticks(self, budget: int, period: float) -> Iterator[float]:
         """The times of ticks that never run out of work: an idle one says nothing of a budget."""
         with PathScheduler(self._world, self._config.replace(node_budget=budget)) as scheduler:
             ask, depth, pending = self._asker(scheduler), self._agents, 0
             while True:
                 ask(depth - pending)
                 report = scheduler.tick()
+                if period:
+                    time.sleep(max(period - report.elapsed_ms / 1000, 0))
                 pending = report.pending
-                if pending or depth == self._config.max_pending:
+                # What workers have in hand is pending too, however little it is.
+                is_full = pending and not (self._period and 2 * report.finished > depth)
+                if is_full or depth == self._config.max_pending:
                     yield report.elapsed_ms
                 else:
                     depth = min(2 * depth, self._config.max_pending)

@@ -27,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the time that pathfinding may take in a frame (default: 2)",
     )
     add("--agents", type=int, default=200, metavar="N", help="how many ask at once (default: 200)")
+    add("--workers", type=int, metavar="N", help="threads that search (default: the file's, or 0)")
+    add("--fps", type=float, default=60, help="the frame rate, for workers (default: 60)")
     add(
         "--write", type=Path, metavar="FILE", help="set the budget in a TOML file, keeping the rest"
     )
@@ -37,7 +39,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     _check(arguments)
     frame_ms, file = arguments.frame_ms, arguments.write
     config = config_edit.other_settings(file) if file else SchedulerConfig()
-    bench = Bench(map_arguments.load(arguments), config, arguments.agents)
+    given = {} if arguments.workers is None else {"workers": arguments.workers}
+    config = config.replace(**given)
+    bench = Bench(map_arguments.load(arguments), config, arguments.agents, 1 / arguments.fps)
     with tqdm(desc="preparing", total=len(MULTIPLES), unit="budget", leave=False) as progress:
         budgets, trials = bench.budgets_around(frame_ms), []
         progress.reset(len(budgets))
@@ -50,11 +54,12 @@ def run(arguments: argparse.Namespace) -> Outcome:
         title = f"{printable(arguments.map.name)}: {arguments.agents:,} agents ask at once"
         save(arguments.plot, draw_trials(trials, best, frame_ms, title))
     if best and file:
-        config_edit.write_budget(file, best.node_budget)
+        config_edit.write_settings(file, {"node_budget": best.node_budget} | given)
     data = {
         "frame_ms": frame_ms,
         "agents": arguments.agents,
         "policy": config.policy,
+        "workers": config.workers,
         "trials": [trial._asdict() for trial in trials],
         "node_budget": best.node_budget if best else None,
         "written": str(file) if best and file else None,
@@ -69,6 +74,8 @@ def _check(arguments: argparse.Namespace) -> None:
         )
     if not 1 <= arguments.agents <= _MOST_AGENTS:
         raise ValueError(f"--agents must be from 1 to {_MOST_AGENTS:,}, not {arguments.agents}")
+    if not 10 <= arguments.fps <= 1000:
+        raise ValueError(f"--fps must be from 10 to 1000, not {arguments.fps}")
     if arguments.plot and arguments.plot.suffix.lower() != ".png":
         raise ValueError(f"{arguments.plot}: the plot is a PNG image, so end its name in .png")
     check_outputs(arguments.map, arguments.write, arguments.plot)

@@ -4,8 +4,8 @@ The policy runs as ever, but a slice that it gives is only *booked*, at a guess 
 end of the tick the bookings are dealt out to the threads. The next tick waits for them, checks
 their results against the edits that have landed meanwhile, and hands the rest back to the policy.
 
-Searches that need Python at every node, and those whose results edits keep spoiling, stay on the
-game's thread, and share a small part of the budget there.
+Searches that need Python at every node, those whose results edits keep spoiling, and those that are
+quicker to do than to hand out, stay on the game's thread. That has a small budget of its own.
 """
 
 import itertools
@@ -14,8 +14,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from pathplugin.engine.best_first import PAUSED
 from pathplugin.runtime.tasks import LONGEST_SLICE
@@ -31,7 +29,7 @@ from pathplugin.worlds.views import Views
 _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
 _SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
 _OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
-_ERRAND_WORK = SLICE_WORK + DELIVERY_WORK
+_ERRAND_WORK = 250  # the game's thread's part of one, in nodes
 _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
 _NAP = 0.0002  # seconds
 
@@ -50,11 +48,10 @@ class Workers:
         self._errands: dict[Request, Errand] = {}
         self._returned: deque[Errand] = deque()
         self._searched = self._estimated = 1.0  # recently: their ratio turns one into the other
-        self._share = self._own_left = self._overhead_left = 0
+        self._share = self._own_left = self._reserve = 0
         self._upkeep_wanted = 0
         self._most_errands = self._booked = self._booked_upkeep = self._upkeep = 0
-        # The work and the upkeep that follow from the last tick, and from this one.
-        self._done, self._doing = np.zeros((2, 2), np.int64)
+        self._done = self._doing = 0, 0  # work and upkeep: from the last tick, and from this one
         self._upkeep_failure: Exception | None = None
         plain = views.mirror_all(self)[0]
         while not plain.is_filled:
@@ -68,10 +65,11 @@ class Workers:
 
     def collect(self, resume: Callable[[Request], None]) -> None:
         """Deliver what the threads have finished, and `resume` the rest."""
-        queue = self._queue
+        queue, self._booked, self._booked_upkeep = self._queue, 0, 0
         self._views.mirror_all(self)
         self._share, self._most_errands = max(queue.left // self.count, 1), queue.results_left
-        self._own_left = self._overhead_left = own_budget(queue.left)
+        self._own_left = own_budget(queue.left)
+        self._reserve = self._own_left // 4  # for handing errands out
         failure, self._upkeep_failure = self._upkeep_failure, None
         if failure:
             raise failure
@@ -79,8 +77,9 @@ class Workers:
             route.finish()
         returned = deque(sorted(self._errands.values(), key=_urgency))
         self._returned, self._errands, self._routes = returned, {}, []
-        work, away = sum([errand.work for errand in returned]), set(queue.bring_back())
-        self._done, self._doing = self._doing + self._upkeep + (work, 0), np.zeros(2, np.int64)
+        away, (work, upkeep) = set(queue.bring_back()), self._doing
+        work += sum([errand.work for errand in returned])
+        self._done, self._doing = (work + self._upkeep, upkeep + self._upkeep), (0, 0)
         queue.results_left += 1  # booking must go on
         while returned:  # a callback may recall them
             errand, request = returned[0], returned[0].request
@@ -93,12 +92,14 @@ class Workers:
                 resume(request)
         queue.results_left -= 1
 
-    def account(self, work: int, upkeep: int) -> list[int]:
+    def account(self, work: int, upkeep: int) -> tuple[int, int]:
         """Take a tick's figures, which count bookings. Returns the true ones of the tick before."""
-        self._doing += work - self._booked - self._booked_upkeep, upkeep - self._booked_upkeep
-        done, self._booked, self._booked_upkeep = self._done.clip(0).tolist(), 0, 0
-        self._done[:] = 0
-        return done  # type: ignore[no-any-return]
+        self._doing = (
+            self._doing[0] + max(work - self._booked - self._booked_upkeep, 0),
+            self._doing[1] + max(upkeep - self._booked_upkeep, 0),
+        )
+        done, self._done, self._booked, self._booked_upkeep = self._done, (0, 0), 0, 0
+        return done
 
     def recall(self) -> None:
         """Forget all that is booked or under way. Those searches start over."""
@@ -136,15 +137,18 @@ class Workers:
         queue, before = self._queue, self._queue.left
         errand = self._errands.get(request)
         if errand is None:
-            travels = request.setbacks < _SETBACKS and _move_to_mirror(request.job)
-            if not travels and self._own_left > 0:
-                return self._serve_here(request, budget)
-            errand = self._errands[request] = Errand(request, request.job, travels)
-            errand.estimate = request.job.estimate_work() + 1 if travels else 0
-            request.is_busy = True
-            queue.charge(_ERRAND_WORK)
-            self._overhead_left -= _ERRAND_WORK
-            queue.stopped |= self._overhead_left <= 0 or len(self._errands) >= self._most_errands
+            job = request.job
+            errand = Errand(request, job, request.setbacks < _SETBACKS and _move_to_mirror(job))
+            errand.estimate = job.estimate_work() + 1 if errand.travels else 0
+            if self._own_left > self._reserve:
+                if not errand.travels:
+                    return self._serve_here(request, budget)
+                if request.spent == 0 and self._guess(errand) < _ERRAND_WORK // 2:
+                    return self._serve_here(request, min(budget, _ERRAND_WORK))
+            self._errands[request], request.is_busy = errand, True
+            queue.charge(SLICE_WORK + DELIVERY_WORK)
+            self._own_left -= _ERRAND_WORK
+            queue.stopped |= self._own_left <= 0 or len(self._errands) >= self._most_errands
         errand.is_turn |= request.seated
         room, guess = self._share - errand.budget, self._guess(errand) if errand.travels else 0
         ample = min(max(budget, self._share // _AMPLE), room)  # to save it a second slice
@@ -200,7 +204,7 @@ class Workers:
         if queue.results_left <= 0:  # so fewer are booked, and the next tick has room for this
             queue.stopped = True
             return 0
-        work = queue.run(request, max(min(budget, self._own_left), 1))
+        work = queue.run(request, max(min(budget, self._own_left - self._reserve), 1))
         self._own_left -= work
         return work
 
@@ -217,7 +221,7 @@ class Workers:
         request.spent -= errand.guess
         if errand.failure:
             job.space = None
-        elif space and errand.outcome != NOT_BEGUN and (self._own_left > 0 or job.space):
+        elif space and errand.outcome != NOT_BEGUN and (self._own_left > self._reserve or job.space):
             if request.wants_tables:
                 self._learn(errand)
             checking = job.come_back(space, errand.outcome, errand.work) - errand.work

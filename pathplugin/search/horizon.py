@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.runtime.tasks import CALL_WORK
 from pathplugin.search.query import Query
 from pathplugin.search.staleness import least_through
@@ -19,9 +20,9 @@ _bounds = LowerBound(), LowerBound()
 
 
 class Horizon:
-    def __init__(self) -> None:
-        self._whole = self._before = self._after = math.inf
-        self._has_worsened = False
+    _whole = _before = _after = math.inf
+    _has_worsened = False  # before the search ended
+    may_be_broken = False  # or dearer: its path must be priced again
 
     def admits(self, cost: float) -> bool:
         # Tables need not bound a way that has since been broken, but for its two untouched ends.
@@ -31,22 +32,25 @@ class Horizon:
     def lower(self, query: Query, *, has_ended: bool) -> int:
         """Allow for the edits since a query was posed, or last seen here. Returns the work.
 
-        Once a search has ended, costs that rise matter only on its path, which must be priced.
+        Once a search has ended, costs that rise matter only on its path.
         """
-        view = query.view
+        view, goal, lists, count = query.view, query.goal, [], 0
         edits, query.version = view.edits_since(query.version), view.version
-        lists = [edit.around for edit in edits or () if edit.eased or not has_ended]
-        if edits is None or sum(map(len, lists)) > MOST_EDITED:
+        for edit in edits or ():
+            if len(edit.worsened):
+                self.may_be_broken, self._has_worsened = True, self._has_worsened or not has_ended
+            if edit.eased or not has_ended:
+                lists.append(edit.around)
+                count += len(edit.around)
+        if edits is None or count > MOST_EDITED:
             self._whole = self._before = self._after = 0.0
-            return 0
-        if not lists:
-            return 0
-        ends = [query.start, query.goal] if type(query.goal) is int else [query.start]
-        nodes, records = np.concatenate(lists), view.tables.records
-        whole, before, after = least_through(
-            view.topology, records, *_bounds, np.array(ends, np.int32), nodes
-        )
-        self._whole = min(self._whole, whole)
-        self._before, self._after = min(self._before, before), min(self._after, after)
-        self._has_worsened |= not has_ended and any(len(edit.worsened) for edit in edits)
-        return 3 * CALL_WORK + len(nodes) // 3
+        elif lists:
+            nodes = np.concatenate(lists) if len(lists) > 1 else lists[0]
+            goal = goal if type(goal) is int else NO_NODE
+            whole, before, after = least_through(
+                view.topology, view.tables.records, *_bounds, query.start, goal, nodes
+            )
+            self._whole = min(self._whole, whole)
+            self._before, self._after = min(self._before, before), min(self._after, after)
+            return 2 * CALL_WORK + count // 3
+        return 0

@@ -20,22 +20,22 @@ _ROUNDING = 1 + 1e-9
 
 @entry
 def least_through(
-    world: Topology, tables: Records, there: LowerBound, onward: LowerBound, ends: Span[Int32],
+    world: Topology, tables: Records, there: LowerBound, onward: LowerBound, start: int, goal: int,
     nodes: Span[Int32],
 ) -> tuple[float, float, float]:  # fmt: skip
-    """Bounds on the ways between a start and a goal, the `ends`, that lead over some nodes.
+    """Bounds on the ways between a start and a goal, if there is one, that lead over some nodes.
 
     They are for the whole way, for the part up to the first of them, and for that after the last.
     """
-    if world.costs[ends[0]] == math.inf:
+    if world.costs[start] == math.inf:
         return 0.0, 0.0, 0.0
-    _cover(world, there, tables, ends, 0, 1, True)
-    _cover(world, onward, tables, ends, 1, len(ends), False)
+    _cover(world, there, tables, start, nodes, 0, True)
+    _cover(world, onward, tables, max(goal, 0), nodes, 0, False)
     whole = before = after = math.inf
     for index in range(len(nodes)):
         if world.costs[nodes[index]] < math.inf:
             first = there.estimate(world, nodes[index])
-            last = onward.estimate(world, nodes[index]) if len(ends) > 1 else 0.0
+            last = onward.estimate(world, nodes[index]) if goal != NO_NODE else 0.0
             whole, before, after = min(whole, first + last), min(before, first), min(after, last)
     return whole, before, after
 
@@ -61,8 +61,8 @@ def doubt_outdone(
     eased: Span[Int32],
 ) -> int:  # fmt: skip
     """The same for the rows that a way through one of these nodes might beat."""
-    _cover(world, there, tables, eased, 0, len(eased), False)
-    _cover(world, onward, tables, eased, 0, len(eased), True)
+    _cover(world, there, tables, eased[0], eased, len(eased), False)
+    _cover(world, onward, tables, eased[0], eased, len(eased), True)
     for index in range(batch.done):
         row = batch.rows[index]
         if row.shortfall != COMPLETE or world.costs[row.start] == math.inf:
@@ -126,14 +126,15 @@ def _price(world: Topology, batch: Batch, row: Row) -> None:
 
 @routine
 def _cover(
-    world: Topology, bound: LowerBound, tables: Records, nodes: Span[Int32], first: int, last: int,
+    world: Topology, bound: LowerBound, tables: Records, node: int, more: Span[Int32], count: int,
     outward: bool,
 ) -> None:  # fmt: skip
     bound.metric, bound.scale = WALKING, world.min_cost
     bound.reset(world, tables, True, outward)
     bound.allow_slack()
-    for index in range(first, last):
-        bound.cover(world, nodes[index])
+    bound.cover(world, node)
+    for index in range(1, count):
+        bound.cover(world, more[index])
     bound.finish()
 
 

@@ -1,7 +1,7 @@
 """A second copy of a topology, which follows the first by excerpts: what each edit has changed.
 
 An array with a row for each node changes only at the nodes round an edit, and a table of edges only
-at theirs. Any other array is small, and is copied whole.
+at theirs. Any other is replaced whole, or not changed.
 """
 
 from collections.abc import Iterator
@@ -18,15 +18,13 @@ from pathplugin.topology.edges import Edges
 from pathplugin.topology.numbering import Nodes
 
 _BYTES_PER_WORK = 64
+Array = NDArray[Any]
 Path = tuple[str, ...]  # of fields, from the topology to one of its records
 
 
-class Patch(NamedTuple):
-    rows: NDArray[Any] | None  # None for a new array
-    values: NDArray[Any]
-
-
-Excerpt = list[tuple[Path, Struct, dict[str, Patch]]]  # each record's numbers, and its arrays
+class Excerpt(NamedTuple):
+    records: list[tuple[Path, Struct, dict[str, Array]]]  # each one's numbers, and new arrays
+    rows: list[tuple[Array, Any, Array]]  # an array of the copy, indices and their values
 
 
 class Copy:
@@ -34,21 +32,15 @@ class Copy:
         self._original, self.topology = original, original.clone()
         self.topology.is_private = True
         self._records: dict[Path, Struct] = {(): self.topology}
-        self._sources: dict[tuple[Path, str], NDArray[Any]] = {}
+        # As of the last excerpt: the original's records with their bytes, and each array's copy.
+        self._states: list[tuple[Struct, bytes]] = []
+        self._arrays: dict[tuple[Path, str], tuple[Array, Array]] = {}
 
     def fill(self, meter: Meter) -> Steps[None]:
         """Copy everything. Excerpts may be applied meanwhile."""
-        pairs = []
-        for path, record in _records_of(self._original):
-            arrays = record.arrays()
-            blanks = {
-                name: Patch(None, memory.zeros(array.size, array.dtype).reshape(array.shape))
-                for name, array in arrays.items()
-            }
-            self.apply([(path, record, blanks)])
-            self._sources |= {(path, name): array for name, array in arrays.items()}
-            pairs += [(_bytes(arrays[name]), _bytes(blanks[name].values)) for name in arrays]
-        for source, target in pairs:
+        self._arrays = {}
+        self.apply(Excerpt(self._survey(_blank), []))
+        for source, target in [[*map(_bytes, pair)] for pair in self._arrays.values()]:
 
             def copy(first: int, last: int, source: Any = source, target: Any = target) -> None:
                 target[first:last] = source[first:last]
@@ -57,31 +49,41 @@ class Copy:
 
     def excerpt(self, nodes: Nodes) -> Excerpt:
         """All that can have changed with an edit round some nodes."""
-        excerpt: Excerpt = []
-        for path, record in _records_of(self._original):
-            patches = {}
-            for name, array in record.arrays().items():
-                rows: NDArray[Any] | None = nodes if len(array) == self._original.size else None
-                if isinstance(record, Edges) and name == "table":
-                    rows = np.array(record.rows_at(nodes), np.intp)
-                if self._sources.get((path, name)) is not array:
-                    self._sources[path, name], rows = array, None
-                patches[name] = Patch(rows, array.copy() if rows is None else array[rows])
-            excerpt.append((path, record.clone(), patches))
-        return excerpt
+        world, rows = self._original, []
+        is_same = not [record for record, state in self._states if bytes(record) != state]
+        records = [] if is_same else self._survey(np.copy)
+        for (path, name), (source, target) in self._arrays.items():
+            if path == ("edges",) and name == "table":
+                edges: Edges = world.edges
+                at: Any = edges.rows_at(nodes)
+                rows.append((target, at, source[at]))
+            elif len(source) >= world.size:
+                rows.append((target, nodes, source[nodes]))
+        return Excerpt(records, rows)
 
     def apply(self, excerpt: Excerpt) -> None:
-        for path, numbers, patches in excerpt:
+        for path, numbers, arrays in excerpt.records:
             record = self._records.get(path)
             if record is None:
                 record = self._records[path] = numbers.clone()
                 setattr(self._records[path[:-1]], path[-1], record)
             record.take_numbers(numbers)
-            for name, (rows, values) in patches.items():
-                if rows is None:
-                    setattr(record, name, values)
-                else:
-                    record.array(name)[rows] = values
+            for name, array in arrays.items():
+                setattr(record, name, array)
+        for target, at, values in excerpt.rows:
+            target[at] = values
+
+    def _survey(self, copy: Any) -> list[tuple[Path, Struct, dict[str, Array]]]:
+        found, self._states = [], []
+        for path, record in _records_of(self._original):
+            new = {}
+            for name, array in record.arrays().items():
+                if self._arrays.get((path, name), (None,))[0] is not array:
+                    new[name] = copy(array)
+                    self._arrays[path, name] = array, new[name]
+            found.append((path, record.clone(), new))
+            self._states.append((record, bytes(record)))
+        return found
 
 
 def _records_of(record: Struct, path: Path = ()) -> Iterator[tuple[Path, Struct]]:
@@ -91,5 +93,9 @@ def _records_of(record: Struct, path: Path = ()) -> Iterator[tuple[Path, Struct]
             yield from _records_of(held, (*path, name))
 
 
-def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+def _blank(array: Array) -> Array:
+    return memory.zeros(array.size, array.dtype).reshape(array.shape)
+
+
+def _bytes(array: Array) -> NDArray[np.uint8]:
     return array.reshape(-1).view(np.uint8)
