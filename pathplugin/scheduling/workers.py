@@ -143,8 +143,10 @@ class Workers:
             if self._own_left > self._reserve:
                 if not errand.travels:
                     return self._serve_here(request, budget)
-                if request.spent == 0 and self._guess(errand) < _ERRAND_WORK // 2:
-                    return self._serve_here(request, min(budget, _ERRAND_WORK))
+                if request.spent == 0 and self._guess(errand) < _ERRAND_WORK:
+                    charged = self._serve_here(request, min(budget, 3 * _ERRAND_WORK))
+                    self._learn(errand, request.spent, is_new=True)
+                    return charged
             self._errands[request], request.is_busy = errand, True
             queue.charge(SLICE_WORK + DELIVERY_WORK)
             self._own_left -= _ERRAND_WORK
@@ -221,9 +223,10 @@ class Workers:
         request.spent -= errand.guess
         if errand.failure:
             job.space = None
-        elif space and errand.outcome != NOT_BEGUN and (self._own_left > self._reserve or job.space):
-            if request.wants_tables:
-                self._learn(errand)
+        elif (
+            space and errand.outcome != NOT_BEGUN and (self._own_left > self._reserve or job.space)
+        ):
+            self._learn(errand, errand.work, is_new=request.spent == 0)
             checking = job.come_back(space, errand.outcome, errand.work) - errand.work
             self._own_left, self._queue.left = (
                 self._own_left - checking,
@@ -236,11 +239,12 @@ class Workers:
             space.release()
         request.spent += errand.work
 
-    def _learn(self, errand: Errand) -> None:
-        if errand.request.spent == 0:
-            self._searched, self._estimated = 0.98 * self._searched, 0.98 * self._estimated
-            self._estimated += errand.estimate
-        self._searched += errand.work
+    def _learn(self, errand: Errand, work: int, *, is_new: bool) -> None:
+        if errand.request.wants_tables:
+            if is_new:
+                self._searched *= 0.98
+                self._estimated = 0.98 * self._estimated + errand.estimate
+            self._searched += work
 
 
 def _urgency(errand: Errand) -> int:

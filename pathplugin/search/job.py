@@ -237,6 +237,8 @@ class PathJob(Query):
             return False
         if type(self.goal) is not int or self.plan.book.rules.order == BY_DEPTH:
             return False
+        if not progress.horizon.may_be_broken:
+            return True
         problem.stage, answer.needs_pricing = stages.PRICING, True
         space.run(NO_LIMIT)
         progress.owed += space.search.work
