@@ -9,7 +9,7 @@ from PIL import Image
 
 from pathplugin import SchedulerConfig
 from pathplugin.cli import main, tune
-from pathplugin.cli.config_edit import write_budget
+from pathplugin.cli.config_edit import write_settings
 from pathplugin.cli.trials import Trial, recommended
 from tests.maps import ldtk
 from tests.maps.tiled import tmx
@@ -209,7 +209,7 @@ def test_when_no_budget_fits_tune_fails_and_writes_nothing(run, folder):
 def test_writing_keeps_the_rest_of_the_file(folder, before, after, newline):
     file = folder / "game.toml"
     file.write_bytes(before.replace("\n", newline).encode())
-    write_budget(file, 70)
+    write_settings(file, {"node_budget": 70})
     assert file.read_bytes() == after.replace("\n", newline).encode()
 
 
@@ -217,7 +217,7 @@ def test_writing_keeps_the_rest_of_the_file(folder, before, after, newline):
 def test_writing_keeps_links_and_permissions(folder):
     (folder / "real.toml").touch(0o600)
     (folder / "link.toml").symlink_to("real.toml")
-    write_budget(folder / "link.toml", 70)
+    write_settings(folder / "link.toml", {"node_budget": 70})
     assert SchedulerConfig.load("real.toml").node_budget == 70
     assert (folder / "real.toml").stat().st_mode & 0o777 == 0o600
 
