@@ -62,14 +62,12 @@ class Threads:
 
     def stop(self) -> None:
         """End the threads, after what they have begun. `start` makes new ones."""
-        inboxes, self._inboxes[:] = self._inboxes[:], []
         last: SimpleQueue[None] = SimpleQueue()
-        try:
-            for inbox in inboxes:
-                inbox.put(partial(last.put, None))
-        finally:
-            _dismiss(inboxes)
-        for _ in inboxes:
+        count = len(self._inboxes)
+        while self._inboxes:
+            self._inboxes[-1].put(partial(last.put, None))
+            self._inboxes.pop().put(None)
+        for _ in range(count):
             last.get()
 
     def _add_thread(self) -> None:

@@ -30,6 +30,7 @@ _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part
 _SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
 _OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
 _ERRAND_WORK = 250  # the game's thread's part of one, in nodes
+SHORT = _ERRAND_WORK  # a search that is quicker to do than to hand out
 _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
 _NAP = 0.0002  # seconds
 
@@ -143,8 +144,8 @@ class Workers:
             if self._own_left > self._reserve:
                 if not errand.travels:
                     return self._serve_here(request, budget)
-                if request.spent == 0 and self._guess(errand) < _ERRAND_WORK:
-                    charged = self._serve_here(request, min(budget, 3 * _ERRAND_WORK))
+                if request.spent == 0 and self._guess(errand) < SHORT:
+                    charged = self._serve_here(request, min(budget, 3 * SHORT))
                     self._learn(errand, request.spent, is_new=True)
                     return charged
             self._errands[request], request.is_busy = errand, True

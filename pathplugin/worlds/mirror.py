@@ -52,7 +52,9 @@ class Mirror(View):
 
     def follow(self, edit: Edit) -> None:
         has_copy = self.is_filled or self._filling
-        self._queued.append((self._copy.excerpt(edit.around) if has_copy else [], edit))
+        self._queued.append(
+            (self._copy.excerpt(edit.around) if has_copy else Excerpt([], []), edit)
+        )
         if not self._shift or self._shift.is_over:
             self.settle()
 

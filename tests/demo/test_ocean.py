@@ -235,11 +235,12 @@ def test_the_budget_spreads_a_reroute_that_no_budget_does_at_once(player):
 def test_workers_can_be_switched_on_and_off_under_way(player):
     crowd, scheduler = player.scene.game.crowd, player.scene.plugin.scheduler
     for button, workers in [("2 workers", 2), ("No threads", 0)]:
-        player.push("Reroute all")
+        before = scheduler.statistics().completed
+        crowd.replan()
         player.push(button)
-        assert (scheduler.config.workers, crowd.waiting.sum() > 20) == (workers, True)
         player.wait(1)
-        assert crowd.waiting.sum() < 5
+        assert (scheduler.config.workers, crowd.waiting.sum() < 5) == (workers, True)
+        assert scheduler.statistics().completed > before + 20
 
 
 def test_the_graph_shows_the_storms_repairs_as_upkeep(play):

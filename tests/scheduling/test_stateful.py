@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from pathplugin import SchedulerConfig, find_path
+from pathplugin.scheduling import workers
 from tests.scenes import SCENES, checked_tick, finish, scheduler_on, seeds
 
 configs = st.builds(
@@ -25,7 +26,8 @@ class Game(RuleBasedStateMachine):
 
     @initialize(kind=st.sampled_from([*SCENES]), seed=seeds, config=configs)
     def start(self, kind, seed, config):
-        self.interval = sys.getswitchinterval()
+        self.interval, self.short = sys.getswitchinterval(), workers.SHORT
+        workers.SHORT = seed % 2 * 10  # or in such small worlds, few searches would travel
         sys.setswitchinterval(1e-6)
         self.scene = SCENES[kind](seed)
         self.scene.build_some_tables()
@@ -112,6 +114,7 @@ class Game(RuleBasedStateMachine):
                 finish(self.scheduler, *self.futures)
             finally:
                 sys.setswitchinterval(self.interval)
+                workers.SHORT = self.short
                 self.scheduler.close()
             self.results_were_right_and_the_queue_adds_up()
 

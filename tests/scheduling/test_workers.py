@@ -39,6 +39,11 @@ def threads_fall_to(count):
     return False
 
 
+@pytest.fixture(autouse=True)
+def even_short_searches_travel(monkeypatch):
+    monkeypatch.setattr("pathplugin.scheduling.workers.SHORT", 0)
+
+
 @pytest.fixture
 def gate(monkeypatch):
     """Holds the workers back while it is clear."""
@@ -143,6 +148,15 @@ def test_a_stream_of_short_requests_and_a_long_one_hold_each_other_up_little(pol
             if long.done():
                 break
         assert (len(long.result().nodes), len(reached) > 5) == (150, True)
+
+
+def test_a_short_search_is_not_worth_handing_out(monkeypatch):
+    monkeypatch.undo()
+    with scheduler_on(Grid(np.ones((200, 200))), workers=1) as scheduler:
+        ask = scheduler.register().request_path
+        futures = [ask((0, 0), goal, accelerate=False) for goal in [(3, 3), (199, 150)]]
+        scheduler.tick()
+        assert [future.done() for future in futures] == [True, False]
 
 
 def test_a_heuristic_and_callbacks_stay_on_the_games_thread():
