@@ -2,7 +2,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import crowds, demo, frames, living, paths, plots, worlds
+from benchmarks import crowds, demo, frames, living, paths, plots, traffic, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -13,6 +13,7 @@ SECTIONS = {
         *(living.living, living.workers, living.rally),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
+        traffic.traffic,
         *(demo.demo, demo.sailing),
     )
 }

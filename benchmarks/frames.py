@@ -47,7 +47,7 @@ def _waits_on(case, options):
 def spikes(maps):
     """10,000 agents on an unprepared 1024 × 1024 map, with an edit every ten ticks."""
     rows = [
-        [name, *_in_new_process(_storm, *arguments)]
+        [name, *in_new_process(_storm, *arguments)]
         for name, arguments in {
             "long trips": (False, None),
             "one step each": (True, None),
@@ -97,7 +97,7 @@ def _timed_tick(scheduler):
 def memory(maps):
     """Memory and tick time as the queue grows, on a 1024 × 1024 map."""
     rows = [
-        [policy, count, *_in_new_process(_queue_up, policy, count)]
+        [policy, count, *in_new_process(_queue_up, policy, count)]
         for policy in ("balanced", "round_robin", "fifo")
         for count in (100, AGENTS)
     ]
@@ -119,7 +119,7 @@ def _queue_up(policy, count):
 
 def scaling(maps):
     """Tables and searches as the map grows."""
-    rows = [_in_new_process(_prepare_islands, side) for side in (256, 1024, 4096)]
+    rows = [in_new_process(_prepare_islands, side) for side in (256, 1024, 4096)]
     header = ["side", "Grid(), ns a cell", "prepare(), ns a cell", "bytes a cell", "find_path µs"]
     show("Islands of growing size", header, rows)
 
@@ -158,7 +158,7 @@ def _launch(folder, source):
     return [timed(lambda: subprocess.run(command, check=True), runs)[0] for runs in (1, 5)]
 
 
-def _in_new_process(function, *arguments):
+def in_new_process(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -98,11 +98,11 @@ class Maps:
         return cases
 
     def cluttered(self):
-        published = self._named("random512-20-0", "random512-40-0")
+        published = self.named("random512-20-0", "random512-40-0")
         return published or [clutter(512, 0.2), clutter(512, 0.35)]
 
     def tiny(self):
-        return self._named("arena") or [rooms(49, room=12)]
+        return self.named("arena") or [rooms(49, room=12)]
 
-    def _named(self, *names):
+    def named(self, *names):
         return self._folder and read_folder(self._folder, names)

@@ -3,6 +3,8 @@
 It is for 4-way grids of one cost. `swaps` adds the swap of Okumura's "Improving LaCAM" (2023).
 """
 
+import copy
+
 import numba
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +12,7 @@ from scipy.sparse.csgraph import shortest_path
 
 
 class Pibt:
-    def __init__(self, is_open, starts, goals, swaps, seed=0):
+    def __init__(self, is_open, starts, goals):
         self.cells = np.argwhere(is_open)[:, ::-1]
         numbers = np.full(np.add(is_open.shape, 2), -1)
         numbers[1:-1, 1:-1][is_open] = np.arange(len(self.cells))
@@ -23,8 +25,13 @@ class Pibt:
         self.tables = shortest_path(graph, unweighted=True, indices=self.goals).astype(np.int32)
         self.lengths = self.tables[np.arange(len(starts)), self.now]
         self.first_priorities = self.lengths / len(x)
-        self.priorities, self.swaps = self.first_priorities, swaps
-        _seed(seed)
+
+    def begin(self, swaps):
+        """A run from the starts, which shares the tables."""
+        run = copy.copy(self)
+        run.priorities, run.swaps = self.first_priorities, swaps
+        _seed(0)
+        return run
 
     def step(self, positions=None, goals=None):
         order = np.argsort(-self.priorities)
