@@ -1,28 +1,49 @@
-"""Threads that Ctrl-C, a fork and the interpreter's exit neither hang nor leave behind."""
+"""Threads that Ctrl-C, a fork and the interpreter's exit neither hang nor leave behind.
+
+A thread stays for a moment after its work, as a new one often starts on a core that is taken.
+"""
 
 import _thread  # an interrupted `Thread.start` can leave its own locks in any state
 import atexit
+import contextlib
 import os
-import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task
 
-Call = Callable[[], object]
+_LINGER, _PATIENCE = 0.25, 0.05  # seconds
+_orders: "SimpleQueue[Callable[[], bool]]" = SimpleQueue()  # each says if its thread may stay
+_idle: set[int] = set()
+_running: dict[object, "Shift"] = {}
 
 
 class Shift:
     """Calls that run at once, each on its own thread."""
 
-    def __init__(self, calls: Sequence[Call]) -> None:
-        self.count, self._calls = len(calls), dict(enumerate(calls))
+    def __init__(self, calls: Sequence[Callable[[], object]]) -> None:
+        self._calls = dict(enumerate(calls))
         self._busy = [_thread.allocate_lock() for _ in calls]
 
     @property
     def is_over(self) -> bool:
         return True not in [busy.locked() for busy in self._busy]
+
+    def start(self) -> None:
+        """Returns once every call has begun: a thread could otherwise wait long for the GIL."""
+        begun: SimpleQueue[None] = SimpleQueue()
+        count = len(self._busy)
+        for _ in range(count - len(_idle)):
+            _thread.start_new_thread(_serve, ())
+        for index in range(count):
+            _orders.put(partial(self._work, index, begun))
+        while count:
+            try:
+                begun.get(timeout=_PATIENCE)
+                count -= 1
+            except Empty:  # an idle thread has left meanwhile, or has been taken
+                _thread.start_new_thread(_serve, ())
 
     def wait(self) -> None:
         """A call that has not begun by now never does."""
@@ -31,54 +52,17 @@ class Shift:
             with busy:
                 pass
 
-    def work(self, index: int, report: Call) -> None:
+    def _work(self, index: int, begun: "SimpleQueue[None]") -> bool:
         with (busy := self._busy[index]):
             call, _running[busy] = self._calls.pop(index, None), self
-            report()
+            begun.put(None)
             try:
                 if call:
                     call()
             finally:
                 del _running[busy]
-
-
-class Threads:
-    """They are kept between shifts, as a new one often starts on a core that is taken."""
-
-    def __init__(self) -> None:
-        self._inboxes: list[SimpleQueue[Call | None]] = []
-        weakref.finalize(self, _dismiss, self._inboxes)
-        _pools.add(self)
-
-    def start(self, shift: Shift) -> None:
-        """Returns once every call has begun: a thread could otherwise wait long for the GIL."""
-        begun: SimpleQueue[None] = SimpleQueue()
-        while len(self._inboxes) < shift.count:
-            self._add_thread()
-        for index in range(shift.count):
-            self._inboxes[index].put(partial(shift.work, index, partial(begun.put, None)))
-        for _ in range(shift.count):
-            begun.get()
-
-    def stop(self) -> None:
-        """End the threads, after what they have begun. `start` makes new ones."""
-        last: SimpleQueue[None] = SimpleQueue()
-        count = len(self._inboxes)
-        while self._inboxes:
-            self._inboxes[-1].put(partial(last.put, None))
-            self._inboxes.pop().put(None)
-        for _ in range(count):
-            last.get()
-
-    def _add_thread(self) -> None:
-        inbox: SimpleQueue[Call | None] = SimpleQueue()
-        try:
-            _thread.start_new_thread(_serve, (inbox,))
-            self._inboxes.append(inbox)
-        except BaseException:
-            self._inboxes[:] = [other for other in self._inboxes if other is not inbox]
-            inbox.put(None)
-            raise
+            _idle.add(_thread.get_ident())
+        return True
 
 
 def run_on_threads(count: int, steps: Callable[[Meter], Steps[None]]) -> None:
@@ -90,37 +74,46 @@ def run_on_threads(count: int, steps: Callable[[Meter], Steps[None]]) -> None:
         while is_wanted and not task.done:
             task.advance(LONGEST_SLICE)
 
-    threads, shift = Threads(), Shift([work] * (count - 1))
+    shift = Shift([work] * (count - 1))
     try:
-        threads.start(shift)
+        shift.start()
         work()
         shift.wait()
     finally:
         is_wanted = False
         shift.wait()
-        threads.stop()
 
 
-def _serve(inbox: "SimpleQueue[Call | None]") -> None:
-    while call := inbox.get():
-        call()
-        del call  # it keeps its owner alive, whose death ends this thread
+def dismiss_idle() -> None:
+    gone: SimpleQueue[None] = SimpleQueue()
+    count = len(_idle)
+    for _ in range(count):
+        _orders.put(partial(gone.put, None))  # type: ignore[arg-type]
+    with contextlib.suppress(Empty):  # one has left by itself
+        for _ in range(count):
+            gone.get(timeout=_LINGER)
 
 
-def _dismiss(inboxes: "list[SimpleQueue[Call | None]]") -> None:
-    for inbox in inboxes:
-        inbox.put(None)
+def _serve() -> None:
+    with contextlib.suppress(Empty):
+        while _take_order()():
+            pass
+
+
+def _take_order() -> Callable[[], bool]:
+    try:
+        _idle.add(_thread.get_ident())
+        return _orders.get(timeout=_LINGER)
+    finally:
+        _idle.discard(_thread.get_ident())
 
 
 def _stop_all() -> None:
     for shift in list(_running.values()):
         shift.wait()
-    for threads in list(_pools):
-        threads.stop()
+    dismiss_idle()
 
 
-_running: dict[object, Shift] = {}  # even if their scheduler has been dropped
-_pools: "weakref.WeakSet[Threads]" = weakref.WeakSet()
 atexit.register(_stop_all)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_stop_all)
+    os.register_at_fork(before=_stop_all, after_in_child=_idle.clear)

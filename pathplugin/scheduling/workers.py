@@ -17,7 +17,7 @@ from typing import Any
 
 from pathplugin.engine.best_first import PAUSED
 from pathplugin.runtime.tasks import LONGEST_SLICE
-from pathplugin.runtime.threads import Shift, Threads
+from pathplugin.runtime.threads import Shift, dismiss_idle
 from pathplugin.scheduling.errands import Errand, Route
 from pathplugin.scheduling.lanes import Guest, Lane
 from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
@@ -43,7 +43,7 @@ def own_budget(budget: int) -> int:
 class Workers:
     def __init__(self, views: Views, queue: Queue, count: int) -> None:
         self._views, self._queue, self.count = views, queue, count
-        self._threads, self._shift = Threads(), Shift([])
+        self._shift = Shift([])
         self._lanes = [Lane() for _ in range(count)]
         self._routes: list[Route] = []
         self._errands: dict[Request, Errand] = {}
@@ -115,7 +115,7 @@ class Workers:
 
     def close(self) -> None:
         self.recall()
-        self._threads.stop()
+        dismiss_idle()
         for request in self._queue.requests.values():
             job: Any = request.job
             if isinstance(getattr(job, "view", None), Mirror):
@@ -186,7 +186,7 @@ class Workers:
         self._shift = Shift([partial(self._work, route, left, keep_up) for route in routes])
         for mirror in mirrors:
             mirror.lend(self._shift, with_tables=mirror in due)
-        self._threads.start(self._shift)
+        self._shift.start()
 
     def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], None]) -> None:
         """Searches read the tables, so the last thread to finish its own works on those."""

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from pathplugin import Grid, Within, find_path
+from pathplugin import Grid, Search, Within, find_path
 from tests.oracle import GridModel
 from tests.scenes import checked_tick, drawn, scheduler_on
 
@@ -108,3 +108,43 @@ def test_a_heuristic_may_edit_the_world(call):
 
     path = find_path(grid, (0, 0), (15, 15), heuristic=heuristic)
     GridModel(grid.costs).check(path, (0, 0), (15, 15))
+
+
+def patchy(side):
+    random = np.random.default_rng(5)
+    costs = np.kron(random.choice([np.inf, 1, 1, 2, 4, 8], (side // 5,) * 2), np.ones((5, 5)))
+    costs[0] = costs[:, 0] = 8
+    grid = Grid(costs)
+    grid.prepare()
+    return grid, random
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_landmarks_that_await_repair_still_guide_and_never_overestimate(seed):
+    (grid, _), random = patchy(100), np.random.default_rng(seed)
+    goal = tuple(random.choice(np.argwhere(grid.costs == 1)[:, ::-1]))
+    with scheduler_on(grid):  # it never ticks, so nothing is repaired
+        for cell in random.choice(np.argwhere(grid.costs > 2)[:, ::-1], 3):
+            grid.set_cost(cell, 1)
+        assert grid.views.plain.tables.records.landmarks.array("slack").any()
+        search = Search(grid, (0, 0), goal)
+        search.step()
+        model, seen = GridModel(grid.costs), search.snapshot().closed
+        model.check(search.result, (0, 0), goal)
+        left = model.costs_to(goal)[[*map(model.index, seen.nodes)]]
+        assert (seen.h <= left + 1e-9).all()
+        unguided = find_path(grid, (0, 0), goal, heuristic="octile")
+        assert search.result.expanded < unguided.expanded
+
+
+@pytest.mark.parametrize(("cell", "is_far"), [((199, 199), True), ((0, 1), False)])
+def test_a_search_carries_on_through_edits_that_are_out_of_its_way(cell, is_far):
+    def effort(edit):
+        scheduler = scheduler_on(patchy(200)[0], node_budget=100)
+        future = scheduler.register().request_path((0, 0), (50, 0))
+        path = deliver(scheduler, future, lambda tick: edit(scheduler.world, tick))
+        GridModel(scheduler.world.costs).check(path, (0, 0), (50, 0))
+        return path.expanded
+
+    quiet = effort(lambda grid, tick: None)
+    assert (effort(lambda grid, tick: grid.set_cost(cell, 9 + tick)) == quiet) == is_far
