@@ -16,7 +16,7 @@ from pathplugin.accelerators.base import Accelerator
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import Meter, Steps, Task
-from pathplugin.topology.base import PAGE_SIDE, Topology
+from pathplugin.topology.base import PAGE_SIDE, Topology, is_open
 from pathplugin.topology.edits import Edit
 
 UNKNOWN = -1
@@ -98,7 +98,7 @@ def home_of(world: Topology, forest: Forest, start: int) -> int:
 @kernel
 def may_belong(world: Topology, forest: Forest, home: int, node: int) -> bool:
     """Whether a node is open and, for all that is known, in a component."""
-    return world.costs[node] < math.inf and (home == UNKNOWN or component_of(forest, node) == home)
+    return is_open(world, node) and (home == UNKNOWN or component_of(forest, node) == home)
 
 
 @kernel

@@ -7,7 +7,7 @@ from pathplugin.accelerators.tables import Records
 from pathplugin.engine.best_first import Problem, Search
 from pathplugin.engine.labels import Label, arrival_in, parent_in
 from pathplugin.jit import Int32, Span, kernel, prefetch_item, variant_of
-from pathplugin.topology.base import Box, Topology
+from pathplugin.topology.base import Box, Topology, own_ways
 from pathplugin.topology.graph import Network
 from pathplugin.topology.lattice import IRREGULAR_SHIFT, LINK_SHIFT
 from pathplugin.topology.square import Square
@@ -51,7 +51,8 @@ def retrace(world: Topology, path: Span[Int32], end: int, node: int, origin: int
 
 @variant_of(on_offer)
 def _jumps_on_offer(world: Square, tables: Records, start: int, goal: int) -> int:
-    return STRIDES if tables.jump_points.ready else NONE
+    can_jump = not world.overlay.is_on or len(world.overlay.stops) > 0
+    return STRIDES if tables.jump_points.ready and can_jump else NONE
 
 
 @variant_of(list_shortcuts)
@@ -60,7 +61,7 @@ def _list_jumps(
     goal: int, node: int, label: Label,
 ) -> int:  # fmt: skip
     if label.cost > world.min_cost * WIDEST_RATIO:
-        return world.ways_from(node)
+        return own_ways(world, node)
     seams = list_jumps(
         world, problem, tables.jump_points, search, box, node, label.cost, arrival_in(label.origin)
     )
@@ -81,7 +82,7 @@ def _retrace_jump(world: Square, path: Span[Int32], end: int, node: int, origin:
 @variant_of(on_offer)
 def _first_moves_on_offer(world: Network, tables: Records, start: int, goal: int) -> int:
     is_known = goal != NO_NODE and first_moves.knows_way(world, tables.first_moves, start, goal)
-    return WHOLE_WAY if is_known else NONE
+    return WHOLE_WAY if is_known and not world.overlay.is_on else NONE
 
 
 @variant_of(list_shortcuts)

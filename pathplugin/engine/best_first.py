@@ -21,8 +21,8 @@ from pathplugin.engine.labels import (
     origin_of,
     take_page,
 )
-from pathplugin.jit import Int32, Span, Struct, kernel, struct
-from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology
+from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
+from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology, overlaid_step
 
 # Why the loop returned.
 PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_FITTING, NEEDS_KEY = range(8)
@@ -182,9 +182,28 @@ def list_steps(
     world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int
 ) -> int:
     """List the successors that a cursor's steps lead to. Returns the work that its edges took."""
+    if world.overlay.is_on:
+        return _list_overlaid_steps(world, problem, search, node, cost, ways)
+    return _list_steps(world, problem, search, node, cost, ways, False)
+
+
+@routine
+def _list_overlaid_steps(
+    world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int
+) -> int:
+    return _list_steps(world, problem, search, node, cost, ways, True)
+
+
+@kernel
+def _list_steps(
+    world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int,
+    is_overlaid: bool,
+) -> int:  # fmt: skip
     edges = 0
     while ways:
-        step, ways = world.next_step(node, ways)
+        step, ways = (
+            overlaid_step(world, node, ways) if is_overlaid else world.next_step(node, ways)
+        )
         price, by_edge = problem.price(world, node, step), step.direction == BY_EDGE
         edges += by_edge
         if not by_edge or price < math.inf:

@@ -12,10 +12,18 @@ from numpy.typing import NDArray
 
 from pathplugin.engine.labels import LABEL_BYTES, Labels, label_at, parent_in
 from pathplugin.engine.workspace import Workspace
-from pathplugin.jit import Int32, Span, entry, kernel
+from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.runtime.memory import SMALL, lazy_zeros
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps
-from pathplugin.topology.base import PAGE_SHIFT, PAGE_SIDE, Topology, step_between
+from pathplugin.topology.base import (
+    PAGE_SHIFT,
+    PAGE_SIDE,
+    Topology,
+    is_open,
+    own_step,
+    own_ways,
+    step_between,
+)
 from pathplugin.topology.numbering import Nodes
 
 _NO_PARENT = -1
@@ -160,22 +168,31 @@ def _step_downhill(
     nodes: Span[Int32], outdated: bool,
 ) -> None:  # fmt: skip
     for index in range(len(nodes)):
-        node = nodes[index]
-        slot = slot_of(world, window, node) if node >= 0 else -1
-        if node >= 0 and world.costs[node] == math.inf:
-            nodes[index] = _way_off_wall(world, window, costs, node)
-        elif slot >= 0:
-            parent = parents[slot]
-            is_shut = outdated and step_between(world, node, parent)[0] == math.inf
-            nodes[index] = node if parent == _NO_PARENT or is_shut else parent
+        if nodes[index] >= 0:
+            nodes[index] = downhill_from(world, window, costs, parents, nodes[index], outdated)
 
 
 @kernel
+def downhill_from(
+    world: Topology, window: Window, costs: Span[float], parents: Span[Int32], node: int,
+    outdated: bool,
+) -> int:  # fmt: skip
+    if not is_open(world, node):
+        return _way_off_wall(world, window, costs, node)
+    slot = slot_of(world, window, node)
+    parent = parents[slot] if slot >= 0 else _NO_PARENT
+    is_shut = parent == _NO_PARENT or (
+        outdated and step_between(world, node, parent)[0] == math.inf
+    )
+    return node if is_shut else parent
+
+
+@routine
 def _way_off_wall(world: Topology, window: Window, costs: Span[float], node: int) -> int:
     """A field has no costs for walls, but an agent may step off one."""
-    best, lowest, ways = node, math.inf, world.ways_from(node)
+    best, lowest, ways = node, math.inf, own_ways(world, node)
     while ways:
-        step, ways = world.next_step(node, ways)
+        step, ways = own_step(world, node, ways)
         slot = slot_of(world, window, step.node)
         if slot >= 0 and step.cost + costs[slot] < lowest:
             best, lowest = step.node, step.cost + costs[slot]

@@ -17,11 +17,14 @@ from pathplugin.engine.best_first import (
     usual_buckets,
 )
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
+from pathplugin.engine.node_costs import NO_COSTS, NodeCosts
 from pathplugin.engine.workspace import Advance, Workspace
 from pathplugin.jit import Int32, Span, drop_gil, entry, kernel, prefetch_item, struct, take_gil
 from pathplugin.runtime.tasks import Meter, Steps
-from pathplugin.topology.base import BY_EDGE, Step, Topology
+from pathplugin.topology.base import BY_EDGE, Step, Topology, is_open, own_ways
 from pathplugin.topology.numbering import Nodes
+
+_WIDEST_RATIO = 1e9  # beside a cost this much larger, rounding hides a step
 
 
 @struct
@@ -30,10 +33,12 @@ class Flood(Problem):
     # A flood that will be repaired has this: for each page, whether it has changed since it was
     # exported. It prunes no steps, as the ways round them might be edited away.
     changed: Span[bool]
+    starts: NodeCosts  # of its roots
 
-    def __init__(self, backward: bool, max_cost: float) -> None:
+    def __init__(self, backward: bool, max_cost: float, starts: NodeCosts | None = None) -> None:
         limit = math.nextafter(max_cost / IMPROVEMENT, math.inf)  # ten steps of 0.1 are 1
         super().__init__(limit, backward)
+        self.starts = starts or NO_COSTS
 
     @kernel
     def price(self, world: Topology, node: int, step: Step) -> float:
@@ -41,22 +46,25 @@ class Flood(Problem):
 
     @kernel
     def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
-        ways, arrival = world.ways_from(node), arrival_in(label.origin)
+        ways, arrival = own_ways(world, node), arrival_in(label.origin)
         if len(self.changed):
             self.note_forgotten(world, node)
         elif arrival < BY_EDGE:
-            ways = world.prune(node, ways, arrival, self.backward, True)
+            is_precise = label.cost <= world.min_cost * _WIDEST_RATIO
+            ways = world.prune(node, ways, arrival, self.backward, is_precise)
         list_steps(world, self, search, node, label.cost, ways)
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
         if world.min_cost < world.max_cost:  # it is sure to be expanded
             prefetch_item(world.costs, node)
+            if world.overlay.is_on:
+                prefetch_item(world.overlay.extra, node)
         return cost
 
     @kernel
     def may_start_at(self, world: Topology, node: int) -> bool:
-        return world.costs[node] < math.inf or not self.backward
+        return is_open(world, node) or not self.backward
 
     @kernel
     def note_forgotten(self, world: Topology, node: int) -> None:
@@ -91,8 +99,9 @@ def _begin(world: Topology, search: Search, unit: float) -> bool:
 @entry
 def _list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int32]) -> None:
     for index in range(len(nodes)):
-        if problem.may_start_at(world, nodes[index]):
-            offer(world, search, nodes[index], 0.0, nodes[index], AS_ROOT)
+        node = nodes[index]
+        if problem.may_start_at(world, node):
+            offer(world, search, node, problem.starts.of(node), node, AS_ROOT)
 
 
 @entry

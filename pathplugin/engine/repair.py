@@ -23,7 +23,7 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
 from pathplugin.runtime.memory import lazy_zeros
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
-from pathplugin.topology.base import PAGE_SIZE, Topology
+from pathplugin.topology.base import PAGE_SIZE, Topology, own_step, own_ways
 from pathplugin.topology.numbering import Nodes
 
 Doubt = Callable[..., tuple[bool, int]]  # an entry that runs `doubt` for one class of problem
@@ -98,9 +98,9 @@ def _holds(world: Topology, problem: Problem, search: Search, node: int) -> bool
         return problem.may_start_at(world, node)
     if not has_seen(world, search.labels, parent):  # forgotten while the step was closed
         return False
-    before, ways = label_of(world, search.labels, parent).cost, world.ways_from(parent)
+    before, ways = label_of(world, search.labels, parent).cost, own_ways(world, parent)
     while ways:
-        step, ways = world.next_step(parent, ways)
+        step, ways = own_step(world, parent, ways)
         if step.node == node and before + problem.price(world, parent, step) <= label.cost:
             return True
     return False

@@ -11,7 +11,7 @@ from pathplugin.scheduling.requests import Account, Job, PathFuture
 from pathplugin.search.batch_job import BatchJob
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
 from pathplugin.search.job import PathJob
-from pathplugin.search.options import SearchOptions
+from pathplugin.search.options import FieldOptions, SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.results import PathResult
 from pathplugin.topology.numbering import Node, Nodes
@@ -85,16 +85,16 @@ class Agent:
         return dispatcher.submit(self._account, job)
 
     def request_field(
-        self, goal: Any, *, max_cost: float | None = None, profile: Profile | None = None
+        self, goal: Any, *, max_cost: float | None = None, **options: Unpack[FieldOptions]
     ) -> PathFuture[DistanceField]:
         """Queue a `distance_field`."""
-        return self._request_flood(DistanceField, goal, max_cost, profile)
+        return self._request_flood(DistanceField, goal, max_cost, options)
 
     def request_reachable(
-        self, start: Node, max_cost: float, *, profile: Profile | None = None
+        self, start: Node, max_cost: float, **options: Unpack[FieldOptions]
     ) -> PathFuture[Reachable]:
         """Queue a `reachable`."""
-        return self._request_flood(Reachable, start, max_cost, profile)
+        return self._request_flood(Reachable, start, max_cost, options)
 
     def request_step(
         self, traffic: Traffic, positions: ArrayLike, goals: ArrayLike, *, fixed: ArrayLike = ()
@@ -132,10 +132,10 @@ class Agent:
         kind: type[DistanceField | Reachable],
         source: Any,
         max_cost: float | None,
-        profile: Profile | None,
+        options: FieldOptions,
     ) -> PathFuture[Any]:
-        dispatcher, profile = self._open_dispatcher(), self._profile if profile is None else profile
-        job = FieldJob(kind, dispatcher.world, source, max_cost, profile, True)
+        dispatcher = self._open_dispatcher()
+        job = FieldJob(kind, dispatcher.world, source, max_cost, self._profile, True, options)
         return dispatcher.submit(self._account, job)
 
     def _open_dispatcher(self) -> Dispatcher:

@@ -9,7 +9,7 @@ from pathplugin.engine.labels import Labels, arrival_in, label_of, parent_in
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.smoothing import Smoothing
-from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Topology, step_between
+from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Topology, is_open, step_between
 from pathplugin.topology.numbering import Nodes
 
 # Why a path falls short, if it does.
@@ -95,7 +95,7 @@ class Answer(Struct):
                 if index < goals
                 else (top + row) * world.width + left + column
             )
-            if world.costs[node] < math.inf and table.gap(world, node, EUCLIDEAN, 0.0)[0] == 0:
+            if is_open(world, node) and table.gap(world, node, EUCLIDEAN, 0.0)[0] == 0:
                 self.shortfall = UNREACHABLE
                 return True, (index - first) // _CHECKED_PER_WORK
         return self.checked == count, (self.checked - first) // _CHECKED_PER_WORK

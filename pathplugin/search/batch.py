@@ -37,7 +37,7 @@ class Batch(Struct):
     indices_used: int
     version: int  # of the view, for which its rows are right unless they are stale
     has_reach: bool  # its goal is a range
-    ignores_costs: bool  # its paths are those of the fewest steps
+    ignores_costs: bool  # its paths are not chosen by their costs alone
     drops_gil: bool
 
     def __init__(self) -> None:

@@ -22,7 +22,7 @@ from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Tas
 from pathplugin.runtime.threads import run_on_threads
 from pathplugin.search import staleness
 from pathplugin.search.batch import Batch, Row, keep_answer
-from pathplugin.search.goals import AnyOf, GoalSet, Within
+from pathplugin.search.goals import AnyOf, GoalSet, Within, as_set
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
@@ -231,6 +231,7 @@ class BatchJob:
         )
         batch.rows, batch.has_reach = rows, isinstance(goal, GoalSet) and goal.reach > 0
         batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
+        batch.ignores_costs |= isinstance(goal, GoalSet) and goal.extra is not None
         return batch
 
     def _doubt(self, batch: Batch) -> int:
@@ -244,7 +245,8 @@ class BatchJob:
             rows["is_stale"] & self._is_answered[rows["place"]],
             3 * CALL_WORK,
         )
-        if edits is None or sum(len(e.around) for e in edits) > _MOST_EDITED:
+        is_large = edits is None or sum(len(e.around) for e in edits) > _MOST_EDITED
+        if is_large or not edits or as_set(self.query.goal).is_changed_by(view.topology, edits):
             rows["is_stale"] = True
         else:
             work += self._check(batch, edits)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, NoReturn, TypeVar
+from typing import Any, ClassVar, Generic, NoReturn, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,8 +15,11 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import LONGEST_SLICE, Task
+from pathplugin.search.directions import Slopes, find_directions
+from pathplugin.search.fleeing import confine, refuges
 from pathplugin.search.flooding import flood, flood_through_edits
-from pathplugin.search.goals import as_set, resolve
+from pathplugin.search.goals import GoalSet, as_set, resolve
+from pathplugin.search.options import FieldOptions
 from pathplugin.search.results import (
     NO_DEARER,
     PartialReason,
@@ -24,9 +27,12 @@ from pathplugin.search.results import (
     price_path,
 )
 from pathplugin.search.search import find_path
-from pathplugin.topology.base import Topology, measure_from
+from pathplugin.topology.base import Topology, is_blocked, measure_from
 from pathplugin.topology.numbering import Node, Nodes
+from pathplugin.topology.sight import NEEDS_CELLS
+from pathplugin.worlds.overlays import OverlaidKey, OverlaidView, options_of, overlaid, profile_key
 from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
 _shared = functools.lru_cache(maxsize=16)(Flood)  # only a flood that is repaired writes to it
@@ -96,8 +102,8 @@ class _Field:
             self._key, None if nodes is None else lambda: nodes[nodes >= 0]
         )
 
-    def _profile(self) -> Profile | None:
-        return self._key and self._key.profile()
+    def _options(self) -> Any:
+        return options_of(self._key, self._world.numbering)
 
     def _path(self, index: int, reason: PartialReason | None = None) -> PathResult | None:
         """The path between a node in the field and its root; None if an edit has spoilt it."""
@@ -105,7 +111,9 @@ class _Field:
         chain = seen.way_to_root(plain.topology, index)
         nodes = world.numbering.nodes(chain if self._is_backward else chain[::-1])
         cost = float(seen.costs[seen.slots(index)])
-        if not self.outdated and not plain.topology.has_edges:
+        if self._roots.extra is not None:
+            cost = cost - seen.costs[seen.slots(int(chain[-1]))] if self.outdated else math.inf
+        elif not self.outdated and not plain.topology.has_edges:
             return PathResult(world, key, reason, nodes, cost, 0)
         walkable, cost_now, links = price_path(world, key, nodes)
         if len(walkable) < len(nodes) or cost_now > cost * NO_DEARER:
@@ -128,7 +136,8 @@ class DistanceField(_Field):
         if has_cost and (path := self._path(index)):
             return path
         if has_cost or self._limit == math.inf or (self.next_steps(node) != node).any():
-            return find_path(self._world, node, self._roots, profile=self._profile())
+            self._roots.lay_out(self._world.views.plain.topology)
+            return find_path(self._world, node, self._roots, **self._options())
         alone, reason = self._world.numbering.nodes(np.array([index])), PartialReason.UNREACHABLE
         return PathResult(self._world, self._key, reason, alone, 0.0, 0)
 
@@ -147,6 +156,51 @@ class DistanceField(_Field):
             steps[indices < 0] = strays.clip(-(2**31), 2**31 - 1)
         return steps.reshape(np.shape(nodes))
 
+    def directions(self, points: ArrayLike) -> NDArray[np.float64]:
+        """For a point in world coordinates, or each of an array, a unit vector along its way.
+
+        It is zero in the goal's cell, where there is no way, and at the centre of a link's cell.
+        """
+        if self._world.is_graph:
+            raise ValueError(f"directions {NEEDS_CELLS}")
+        plain: Any = self._world.views.plain.topology
+        vectors = plain.fold(checks.points("points", points, plain.NODE_LENGTH))
+        world = self._filled_job().view.topology
+        slopes = Slopes(is_outdated=self.outdated)
+        slopes.costs, slopes.parents = self._labels.costs, self._labels.parents
+        find_directions(world, self._labels.window, slopes, vectors)
+        return vectors  # type: ignore[no-any-return]
+
+    def flee(self, factor: float = 1.2) -> "DistanceField":
+        """A field that leads away. Every node is a goal, and starts from -`factor` × its cost here.
+
+        The higher the factor, the nearer to the threat an agent will pass to get farther from it.
+        """
+        factor, job = checks.at_least("factor", factor, 0), self._filled_job()
+        nodes, starts = refuges(job.view.topology, self._labels, factor)
+        if len(nodes) == 0:
+            return self
+        lowest = starts.min()  # a flood's costs cannot be negative
+        job.roots = GoalSet(nodes, 0.0, starts - lowest)
+        if self._limit < math.inf:
+            job.limit = -factor * self._labels.costs.min() - lowest
+        flight = job.finish()
+        flight._labels.costs[:] += lowest
+        if self._limit < math.inf:
+            confine(flight._labels, self._labels)
+        flight._version = self._version
+        return flight
+
+    def _filled_job(self) -> "FieldJob[DistanceField]":
+        """One that sees the world as this field did, and whose topology can be read."""
+        under = profile_key(self._key)
+        job = FieldJob(DistanceField, self._world, self._roots, None, under and under.profile())
+        while not job.view.is_filled:
+            job.view.fill(LONGEST_SLICE)
+        if isinstance(self._key, OverlaidKey):
+            job.view = cast("View", OverlaidView(job.view, self._key))
+        return job
+
 
 class Reachable(_Field):
     """The cost from a start to every node within its range, and the way there."""
@@ -162,7 +216,7 @@ class Reachable(_Field):
         if path := self._path(index) if node in self else self._path_towards(index):
             return path
         start = self._world.numbering.nodes(self._roots.indices)[0]
-        fresh = reachable(self._world, start, self._limit, profile=self._profile())
+        fresh = reachable(self._world, start, self._limit, **self._options())
         return fresh.path_to(node)
 
     def _path_towards(self, target: int) -> PathResult | None:
@@ -172,7 +226,7 @@ class Reachable(_Field):
         world, distances = self._topology(np.array([target], np.int32)), np.empty(len(nodes))
         measure_from(world, target, nodes, distances)
         closest = nodes[np.lexsort((seen.costs[slots], distances))[0]]
-        blocked = world.costs[target] == math.inf
+        blocked = is_blocked(world, target)
         reason = PartialReason.GOAL_BLOCKED if blocked else PartialReason.UNREACHABLE
         return self._path(int(closest), reason)
 
@@ -187,9 +241,13 @@ class FieldJob(Generic[F]):
 
     def __init__(
         self, kind: type[F], world: World, source: Any, max_cost: Any,
-        profile: Profile | None, is_scheduled: bool = False,
+        profile: Profile | None, is_scheduled: bool = False, options: Any = None,
     ) -> None:  # fmt: skip
         check_world(world)
+        if options:
+            for name in options.keys() - FieldOptions.__annotations__:
+                raise TypeError(checks.unknown("option", name, FieldOptions.__annotations__))
+            profile = profile if options.get("profile") is None else options["profile"]
         self.world, self.profile, self._kind = world, profile, kind
         self.roots = as_set(
             resolve(world, source) if kind._is_backward else world.numbering.index(source)
@@ -197,6 +255,8 @@ class FieldJob(Generic[F]):
         unlimited = max_cost is None or max_cost == math.inf
         self.limit = math.inf if unlimited else checks.at_least("max_cost", max_cost, 0)
         self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
+        if options:
+            self.view = overlaid(self.view, world.views.plain, world.numbering, options)
         self.result: F | None = None
         self.space: Workspace | None = None
         self._task: Task[tuple[Export, bool]] | None = None
@@ -212,9 +272,8 @@ class FieldJob(Generic[F]):
         if space is None or self._task is None or (is_edited and not can_mend):
             self._is_repairable |= is_edited
             space, self._version = space or workspace.acquire(), view.version
-            problem = (Flood if self._is_repairable else _shared)(
-                self._kind._is_backward, self.limit
-            )
+            make = Flood if self._is_repairable or self.roots.extra else _shared
+            problem = make(self._kind._is_backward, self.limit, self.roots.extra)
             steps = flood_through_edits if self._is_repairable else flood
             self._task = Task(steps, space, view, problem, self.roots)
         work = 0 if self._task.done else self._task.advance(budget)
@@ -243,14 +302,14 @@ class FieldJob(Generic[F]):
 
 
 def distance_field(
-    world: World, goal: Any, *, max_cost: float | None = None, profile: Profile | None = None
+    world: World, goal: Any, *, max_cost: float | None = None, **options: Unpack[FieldOptions]
 ) -> DistanceField:
     """The cost from every node to a goal: a node, an `AnyOf` or a `Within`."""
-    return FieldJob(DistanceField, world, goal, max_cost, profile).finish()
+    return FieldJob(DistanceField, world, goal, max_cost, None, False, options).finish()
 
 
 def reachable(
-    world: World, start: Node, max_cost: float, *, profile: Profile | None = None
+    world: World, start: Node, max_cost: float, **options: Unpack[FieldOptions]
 ) -> Reachable:
     """Everywhere that an agent can get to for `max_cost`, in time that grows with that range."""
-    return FieldJob(Reachable, world, start, max_cost, profile).finish()
+    return FieldJob(Reachable, world, start, max_cost, None, False, options).finish()

@@ -40,9 +40,12 @@ def flood_through_edits(
             yield from view.await_tick()
         if repairs.is_current:
             break
-        if begun := (yield from repairs.doubt(space, engine.doubt, may_be_blocked)):
+        begun = yield from repairs.doubt(space, engine.doubt, may_be_blocked)
+        if begun and not roots.is_changed_by(world, begun.edits):
             yield from begun.doubts.reopen(meter, space)
-            for nodes in merged([edit.changed for edit in begun.edits if edit.opened]):
+            opened = [edit.changed for edit in begun.edits if edit.opened]
+            # A root with an extra cost may have been outdone by a label that is now forgotten.
+            for nodes in merged(opened if roots.extra is None else [roots.indices]):
                 yield from engine.add_roots(meter, space, roots.among(world, nodes))
                 yield from meter.spend(len(nodes) // 8)
             yield from space.drain(meter)

@@ -3,11 +3,14 @@
 import math
 
 from pathplugin.accelerators.lower_bound import Extent
+from pathplugin.engine.node_costs import NO_COSTS, NodeCosts
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, nan_free_kernel, routine, struct
-from pathplugin.topology.base import EUCLIDEAN, Box, Topology, distance_to
+from pathplugin.topology.base import EUCLIDEAN, ZERO, Box, Topology, distance_to
+from pathplugin.topology.sight import sees
 
 SAME_DISTANCE = 1 + 1e-12
 TOUCHING = 1e-150  # how far apart two nodes of a graph are, if they share a position
+SEEN_PER_WORK = 12  # cells along a line
 _GOALS_PER_WORK = 16
 
 
@@ -27,12 +30,16 @@ class GoalTable(Struct):
 
     goals: Span[Goal]  # sorted by x
     reach: float  # 0 where there are several
-    is_round: bool  # the reach is a straight line, whatever the world's `RANGE_METRIC`
+    metric: int  # of the reach; `ZERO` for the world's `RANGE_METRIC`
+    needs_sight: bool  # of the goal's node
+    extra: NodeCosts
+    least_extra: float
     box: Box  # round the goals' nodes
     extent: Extent
 
     def __init__(self, count: int) -> None:
         self.goals, self.box, self.extent = Goal.zeros(count), Box(), Extent()
+        self.extra = NO_COSTS
 
     @kernel
     def hold_one(self, world: Topology, node: int, reach: float) -> None:
@@ -55,14 +62,15 @@ class GoalTable(Struct):
 
     @kernel
     def range_metric(self, world: Topology) -> int:
-        return EUCLIDEAN if self.is_round else world.RANGE_METRIC
+        return world.RANGE_METRIC if self.metric == ZERO else self.metric
 
     @nan_free_kernel
     def gap(self, world: Topology, node: int, metric: int, limit: float) -> tuple[float, int]:
         """0 if a node counts as the goal, and otherwise as `distance`."""
-        by = self.range_metric(world)
-        if self.reach > 0 and _distance(world, self.goals[0], node, by) <= self.reach:
-            return 0.0, 0
+        if self.reach > 0:
+            distance = _distance(world, self.goals[0], node, self.range_metric(world))
+            if distance <= self.reach:
+                return _gap_in_sight(world, self, node, metric) if self.needs_sight else (0.0, 0)
         return self.distance(world, node, metric, limit)
 
     @nan_free_kernel
@@ -84,6 +92,13 @@ class GoalTable(Struct):
 def _distance(world: Topology, goal: Goal, node: int, metric: int) -> float:
     distance = distance_to(world, metric, node, goal.x, goal.y, goal.z)
     return 0.0 if goal.node == node else distance + TOUCHING
+
+
+@routine
+def _gap_in_sight(world: Topology, table: GoalTable, node: int, metric: int) -> tuple[float, int]:
+    distance = _distance(world, table.goals[0], node, metric)
+    gap = 0.0 if sees(world, node, table.goals[0].node) else distance
+    return gap, int(distance) // SEEN_PER_WORK
 
 
 @routine

@@ -45,8 +45,9 @@ class Rounds(Struct):
         bound.cover(world, targets.start)
         bound.finish()
         for index in range(len(goals)):
-            is_open = world.costs[goals[index].node] < math.inf
-            self.bounds[index] = bound.estimate(world, goals[index].node) if is_open else math.inf
+            node, self.bounds[index] = goals[index].node, math.inf
+            if world.costs[node] < math.inf:
+                self.bounds[index] = bound.estimate(world, node) + targets.table.extra.of(node)
         self.left, self.cheapest, targets.bench_size = _MOST_ROUNDS, math.inf, len(goals)
         return self._pick(world, targets, self._favourite(world, targets)) + len(goals) // 2
 
@@ -55,6 +56,7 @@ class Rounds(Struct):
         self, world: Topology, targets: Targets, found: int, cost: float, weight: float
     ) -> int:
         """Hear what a round has found. Returns 0 if it wins, or the work of picking the next."""
+        cost += targets.table.extra.of(found)
         self.cheapest = min(self.cheapest, cost)
         for index in range(targets.bench_size):
             if not targets.benched[index]:
@@ -84,8 +86,12 @@ class Rounds(Struct):
         centre = goals[max(favourite, 0)]
         way_there = distance_to(world, metric, targets.start, centre.x, centre.y, centre.z)
         radius = _CLOSE * way_there if self.left else math.inf
+        targets.least_extra = math.inf
         for index in range(targets.bench_size):
             is_beaten = self.bounds[index] > self.cheapest * _ROUNDING and index != favourite
             apart = distance_to(world, metric, goals[index].node, centre.x, centre.y, centre.z)
             targets.benched[index] = is_beaten or apart > radius
+            if not targets.benched[index]:
+                extra = targets.table.extra.of(goals[index].node)
+                targets.least_extra = min(targets.least_extra, extra)
         return targets.bench_size // _GOALS_PER_WORK

@@ -1,13 +1,15 @@
 """The keyword options of every search, and the kernel rules that they come to."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypedDict
 
 from pathplugin.engine.best_first import IMPROVEMENT, NO_LIMIT
 from pathplugin.runtime import checks
 from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_RECENCY, BY_TOTAL, Rulebook, Rules
 from pathplugin.topology.base import EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
+from pathplugin.topology.numbering import Node
+from pathplugin.worlds.overlays import ExtraCosts
 from pathplugin.worlds.profile import Profile
 
 Heuristic = Callable[[Any, Any], float]
@@ -32,6 +34,18 @@ class SearchOptions(TypedDict, total=False):
     """Give any-angle `waypoints`. Default: one for each node."""
     profile: Profile | None
     """The kind of agent. Default: one cell, at the world's own costs."""
+    avoid: Iterable[Node] | None
+    """Nodes that are blocked for this search alone."""
+    extra_costs: ExtraCosts | None
+    """A layer that is added to the costs of cells for this search alone."""
+
+
+class FieldOptions(TypedDict, total=False):
+    """Those of the options that fields and ranges accept."""
+
+    profile: Profile | None
+    avoid: Iterable[Node] | None
+    extra_costs: ExtraCosts | None
 
 
 _ORDERS = {
@@ -134,8 +148,12 @@ def _but(rules: Rules, **changes: Any) -> Rules:
 
 
 def make_plan(traits: Traits, options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
-    """Check options other than `profile`. Also returns the user's heuristic, if there is one."""
+    """Check options other than `FieldOptions`. Also returns the user's heuristic, if any."""
     function = None
+    if "avoid" in options or "extra_costs" in options:
+        options = options.copy()
+        options.pop("avoid", None)
+        options.pop("extra_costs", None)
     if "heuristic" in options and callable(options["heuristic"]):
         function, options = options["heuristic"], options | {"heuristic": _A_FUNCTION}
     try:

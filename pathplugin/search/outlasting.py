@@ -58,7 +58,7 @@ def _repair(
     """Begin a round, or return the rules to begin the search again with."""
     view, problem, goal = query.view, space.scratch.problem, as_set(query.goal)
     begun = yield from repairs.doubt(space, kernels.doubt, np.array([query.start], np.int32))
-    if begun is None:
+    if begun is None or goal.is_changed_by(view.topology, begun.edits):
         return query.book
     # Old keys must not be too high. A goal that is cheaper to enter lowers a table's bounds.
     must_renew = query.records is not view.tables.records or any(e.undercuts for e in begun.edits)
@@ -72,6 +72,8 @@ def _repair(
         while problem.targets.stage != READY:
             space.run(max(meter.left, 1))
             yield from meter.spend(space.search.work)
+    elif goal.extra is not None:  # a goal that waits there may have new steps
+        yield from begun.doubts.take_frontier(meter, space)
     yield from begun.doubts.reopen(meter, space)
     return None
 

@@ -11,7 +11,7 @@ from pathplugin.search.answer import COMPLETE
 from pathplugin.search.batch import Batch, Row
 from pathplugin.search.results import SHORTFALLS, PathResult, as_provisional, frozen
 from pathplugin.topology.numbering import Nodes
-from pathplugin.worlds.profile import ProfileKey
+from pathplugin.worlds.overlays import ViewKey
 from pathplugin.worlds.world import World
 
 
@@ -19,11 +19,11 @@ class Paths(Sequence[PathResult]):
     """One `PathResult` for each start, made as it is read, and arrays of all of them."""
 
     def __init__(
-        self, world: World, key: ProfileKey | None, count: int, batches: list[Batch]
+        self, world: World, key: ViewKey | None, count: int, batches: list[Batch]
     ) -> None:
         self._world, self._key, self._version = world, key, world.views.version
         self._count, self._batches = count, batches
-        self._shape = (-1, 2) if world.views.plain.topology.NODE_LENGTH == 2 else (-1,)
+        self._shape = (-1,) if world.is_graph else (-1, world.views.plain.node_length)
 
     @functools.cached_property
     def costs(self) -> NDArray[np.float64]:

@@ -6,7 +6,14 @@ from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, pre
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
-from pathplugin.engine.best_first import UNKNOWN_KEY, Problem, Search, Successor, list_steps
+from pathplugin.engine.best_first import (
+    IMPROVEMENT,
+    UNKNOWN_KEY,
+    Problem,
+    Search,
+    Successor,
+    list_steps,
+)
 from pathplugin.engine.labels import Label, arrival_in, has_seen, label_of, prefetch_label
 from pathplugin.jit import Int32, Span, entry, kernel, routine, struct
 from pathplugin.search.answer import Answer
@@ -16,7 +23,7 @@ from pathplugin.search.multi_goal import Rounds
 from pathplugin.search.relay import Relay
 from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rulebook, Rules
 from pathplugin.search.targets import Targets
-from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology
+from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology, own_ways
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # Park and Miller's generator
 
@@ -66,7 +73,7 @@ class PathProblem(Problem):
             goal = targets.table.goals[0].node
             ways = list_shortcuts(world, self, self.tables, search, targets.box, goal, node, label)
         else:
-            ways = world.ways_from(node)
+            ways = own_ways(world, node)
             if arrival < BY_EDGE and not self.is_repairable:
                 ways = world.prune(
                     node, ways, arrival, False, rules.takes_shortcuts & rules.reopens
@@ -117,9 +124,21 @@ class PathProblem(Problem):
         search.work += work
         if gap <= targets.slack:
             self.closest, self.closest_distance, self.closest_cost = node, gap, cost
-        elif not asks:
+            return gap > 0 or not len(targets.table.extra.nodes) or self._pays(world, search, node)
+        if not asks:
             self.note_if_closest(node, gap, cost)
-        return gap <= targets.slack
+        return False
+
+    @routine
+    def _pays(self, world: Topology, search: Search, node: int) -> bool:
+        """A goal with an extra cost stays open, and in the queue, until keys have risen by that."""
+        label, targets = label_of(world, search.labels, node), self.targets
+        due = label.cost + (targets.table.extra.of(node) - targets.least_extra)
+        if search.key >= due * IMPROVEMENT:
+            return True
+        label.stamp, self.answer.needs_pricing = search.labels.stamp, True
+        queue.push(search.frontier, due, node)
+        return False
 
     @kernel
     def note_forgotten(self, world: Topology, node: int) -> None:

@@ -13,8 +13,9 @@ from pathplugin.search.options import Heuristic, cached_plan, make_plan
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.problem import PathProblem, accept_estimate
 from pathplugin.search.results import PathResult
-from pathplugin.search.rules import Rulebook
+from pathplugin.search.rules import BY_TOTAL, Rulebook
 from pathplugin.topology.numbering import Node
+from pathplugin.worlds.overlays import overlaid
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World, check_world
 
@@ -57,6 +58,14 @@ class Query:
         self.profile = profile
         if profile is not None:
             self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
+        if options:
+            self.view = overlaid(self.view, view, numbering, options)
+            has_extra = type(self.goal) is GoalSet and self.goal.extra is not None
+            if has_extra and self.plan.book.rules.order != BY_TOTAL:
+                raise ValueError(
+                    f"algorithm={options['algorithm']!r} ignores costs, and so the extra_costs "
+                    "of AnyOf: use 'astar' or 'dijkstra'"
+                )
 
     @property
     def builds_tables(self) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pathplugin.runtime import checks
 from pathplugin.topology.numbering import Nodes
-from pathplugin.worlds.profile import ProfileKey
+from pathplugin.worlds.overlays import ViewKey, profile_key
 from pathplugin.worlds.stored import Stored
 from pathplugin.worlds.world import World
 
@@ -49,7 +49,7 @@ class PathResult(Stored):
     def __init__(
         self,
         world: World,
-        key: ProfileKey | None,
+        key: ViewKey | None,
         reason: PartialReason | None,
         nodes: Nodes,
         cost: float,
@@ -141,7 +141,7 @@ class PathResult(Stored):
         one. Extra costs use up no movement. On a mesh, a turn can end anywhere.
         """
         allowance = checks.positive("movement", movement) * NO_DEARER
-        costs = price_steps(self._attached(), self._key, self._nodes)[0]
+        costs = price_steps(self._attached(), profile_key(self._key), self._nodes)[0]
         if costs.max(initial=0) == math.inf:
             raise ValueError("an edit has blocked this path, so it has no turns: search again")
         if self._nodes.dtype.kind == "f":
@@ -184,7 +184,7 @@ _STORED = ("cost", "expanded", "kept", "links", "nodes", "provisional")
 
 
 def price_steps(
-    world: World, key: ProfileKey | None, nodes: Nodes
+    world: World, key: ViewKey | None, nodes: Nodes
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """What each step of a path costs now (`inf` if it is not possible), and which take links."""
     costs, by_link = np.empty(len(nodes) - 1), np.empty(len(nodes) - 1, np.bool_)
@@ -194,7 +194,7 @@ def price_steps(
 
 
 def price_path(
-    world: World, key: ProfileKey | None, nodes: Nodes
+    world: World, key: ViewKey | None, nodes: Nodes
 ) -> tuple[Nodes, float, NDArray[np.intp]]:
     """A path as far as it can be walked now, with its cost and its links."""
     costs, by_link = price_steps(world, key, nodes)

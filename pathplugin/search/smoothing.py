@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, struct, variant_of
-from pathplugin.topology.base import EUCLIDEAN, Topology, step_between
+from pathplugin.topology.base import EUCLIDEAN, Topology, extra_cost, is_open, step_between
 from pathplugin.topology.lattice import Lattice, line_cost
+from pathplugin.topology.sight import sees
 
 _NO_DEARER = 1 + 1e-9
 _CELLS_PER_NODE = 12
@@ -63,6 +64,8 @@ def _smooth_cells(
             trial = min(clear + stride, stopped - 1) if stride else (clear + stopped) >> 1
             target = world.read_node(path, first + corners[trial].index)
             cost = line_cost(world, node, world.line_to(node, target))
+            if world.overlay.is_on and not sees(world, node, target):
+                cost = math.inf
             cells += corners[trial].index - anchor.index
             if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
                 clear, stride = trial, 2 * stride
@@ -83,7 +86,7 @@ def _find_corners(
     for index in range(last + 1):
         node = world.read_node(path, first + index)
         after = world.read_node(path, first + min(index + 1, last))
-        ends = index == last or (index == 0 and world.costs[node] == math.inf)
+        ends = index == last or (index == 0 and not is_open(world, node))
         ends = ends or (world.has_edges and step_between(world, node, after)[1])
         step = world.line_to(node, node if ends else after)
         turns = ends or step.dx != dx or step.dy != dy
@@ -97,6 +100,7 @@ def _find_corners(
             stretch, cost = count, 0.0
         else:
             cost += length * 0.5 * (world.cost_of_open(node) + world.cost_of_open(after))
+            cost += length * 0.5 * (extra_cost(world, node) + extra_cost(world, after))
     return count
 
 

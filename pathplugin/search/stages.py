@@ -32,7 +32,7 @@ from pathplugin.search.problem import PathProblem
 from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
 from pathplugin.search.smoothing import smooth
 from pathplugin.search.targets import READY
-from pathplugin.topology.base import WALKING, Topology, can_leave
+from pathplugin.topology.base import WALKING, Topology, can_leave, is_open
 
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
@@ -114,6 +114,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
     targets.trusts_forest = not problem.is_repairable  # as an edit could reconnect the goal
     targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
     problem.rounds.left = targets.bench_size = 0
+    targets.least_extra = targets.table.least_extra
     if len(targets.table.goals) > 1 and rules.holds_rounds:
         search.work += problem.rounds.open(world, targets, tables)
     _set_out(world, problem, search)
@@ -156,7 +157,7 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     if not FOUND <= outcome <= AT_LIMIT:
         return outcome
     problem.outcome = outcome
-    if outcome == EXHAUSTED and problem.rules.uses_tables:
+    if outcome == EXHAUSTED and problem.rules.uses_tables and not world.overlay.is_on:
         problem.ran_dry |= targets.seemed_connected(world)
     if problem.is_repairable:
         _settle_repair(world, problem, search, budget)
@@ -243,7 +244,7 @@ def _likely_shortfall(world: Topology, problem: PathProblem) -> int:
         return COMPLETE
     if problem.outcome == AT_LIMIT:
         return NODE_LIMIT
-    is_stuck = world.costs[start] == math.inf and not can_leave(world, start)
+    is_stuck = not (is_open(world, start) or can_leave(world, start))
     return START_BLOCKED if is_stuck else GOAL_BLOCKED
 
 

@@ -14,14 +14,22 @@ from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.engine.best_first import Search
 from pathplugin.jit import Span, Struct, kernel, routine, struct
 from pathplugin.search.goal_table import SAME_DISTANCE, GoalTable
-from pathplugin.topology.base import EUCLIDEAN, PAGE_SHIFT, PAGE_SIDE, Box, Topology
+from pathplugin.topology.base import (
+    CHEBYSHEV,
+    EUCLIDEAN,
+    MANHATTAN,
+    PAGE_SHIFT,
+    PAGE_SIDE,
+    Box,
+    Topology,
+)
 
 READY, _LISTING_GOALS, _LISTING_RANGE, _SCANNING, _PRICING_LINKS = range(5)
 MOST_BENCHED = 2048
 _AT_ONCE = 64  # goals or links
 # Covering each node in range lets landmarks guide the search. Beyond these radii it does not pay.
 _WIDEST_DISC, _WIDEST_RIM = 24.0, 200.0
-_RIM = 1.5  # its width in cells: no step is longer
+_RIM = 1.5  # its width in cells: no step is longer, bar a diagonal by `MANHATTAN`
 _FIRST_RADIUS = 2
 _GRAPH_NODES_PER_WORK, _CELLS_PER_WORK = 32, 6
 
@@ -38,6 +46,7 @@ class Targets(Struct):
     has_strides: bool
     benched: Span[bool]  # the first `bench_size` say which goals to leave out
     bench_size: int
+    least_extra: float  # of the others
 
     stage: int
     cursor: int
@@ -159,7 +168,8 @@ def _pays_to_list_range(world: Topology, targets: Targets) -> bool:
     reach = targets.table.reach
     if world.HAS_CELLS:
         is_quick_anyway = targets.has_strides and world.min_cost == world.max_cost
-        return reach <= (_WIDEST_DISC if world.has_edges or is_quick_anyway else _WIDEST_RIM)
+        is_whole = world.has_edges or targets.table.needs_sight
+        return reach <= (_WIDEST_DISC if is_whole or is_quick_anyway else _WIDEST_RIM)
     if not (targets.can_reach and targets.bound.uses_tables()):
         return False
     # On a graph it takes a look at every node.
@@ -172,6 +182,8 @@ def _pays_to_list_range(world: Topology, targets: Targets) -> bool:
 @kernel
 def _list_row_of_range(world: Topology, targets: Targets) -> int:
     """Only an edge gets into a disc without crossing its rim, so its middle is mostly skipped."""
+    rim = 2.0 if targets.table.metric == MANHATTAN else _RIM
+    rim = math.inf if world.has_edges or targets.table.needs_sight else rim
     table, looked, rows = targets.table, 0, 1 if world.HAS_CELLS else _AT_ONCE
     left, top, right, bottom = world.window(table.box, targets.radius)
     top += targets.cursor
@@ -184,7 +196,7 @@ def _list_row_of_range(world: Topology, targets: Targets) -> int:
             )
             if depth >= 0 and (world.HAS_CELLS or world.costs[node] < math.inf):
                 targets.bound.cover(world, node)
-            skipped = max(-depth, 0.0 if world.has_edges else depth - _RIM)
+            skipped = max(-depth, depth - rim)
             x += max(int(skipped), 1) if world.HAS_CELLS else 1
             looked += _GRAPH_NODES_PER_WORK // 2 if world.HAS_CELLS or depth >= 0 else 1
     targets.cursor += rows
@@ -237,7 +249,8 @@ def _scan_page(
         dx = max(max(left - table.box.right, table.box.left - right), 0)
         dy = max(max(top - table.box.bottom, table.box.top - bottom), 0)
         # Other metrics can call a diagonal as short as its side.
-        if dx * dx + dy * dy > (needed + 1) ** 2 * (1 if targets.closeness == EUCLIDEAN else 2):
+        is_round = targets.closeness == EUCLIDEAN and table.metric != CHEBYSHEV
+        if dx * dx + dy * dy > (needed + 1) ** 2 * (1 if is_round else 2):
             return 1
     work = 0
     if world.HAS_CELLS and not is_simple and world.position(first)[2] == world.position(last)[2]:

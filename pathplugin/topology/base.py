@@ -245,6 +245,11 @@ def is_open(world: Topology, node: int) -> bool:
     return world.costs[node] < math.inf and not world.overlay.avoids(node)
 
 
+@entry
+def is_blocked(world: Topology, node: int) -> bool:
+    return not is_open(world, node)
+
+
 @kernel
 def extra_cost(world: Topology, node: int) -> float:
     """What an overlay adds to the cost of an open node. Grids replace this and the next two."""

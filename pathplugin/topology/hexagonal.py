@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
+from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
 from pathplugin.topology.lattice import (
     SNUG,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Byte, Int32, Span, Struct, entry, kernel, lowest_bit, routine, struct
-from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Box, Position, Step, Topology
+from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Box, Position, Step, Topology, extra_cost
 from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.sides import NO_FENCE, Sides, fence_in, nearest_copy, wrapped
 
@@ -393,6 +393,7 @@ def line_cost(world: Lattice, node: int, line: Line) -> float:
     crossing, total = world.start_line(node, line), 0.0
     while total < math.inf:
         cost, entered = world.costs[crossing.node], crossing.time
+        cost += extra_cost(world, crossing.node) if world.overlay.is_on else 0.0
         crossing = world.next_crossing(crossing, line)
         if crossing.time >= 1:
             total += (1 - entered) * cost

@@ -1,6 +1,7 @@
 """Between nodes as users write them, and the indices that kernels use."""
 
 import operator
+import struct
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -74,8 +75,15 @@ class CellNumbering(Numbering):
     def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
         if is_plain_pair(nodes) and not strays:
             return np.array([self.index(nodes)], np.int32)
-        cells = self.cells(nodes, strays=strays).reshape(-1, 2)
-        return cells[:, 1] * np.int32(self.width) + cells[:, 0]
+        if type(nodes) is list or (type(nodes) is np.ndarray and nodes.ndim == 2):
+            try:
+                columns = _columns(nodes) if type(nodes) is list else nodes.T[::-1]
+                return np.ravel_multi_index(columns, self.shape).astype(np.int32)
+            except (TypeError, ValueError, struct.error):
+                pass  # the checks below say what is wrong
+        *floors, y, x = self.cells(nodes, strays=strays).reshape(-1, len(self.shape)).T[::-1]
+        indices: Nodes = (floors[0] * self.height + y if floors else y) * self.width + x
+        return indices
 
     def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
         """Check one cell, or an array of them. `strays` become (-1, 0)."""
@@ -126,11 +134,6 @@ class FloorNumbering(CellNumbering):
                 return (z * height + y) * width + x  # type: ignore[no-any-return]
         return self._checked_index(node)
 
-    def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
-        x, y, z = self.cells(nodes, strays=strays).reshape(-1, 3).T
-        indices: Nodes = (z * self.height + y) * self.width + x
-        return indices
-
     def nodes(self, indices: NDArray[Any]) -> Nodes:
         cells = np.empty((*indices.shape, 3), np.int32)
         np.divmod(indices, self.width, cells[..., 1], cells[..., 0])
@@ -180,6 +183,13 @@ class GraphNumbering(Numbering):
 
     def shaped(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
         return rows.reshape(-1)[: self._count]
+
+
+def _columns(rows: list[Any]) -> Any:
+    """Of whole numbers, last first. NumPy takes three times as long to read a list of tuples."""
+    columns = [*zip(*rows, strict=True)]
+    packed = struct.pack(f"{len(rows) * len(columns)}q", *sum(columns[::-1], ()))
+    return np.ndarray((len(columns), len(rows)), np.int64, packed)
 
 
 def is_plain_pair(value: Any) -> bool:

@@ -6,6 +6,9 @@ tables. Its size follows the number of avoided nodes, not that of the world.
 `avoided` is a hash set with linear probing, in which 0 is an empty slot and any other number is a
 node plus 1. `beside` has a flag for all the nodes that share their low bits, set if one of them
 borders on an avoided node.
+
+Jumps must stop at such nodes, so `stops` lists them by row and by column. It begins with the start
+of a chain for each row and then each column. A link is a place along that line, and the next link.
 """
 
 import math
@@ -16,6 +19,8 @@ from pathplugin.jit import Int16, Int32, Span, Struct, kernel, routine, struct
 
 _GOLDEN, _HASH_SHIFT = 0x9E3779B1, 13
 _SLOTS_A_NODE, _FLAGS_A_SLOT = 4, 32
+_STOPS_A_NODE, _NUMBERS_A_STOP = 8, 4
+_MOST_FOR_EACH_LINE = 2  # avoided nodes: beyond this, jumps are too short to pay
 
 
 @struct
@@ -23,6 +28,8 @@ class Overlay(Struct):
     is_on: bool
     avoided: Span[Int32]
     beside: Span[bool]
+    stops: Span[Int32]  # empty if the search cannot jump
+    stops_used: int
     extra: Span[float]  # for each cell, or empty
     has_walls: bool  # an infinite extra cost is to be avoided too
     # A large agent pays for the dearest cell under it, and so needs the cells' own costs.
@@ -30,11 +37,30 @@ class Overlay(Struct):
     terrain: Span[Int16]
     terrain_costs: Span[float]
 
-    def make_room(self, count: int, size: int) -> None:
-        """For so many nodes, of a world that has `size`."""
+    def make_room(self, count: int, width: int, height: int, may_jump: bool) -> None:
+        """For so many nodes, of a world of this size."""
+        size, lines = width * height, width + height
         slots = 1 << (_SLOTS_A_NODE * min(count, size)).bit_length()
         self.avoided = np.zeros(slots, np.int32)
         self.beside = np.zeros(min(slots * _FLAGS_A_SLOT, 1 << size.bit_length()), np.bool_)
+        if may_jump and count <= _MOST_FOR_EACH_LINE * lines:
+            self.stops = np.zeros(lines + count * _STOPS_A_NODE * _NUMBERS_A_STOP, np.int32)
+            self.stops_used = lines
+
+    @kernel
+    def add_stop(self, line: int, place: int) -> None:
+        link = self.stops_used
+        self.stops[link], self.stops[link + 1] = place, self.stops[line]
+        self.stops[line], self.stops_used = link, link + 2
+
+    @kernel
+    def steps_to_stop(self, line: int, place: int, step: int, most: int) -> int:
+        """Along a row or column, by 1 or -1 a step; `most` if there is none that near."""
+        link = self.stops[line]
+        while link:
+            steps, link = (self.stops[link] - place) * step, self.stops[link + 1]
+            most = min(most, steps) if steps > 0 else most
+        return most
 
     @kernel
     def avoid(self, node: int) -> bool:

@@ -7,7 +7,17 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct
-from pathplugin.topology.base import CHEBYSHEV, EUCLIDEAN, MANHATTAN, OCTILE, WALKING, ZERO, Traits
+from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
+from pathplugin.topology.base import (
+    CHEBYSHEV,
+    EUCLIDEAN,
+    MANHATTAN,
+    OCTILE,
+    WALKING,
+    ZERO,
+    Traits,
+    extra_cost,
+)
 from pathplugin.topology.lattice import (
     EVERY_MOVE,
     SNUG,
@@ -137,10 +147,12 @@ class Square(Lattice):
         right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round there
         outdone, beside = 0b00111000, right >> 1 | left << 1
         uniform = level = self.min_cost == self.max_cost
-        if backward and not uniform:  # only these two cells' costs count
-            step, is_regular = self.directions[arrival], ahead >> 4 & 1
-            parent = node - (step.dy * self.width + step.dx) * is_regular  # else `beside` is 0
-            level = self.costs[node] == self.costs[parent]
+        if backward and not uniform:  # a step costs what the cell that it leaves does
+            here = self._cost_near(node, 0, 0)
+            before = self._cost_near(node, arrival + 4, ahead >> 4 & 1)  # if not, `beside` is 0
+            level = here == before
+            if eager and self.diagonal_cost < 2:
+                outdone |= self._outdone_by_siblings(node, arrival, ahead, here, before)
         if level and self.diagonal_cost <= 2:
             outdone |= beside * is_straight
             if uniform and eager:
@@ -148,6 +160,28 @@ class Square(Lattice):
                 diagonals = (sides & 0b00000100) >> 1 | (sides & 0b01000000) << 1
                 outdone |= beside | diagonals * is_straight
         return ways & ~((outdone << arrival | outdone << arrival >> 8) & EVERY_MOVE)
+
+    @kernel
+    def _outdone_by_siblings(
+        self, node: int, arrival: int, ahead: int, here: float, before: float
+    ) -> int:
+        """The diagonals whose ends a cell beside this one reaches as cheaply, by a side."""
+        length, turn = self.diagonal_cost, 2 + (arrival & 1)
+        if turn == 2:
+            ahead &= ahead >> 1 & 0b00000100 | ahead << 1 & 0b01000000
+            dearest = before + length * (here - before)
+        else:
+            dearest = length * (here + before) - before
+        right, left = ahead >> turn & 1, ahead >> (8 - turn) & 1
+        right &= self._cost_near(node, arrival + turn, right) <= dearest
+        left &= self._cost_near(node, arrival - turn, left) <= dearest
+        return right << (turn - 1) | left << (9 - turn)
+
+    @kernel
+    def _cost_near(self, node: int, index: int, steps: int) -> float:
+        step = self.directions[index & 7]
+        node += (step.dy * self.width + step.dx) * steps
+        return self.costs[node] + extra_cost(self, node)
 
     @kernel
     def position(self, node: int) -> tuple[float, float, float]:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Collection
 from pathplugin.topology.base import Topology
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.mirror import Mirror, mirror_of
+from pathplugin.worlds.overlays import OverlaidKey, ViewKey
 from pathplugin.worlds.profile import PLAIN, Profile, ProfileKey
 from pathplugin.worlds.view import View
 
@@ -78,12 +79,12 @@ class Views:
         pin = kept.pins.get(key)
         return pin.view if pin and pin.view.is_filled else casual.get(profile, key)
 
-    def topology(
-        self, key: ProfileKey | None, nodes: Callable[[], Nodes] | None = None
-    ) -> Topology:
+    def topology(self, key: ViewKey | None, nodes: Callable[[], Nodes] | None = None) -> Topology:
         """For a result, which keeps no view alive: one that has the steps from `nodes()`."""
         if key is None:
             return self.plain.topology
+        if isinstance(key, OverlaidKey):
+            return key.laid_over(self.topology(key.under, nodes))
         for pool in self._pools or ():
             if (pin := pool.pins.get(key)) and pin.view.is_filled:
                 return pin.view.topology
@@ -92,7 +93,7 @@ class Views:
             passing.fill_around(nodes())
         return passing.topology
 
-    def version_for(self, key: ProfileKey | None) -> int:
+    def version_for(self, key: ViewKey | None) -> int:
         return self.plain.version if key is None else self.version
 
     def all_kept(self) -> list[View]:

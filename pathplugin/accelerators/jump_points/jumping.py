@@ -3,6 +3,9 @@
 Straight runs are looked up. Diagonals (on 4-way grids, verticals) are swept, with a run to each
 side from every cell. Both stop on entering the box round the goal, inside which the search goes
 cell by cell, so any kind of goal is found. A jump is thus one sweep and then one run.
+
+Under an overlay they also stop beside each avoided node, where the table does not hold, and from
+there every move is tried.
 """
 
 from pathplugin.accelerators.jump_points.table import (
@@ -18,6 +21,7 @@ from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
 from pathplugin.jit import Int32, Span, kernel, lowest_bit
 from pathplugin.topology.base import BY_EDGE, Box
 from pathplugin.topology.lattice import EVERY_MOVE
+from pathplugin.topology.overlaid_cells import shut_moves
 from pathplugin.topology.square import NEVER, WEST, Square
 
 _LONGEST_SWEEP = 256  # cells
@@ -36,6 +40,8 @@ def list_jumps(
         moves = table.onward[onward_slot(node, arrival)]
     if moves == EVERY_MOVE:
         moves = world.moves[node]
+    if world.overlay.is_on and world.overlay.may_be_beside(node):
+        moves = world.moves[node] & ~shut_moves(world, node)
     seams = seams_among(world, node, moves)
     moves &= ~seams
     while moves:
@@ -71,11 +77,33 @@ def _run(
         elif not world.sides.are_plain and distance < 0:  # the box may lie beyond a seam
             last = node - distance * offset_of(world, direction)
             distance = -distance if seams_among(world, last, 1 << direction) else distance
+    if world.overlay.is_on:
+        distance = _cut_short(world, x, y, direction, distance)
     if distance > 0:
         offset = offset_of(world, direction)
         cost += distance * world.cost_of_open(node + offset)
         offer(world, search, node + distance * offset, cost, parent, direction)
         problem.expect(world, search, node + distance * offset)
+
+
+@kernel
+def _cut_short(world: Square, x: int, y: int, direction: int, distance: int) -> int:
+    step = world.directions[direction]
+    line, place = (y, x) if step.dy == 0 else (world.height + x, y)
+    steps = world.overlay.steps_to_stop(line, place, step.dx + step.dy, abs(distance) + 1)
+    return steps if steps <= abs(distance) else distance
+
+
+@kernel
+def _steps_to_line_of_stops(world: Square, x: int, y: int, direction: int, most: int) -> int:
+    step, stops = world.directions[direction], world.overlay.stops
+    for steps in range(1, most):
+        x, y = x + step.dx, y + step.dy
+        if not (0 <= x < world.width and 0 <= y < world.height):
+            break
+        if stops[y] or (stops[world.height + x] and step.dx):
+            return steps
+    return most
 
 
 @kernel
@@ -93,6 +121,8 @@ def _sweep(
         # Hurry past quiet cells, but not past a row or column from which a run may reach the box.
         across = _steps_into(box.left, box.right, x, step.dx)
         farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
+        if world.overlay.is_on:
+            farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
         steps, node = 1, node + offset
         while steps < farthest and table.quiet[node] >> direction & 1:
             steps, node = steps + 1, node + offset
@@ -102,6 +132,7 @@ def _sweep(
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
         ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
+        ends |= world.overlay.is_on and world.overlay.may_be_beside(node)
         if ends:
             offer(world, search, node, cost, parent, direction)
             problem.expect(world, search, node)

@@ -36,7 +36,7 @@ def shaped_indices(world: World, nodes: Any) -> Nodes:
     """Check an array of nodes, and give each one's index in its place."""
     array = checks.numbers("nodes", list(nodes) if isinstance(nodes, set | frozenset) else nodes)
     indices = world.numbering.indices(array)
-    return indices.reshape(array.shape if array.size == indices.size else array.shape[:-1])
+    return indices.reshape(array.shape if world.is_graph else array.shape[:-1] or -1)
 
 
 def paired(one: NDArray[Any], other: NDArray[Any]) -> list[NDArray[Any]]:

@@ -1,0 +1,106 @@
+"""An overlay on a grid. Its cells count as if they had been blocked, or made dearer, by an edit."""
+
+import math
+
+from pathplugin.jit import Int32, Span, entry, kernel, routine, variant_of
+from pathplugin.topology.base import (
+    BY_EDGE,
+    Step,
+    Topology,
+    extra_cost,
+    is_open,
+    overlaid_step,
+    overlaid_ways,
+)
+from pathplugin.topology.cell_costs import own_cost
+from pathplugin.topology.lattice import EVERY_MOVE, IRREGULAR_SHIFT, Lattice
+from pathplugin.topology.overlay import Overlay
+
+
+@entry
+def avoid_all(world: Topology, overlay: Overlay, cells: Span[Int32]) -> None:
+    """The overlay must have room."""
+    for index in range(len(cells)):
+        _avoid(world, overlay, cells[index])
+
+
+@kernel
+def _avoid(world: Topology, overlay: Overlay, node: int) -> None:
+    overlay.avoid(node)
+
+
+@variant_of(_avoid)
+def _avoid_cell(world: Lattice, overlay: Overlay, cell: int) -> None:
+    """Avoid every node whose footprint or margin takes in the cell."""
+    back, (x, y) = world.footprint - 1, world.place_of(cell)
+    for index in range(world.footprint + 2 * world.margin):
+        left, right, top, bottom = world.line_of_margin(cell, index)
+        for dy in range(top - y - back, bottom - y - back + 1):
+            for dx in range(left - x - back, right - x - back + 1):
+                node = world.shifted(cell, dx, dy)
+                if node >= 0 and overlay.avoid(node):
+                    for direction in range(world.DIRECTIONS):
+                        _note_beside(world, overlay, world.neighbour(node, direction))
+
+
+@kernel
+def _note_beside(world: Lattice, overlay: Overlay, node: int) -> None:
+    if node >= 0:
+        overlay.note_beside(node)
+    if node >= 0 and len(overlay.stops):
+        x, y = world.cell_of(node)
+        overlay.add_stop(y, x)
+        overlay.add_stop(world.height + x, y)
+
+
+@variant_of(overlaid_ways)
+def _ways_round_avoided(world: Lattice, node: int) -> int:
+    ways = world.ways_from(node)
+    return ways & ~shut_moves(world, node) if world.overlay.may_be_beside(node) else ways
+
+
+@routine
+def shut_moves(world: Lattice, node: int) -> int:
+    """As bits of a cursor."""
+    open_around, (x, y) = 0, world.place_of(node)
+    for index in range(world.DIRECTIONS):
+        direction = world.direction(node, index)
+        beside = world.index_of(x + direction.dx, y + direction.dy)
+        open_around |= (beside >= 0 and is_open(world, beside)) << index
+    shut = ~world.legal_moves(open_around) & EVERY_MOVE
+    return shut | shut << IRREGULAR_SHIFT
+
+
+@variant_of(overlaid_step)
+def _step_at_extra_cost(world: Lattice, node: int, ways: int) -> tuple[Step, int]:
+    """A link's cost is its whole cost, so it pays no extra."""
+    step, ways = world.next_step(node, ways)
+    there = back = nudged = 0.0
+    if step.direction == BY_EDGE:
+        there = back = nudged = math.inf if world.overlay.avoids(step.node) else 0.0
+    elif len(world.overlay.extra):
+        direction, extra = world.direction(node, step.direction), extra_cost(world, step.node)
+        there, nudged = direction.length * extra, direction.nudged * extra
+        back = direction.length * extra_cost(world, node)
+    costs = step.cost + there, step.cost_back + back, step.nudged_cost + nudged
+    return Step(step.node, step.direction, *costs), ways
+
+
+@variant_of(extra_cost)
+def _extra_of_cells(world: Lattice, node: int) -> float:
+    if len(world.overlay.extra) == 0:
+        return 0.0
+    return world.overlay.extra[node] if world.footprint == 1 else _extra_of_footprint(world, node)
+
+
+@routine
+def _extra_of_footprint(world: Lattice, node: int) -> float:
+    overlay, dearest = world.overlay, 0.0
+    if world.costs[node] == math.inf:  # it may not even lie in the grid
+        return 0.0
+    for row in range(world.footprint):
+        for column in range(world.footprint):
+            cell = world.shifted(node, column, row)
+            cost = own_cost(overlay.cell_costs, overlay.terrain, overlay.terrain_costs, cell)
+            dearest = max(dearest, cost + overlay.extra[cell])
+    return dearest - world.costs[node]

@@ -1,0 +1,201 @@
+"""What one search alone sees of a world: nodes to avoid, and a layer of extra costs."""
+
+import ctypes
+import math
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pathplugin.runtime import checks, memory
+from pathplugin.topology.base import Topology
+from pathplugin.topology.cell_costs import nearby
+from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import Nodes, Numbering
+from pathplugin.topology.overlaid_cells import avoid_all
+from pathplugin.topology.overlay import Overlay
+from pathplugin.worlds.profile import ProfileKey
+from pathplugin.worlds.stored import Stored
+from pathplugin.worlds.view import View
+
+_NO_NODES = np.empty(0, np.int32)
+_HALF = 32  # bits
+
+
+class ExtraCosts(Stored):
+    """An immutable layer, such as danger, that a search adds to the costs of cells.
+
+    It is a copy of an array that is shaped like the world's costs; on a graph, it has the price of
+    entering each node. `inf` blocks.
+    """
+
+    def __init__(self, costs: ArrayLike) -> None:
+        self._costs = array = checks.new_floats("extra costs", costs)
+        self._blocks, self._highest = False, float(array.max(initial=0))
+        if not (array.min(initial=0) >= 0 and self._highest <= checks.HIGHEST_COST):
+            finite = np.where(array == math.inf, 0, array)
+            check_extra_costs("extra costs", finite)
+            self._blocks, self._highest = True, float(finite.max())
+
+    @property
+    def costs(self) -> NDArray[np.float64]:
+        """A read-only view of the array."""
+        costs = self._costs.view()
+        costs.flags.writeable = False
+        return costs
+
+    def to_data(self) -> dict[str, Any]:
+        return {"costs": self.costs}
+
+    def __repr__(self) -> str:
+        return f"<ExtraCosts of the shape {self._costs.shape}>"
+
+
+def check_extra_costs(name: str, costs: NDArray[np.float64]) -> None:
+    if len(wrong := np.argwhere(~((costs >= 0) & (costs <= checks.HIGHEST_COST)))):
+        value = costs[tuple(wrong[0])]
+        raise ValueError(
+            f"{name}{wrong[0].tolist() or ''} is {'NaN' if math.isnan(value) else value}: an extra "
+            f"cost cannot be negative, and must be a number from 0 to {checks.HIGHEST_COST:g}"
+        )
+
+
+class OverlaidKey:
+    """Stands in for a profile's key, so that a result can be priced as its search saw the world."""
+
+    __slots__ = ("avoided", "extra_costs", "overlay", "under")
+
+    def __init__(self, view: View, plain: View, avoided: Nodes, layer: ExtraCosts | None) -> None:
+        self.under, self.avoided, self.extra_costs = view.key, avoided, layer
+        self.overlay = overlay = Overlay(True)
+        world = view.topology
+        side = 1 if view is plain else round(2 * world.overhang() / world.spacing()) + 1
+        if layer is not None:
+            overlay.extra, overlay.has_walls = layer._costs, layer._blocks and side == 1
+        if layer is not None and side > 1:
+            overlay.cell_costs = plain.topology.array("costs")
+            overlay.terrain, overlay.terrain_costs = view.terrain()
+            if layer._blocks:
+                avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype("i4"))
+        may_jump = layer is None and world.HAS_CELLS
+        overlay.make_room(len(avoided) * side**2, world.width, world.height, may_jump)
+        if len(avoided):
+            avoid_all(world, overlay, avoided)
+
+    def laid_over(self, world: Topology) -> Topology:
+        clone = world.clone()
+        clone.overlay = self.overlay
+        if self.extra_costs is not None:
+            clone.max_cost += self.extra_costs._highest
+        return clone
+
+
+ViewKey = ProfileKey | OverlaidKey
+
+
+def profile_key(key: ViewKey | None) -> ProfileKey | None:
+    return key.under if isinstance(key, OverlaidKey) else key
+
+
+def options_of(key: ViewKey | None, numbering: Numbering) -> dict[str, Any]:
+    """Those with which another search sees the same."""
+    under = profile_key(key)
+    options: dict[str, Any] = {"profile": under and under.profile()}
+    if isinstance(key, OverlaidKey):
+        options |= {"avoid": numbering.nodes(key.avoided), "extra_costs": key.extra_costs}
+    return options
+
+
+class OverlaidView:
+    """Stands in for a view, whose tables and edits it shares."""
+
+    tables, version = property(attrgetter("under.tables")), property(attrgetter("under.version"))
+    schedulers = property(attrgetter("under.schedulers"))
+
+    def __init__(self, view: View, key: OverlaidKey) -> None:
+        self.under, self.key, self.node_length = view, key, view.node_length
+        self._topology, self._state = key.laid_over(view.topology), (view.version, view.is_filled)
+
+    @property
+    def topology(self) -> Topology:
+        """Always the same record, as a search that is under way holds its address."""
+        view, ours = self.under, self._topology
+        if self._state != (view.version, view.is_filled):
+            fresh = self.key.laid_over(view.topology)
+            ctypes.memmove(ctypes.byref(ours), ctypes.byref(fresh), ctypes.sizeof(ours))
+            vars(ours).update(vars(fresh))
+            self._state = view.version, view.is_filled
+        return ours
+
+    @property
+    def is_filled(self) -> bool:
+        """Every slice of a search asks this first, which brings `topology` up to date."""
+        return self.under.is_filled and self.topology is not None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.under, name)
+
+
+class _FootprintView(OverlaidView):
+    """With extra costs, any cell under a footprint may be its dearest.
+
+    So it also hears of the plain view's edits, and its version counts those in its lower half.
+    """
+
+    def __init__(self, view: View, key: OverlaidKey, plain: View) -> None:
+        super().__init__(view, key)
+        self._plain = plain
+
+    @property
+    def version(self) -> int:
+        return self.under.version << _HALF | self._plain.version
+
+    def edits_since(self, version: int) -> list[Edit] | None:
+        world: Any = self.topology
+        own, others = map(View.edits_since, (self.under, self._plain), divmod(version, 1 << _HALF))
+        if own is None or others is None:
+            return None
+        marks = memory.zeros(world.size, np.bool_)
+        for edit in others:
+            nodes = nearby(world, edit.changed, -world.footprint, 1, marks)
+            own.append(Edit(nodes, nodes, nodes, edit.eased, False, False, False))
+        return own
+
+
+def overlaid(view: View, plain: View, numbering: Numbering, options: Any) -> Any:
+    """A view as the options `avoid` and `extra_costs` change it."""
+    avoid, layer = options.get("avoid"), options.get("extra_costs")
+    if avoid is None and layer is None:
+        return view
+    avoided = check_overlay(numbering, avoid, layer)
+    if layer is None and len(avoided) == 0:
+        return view
+    key = OverlaidKey(view, plain, avoided, layer)
+    if layer is not None and view.key is not None and view.key.size > 1:
+        return _FootprintView(view, key, plain)
+    return OverlaidView(view, key)
+
+
+def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
+    """Gives the indices to avoid."""
+    if not (layer is None or isinstance(layer, ExtraCosts)):
+        raise TypeError(
+            f"extra_costs must be an ExtraCosts, not {type(layer).__name__}: "
+            "wrap an array as ExtraCosts(array), and keep that for as long as it holds"
+        )
+    if layer is not None and layer._costs.shape != numbering.shape:
+        raise ValueError(
+            f"extra_costs has the shape {layer._costs.shape}, but this world's costs have "
+            f"the shape {numbering.shape}"
+        )
+    if avoid is None:
+        return _NO_NODES
+    try:
+        listed = avoid if isinstance(avoid, np.ndarray | int | np.integer) else [*avoid]
+    except TypeError:
+        raise TypeError(f"avoid must be a collection of nodes, not {avoid!r}") from None
+    try:
+        return numbering.indices(listed)
+    except ValueError as error:
+        raise ValueError(f"avoid: {error}") from None
