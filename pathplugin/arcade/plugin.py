@@ -62,6 +62,7 @@ class ArcadePlugin(FrameLoop):
         priority: float = 1.0,
         facing: float | None = 0,
         physics_engine: arcade.PymunkPhysicsEngine | None = None,
+        floor: int | None = None,
     ) -> Unit:
         """A unit that moves a sprite, until the sprite is killed. See `Crowd.add`.
 
@@ -70,6 +71,7 @@ class ArcadePlugin(FrameLoop):
                 90 if it points up. With None, the sprite's angle is left alone.
             physics_engine: One that has the sprite already, and that the game steps. The unit is
                 then driven: it sets the body's velocity, and is wherever the body gets to.
+            floor: The one that it starts on, in a world of `Floors`.
         """
         self.check_open()
         if not isinstance(sprite, arcade.Sprite):
@@ -84,8 +86,9 @@ class ArcadePlugin(FrameLoop):
         if not driven and is_moved_by_pymunk(sprite):
             advice = "Pymunk will undo this sprite's moves: pass physics_engine= to add()"
             warnings.warn(advice, RuntimeWarning, stacklevel=2)
+        x, y = sprite.position if body is None else body.position
         unit = self.crowd.add(
-            sprite.position if body is None else tuple(body.position),
+            (x, y) if floor is None else (x, y, floor),
             speed=speed,
             radius=radius,
             clearance=clearance,

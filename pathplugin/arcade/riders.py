@@ -38,23 +38,26 @@ class PymunkRider(Rider):
 
     def report(self) -> None:
         """Tell the unit where the body is, unless the game has put the unit somewhere else."""
-        if self.unit.position != self._reported:
-            self._body.position = self.unit.position
+        unit, body = self.unit, self._body
+        if unit.position != self._reported:
+            body.position = unit.position[:2]
         try:
-            self.unit.position, self._is_outside = tuple(self._body.position), False
+            unit.position, self._is_outside = (*body.position, *unit.position[2:]), False
         except ValueError:  # physics knows nothing of the world's edge
             self._is_outside = True
+        if unit.position[:2] != body.position and not self._is_outside:  # nor of its seams
+            body.position = unit.position[:2]
 
     def steer(self, dt: float) -> None:
         """Give the body its velocity for a frame. In one of no time, it stands still."""
         unit, body = self.unit, self._body
         self._reported = unit.position
         if not unit.driven:
-            body.position, body.velocity = unit.position, _STILL
+            body.position, body.velocity = unit.position[:2], _STILL
         elif dt == 0:
             body.velocity = _STILL
         elif self._is_outside:
-            way_back = unit.position - body.position
+            way_back = unit.position[:2] - body.position
             body.velocity = way_back / max(way_back.length / unit.speed, dt)
         else:
             body.velocity = unit.desired_velocity

@@ -42,6 +42,7 @@ from pathplugin.crowd.records import (
     shown,
 )
 from pathplugin.crowd.resting import NEAR_POST, is_final, pause_return, settle
+from pathplugin.crowd.seams import apart
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -178,7 +179,9 @@ def _taken_by(units: Units, near: Neighbours, slot: int) -> float:
     for at in range(find(near, x, y, 2 * near.usual_extent + near.widest, body.layer, near.count)):
         other = near.entries[near.found[at]]
         task = units.tasks[other.slot]
-        covers = length(task.goal_x - x, task.goal_y - y) < _COVERS * (body.radius + other.radius)
+        covers = apart(near.seams, x, y, task.goal_x, task.goal_y) < _COVERS * (
+            body.radius + other.radius
+        )
         if covers and units.bodies[other.slot].state < TRAVELLING and other.slot != slot:
             radius = max(radius, other.radius)
     return radius
@@ -219,7 +222,7 @@ def _judge_range(world: Topology, units: Units, slot: int) -> None:
     x, y, z = shown(units, slot)
     goal = task.goal_x, task.goal_y, task.goal_z
     goal_x, goal_y, goal_z = goal if task.quarry == NO_QUARRY else shown(units, task.quarry)
-    away = length(length(goal_x - x, goal_y - y), goal_z - z)
+    away = length(apart(units.traits[slot].ground.seams, x, y, goal_x, goal_y), goal_z - z)
     if away > range_of(units, slot):
         return
     if task.in_sight and not sees(world, units.traits[slot].ground, x, y, goal_x, goal_y):

@@ -102,7 +102,7 @@ class OrderBook:
             places = places[[errand.slots.index(slot) for slot in slots]]
         has_quarry = goal.quarry != NO_QUARRY
         self.planner.redirect(
-            slots, readings.position_of(roster.units, goal.quarry) if has_quarry else goal.point
+            slots, readings.find_place(roster.units, goal.quarry) if has_quarry else goal.point
         )
         terms = commands.Terms(
             goal.within, errand.speed_limit, goal.quarry, goal.party, goal.in_sight, goal.endless,

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from pathplugin.crowd.arrival import has_range, range_of
+from pathplugin.crowd.crossings import mind_seams
 from pathplugin.crowd.flows import start_node
-from pathplugin.crowd.ground import NO_NODE, Ground, cell_cost_at, length, node_at
+from pathplugin.crowd.ground import NO_NODE, Ground, can_hop, length, node_at
 from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import (
     ARRIVED,
@@ -25,6 +26,7 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.crowd.resting import stand
+from pathplugin.crowd.seams import copy_near
 from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
 
@@ -89,6 +91,7 @@ def enter(units: Units, slot: int, x: float, y: float, z: float, node: int) -> N
     body.party = body.touches = moods.barred = moods.yielding = moods.settling = 0
     _jump(units, slot, x, y, z, node)
     stand(units, slot)
+    mind_seams(units, slot)
     units.count = max(units.count, slot + 1)
 
 
@@ -106,18 +109,22 @@ def place(
 ) -> bool:
     """Returns whether it has jumped. A short move, such as a game's physics makes, is no jump."""
     body, gait, task = units.bodies[slot], units.gaits[slot], units.tasks[slot]
-    from_x, from_y, from_z = shown(units, slot)
-    dx, dy, dz, side = x - from_x, y - from_y, z - from_z, units.traits[slot].ground.side
+    (from_x, from_y, from_z), ground = shown(units, slot), units.traits[slot].ground
+    x, y = copy_near(ground.seams, x, y, from_x, from_y)
+    dx, dy, dz, side = x - from_x, y - from_y, z - from_z, ground.side
     away = length(length(dx, dy), dz)
     if away == 0:
         return False
     stride = side + 2 * body.top_speed * units.frame if body.driven else side / 2
     is_jump = away > (stride if world.HAS_CELLS or body.driven else side / 100)
-    is_walled = cell_cost_at(world, units.traits[slot].ground, body.x + dx, body.y + dy) == math.inf
     if is_jump or (body.aloft and body.driven):
         _jump(units, slot, x, y, z, node)
         _start_afresh(units, slot)
-    elif body.driven or (from_x == body.x and from_y == body.y) or is_walled:
+    elif (
+        body.driven
+        or (from_x == body.x and from_y == body.y)
+        or not can_hop(world, ground, body.x, body.y, body.x + dx, body.y + dy, True)
+    ):
         body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = x, y, z
     else:
         body.x, body.y, gait.z = body.x + dx, body.y + dy, gait.z + dz
@@ -131,6 +138,7 @@ def place(
     if body.state < RETURNING and (is_jump or away > side / 100):
         task.goal_x, task.goal_y, task.futile = x, y, 0.0
     units.courses[slot].strayed = True
+    mind_seams(units, slot)
     wake(units, slot)
     return is_jump
 
@@ -167,6 +175,7 @@ def begin(
         x, y, z = goals[at], goals[at + 1], goals[at + 2]
         if terms.quarry != NO_QUARRY:
             x, y, z = shown(units, terms.quarry)
+        x, y = copy_near(units.traits[slot].ground.seams, x, y, body.x, body.y)
         away = length(length(x - body.x, y - body.y), z - units.gaits[slot].z)
         is_alike = body.state == TRAVELLING and length(x - task.goal_x, y - task.goal_y) < away / 2
         if body.state == HOLDING:

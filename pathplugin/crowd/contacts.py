@@ -32,6 +32,7 @@ from pathplugin.crowd.records import (
     Units,
     wake,
 )
+from pathplugin.crowd.seams import Seams, shorter
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _PASSES = 10
@@ -59,33 +60,34 @@ class Contact(Struct):
 
 @routine
 def part_bodies(units: Units, near: Neighbours, contacts: Span[Contact]) -> None:
-    count = 0
+    count, seams = 0, near.seams
     for index in range(near.pair_count):
         pair = near.pairs[index]
         one, other = units.bodies[pair.one], units.bodies[pair.other]
         if pair.is_fast:
-            _stop_passing_through(one, other, pair.reach)
-        squared = (other.x - one.x) ** 2 + (other.y - one.y) ** 2
-        is_near = squared < (_NEAR * pair.reach) ** 2 and count < len(contacts)
-        if is_near and _meet(units, pair, contacts[count], squared):
-            _relieve(units, contacts[count])
+            _stop_passing_through(seams, one, other, pair.reach)
+        dx, dy = shorter(seams, other.x - one.x, other.y - one.y)
+        is_near = dx * dx + dy * dy < (_NEAR * pair.reach) ** 2 and count < len(contacts)
+        if is_near and _meet(units, pair, contacts[count], dx, dy):
+            _relieve(units, seams, contacts[count])
             count += 1
     for _ in range(_PASSES):
         moved = False
         for index in range(count):
-            moved |= _part(units, contacts[index])
+            moved |= _part(units, seams, contacts[index])
         if not moved:
             return
     for index in range(count):
         if contacts[index].is_solid:
-            _part(units, contacts[index])
+            _part(units, seams, contacts[index])
 
 
 @routine
-def _stop_passing_through(one: Body, other: Body, reach: float) -> None:
+def _stop_passing_through(seams: Seams, one: Body, other: Body, reach: float) -> None:
     """Take two bodies back to the moment in this step at which they were deep in each other."""
     x, y = other.last_x - one.last_x, other.last_y - one.last_y
     dx, dy = other.x - one.x - x, other.y - one.y - y
+    x, y = shorter(seams, x, y)
     speed, closing = dx * dx + dy * dy, -(x * dx + y * dy)
     outside = x * x + y * y - (_DEEPEST * reach) ** 2
     if outside <= 0 or closing <= 0 or closing * closing <= speed * outside:
@@ -98,10 +100,10 @@ def _stop_passing_through(one: Body, other: Body, reach: float) -> None:
 
 
 @kernel
-def _relieve(units: Units, contact: Contact) -> None:
+def _relieve(units: Units, seams: Seams, contact: Contact) -> None:
     """Two that the last step could not part have nowhere to go, so neither shoves."""
     one, other = units.bodies[contact.one], units.bodies[contact.other]
-    dx, dy = other.last_x - one.last_x, other.last_y - one.last_y
+    dx, dy = shorter(seams, other.last_x - one.last_x, other.last_y - one.last_y)
     if dx * dx + dy * dy < (_CRUSHED * contact.reach) ** 2:
         mine, theirs = units.traits[contact.one].mass, units.traits[contact.other].mass
         contact.share = contact.share if contact.is_solid else theirs / (mine + theirs)
@@ -116,12 +118,12 @@ def _walk_no_further(body: Body, dx: float, dy: float) -> None:
 
 
 @kernel
-def _meet(units: Units, pair: Pair, contact: Contact, squared: float) -> bool:
+def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> bool:
     """Fill in the contact between two near bodies. Returns whether they are to be parted."""
     one, other = units.bodies[pair.one], units.bodies[pair.other]
     if not (one.awake or other.awake) or one.aloft or other.aloft:
         return False
-    if squared < (_TOUCHING * pair.reach) ** 2:
+    if dx * dx + dy * dy < (_TOUCHING * pair.reach) ** 2:
         _feel(units, pair.one, pair.other)
         _feel(units, pair.other, pair.one)
     contact.one, contact.other, contact.reach = pair.one, pair.other, pair.reach
@@ -131,7 +133,7 @@ def _meet(units: Units, pair: Pair, contact: Contact, squared: float) -> bool:
         contact.share = 1.0 * other_is_fixed
         return is_fixed != other_is_fixed
     if one.team != other.team:  # each takes back its own advance, so neither pushes the other
-        mine, theirs = _advance(one, other), _advance(other, one)
+        mine, theirs = _advance(one, dx, dy), _advance(other, -dx, -dy)
         contact.share = mine / (mine + theirs)
         return True
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
@@ -156,8 +158,7 @@ def _is_fixed(body: Body, against: Body) -> bool:
 
 
 @kernel
-def _advance(body: Body, towards: Body) -> float:
-    dx, dy = towards.x - body.x, towards.y - body.y
+def _advance(body: Body, dx: float, dy: float) -> float:
     advance = (body.x - body.last_x) * dx + (body.y - body.last_y) * dy
     return max(advance, 0.0) + body.radius**2 * (1e-6 if body.state >= RETURNING else 1e-12)
 
@@ -246,10 +247,10 @@ def _gives_way(units: Units, slot: int, other_slot: int) -> bool:
 
 
 @kernel
-def _part(units: Units, contact: Contact) -> bool:
+def _part(units: Units, seams: Seams, contact: Contact) -> bool:
     """Returns whether the two overlapped."""
     one, other = units.bodies[contact.one], units.bodies[contact.other]
-    dx, dy, reach = other.x - one.x, other.y - one.y, contact.reach
+    (dx, dy), reach = shorter(seams, other.x - one.x, other.y - one.y), contact.reach
     if dx * dx + dy * dy >= ((1 - _SLOP) * reach) ** 2:
         return False
     gap = length(dx, dy)

@@ -148,7 +148,7 @@ class Crowd(Stored):
         """
         slots = self._slots_of(units)
         goal = read_goal(self, slots, point, within, in_sight, options)
-        shape = check_formation(formation, len(slots), self._roster.axes)
+        shape = check_formation(formation, len(slots), self._roster.free_axes)
         if shape is not None and goal.quarry != NO_QUARRY:
             raise ValueError("a formation stands round a point, not round a unit")
         places = (
@@ -231,8 +231,8 @@ class Crowd(Stored):
     def routes(self) -> NDArray[np.float64]:
         """Every leg that any unit has yet to go, as an array `[leg, end, axis]`, for drawing."""
         points, walked = self._roster.ways(self._roster.slots)
-        ends = np.flatnonzero(walked)
-        return np.stack([points[ends - 1, :2], points[ends, :2]], axis=1)
+        ends, points = np.flatnonzero(walked), points[:, : 2 + self._roster.has_floors]
+        return np.stack([points[ends - 1], points[ends]], axis=1)
 
     def __len__(self) -> int:
         return len(self._roster.handles)

@@ -13,6 +13,7 @@ from pathplugin.crowd.ground import Barrier, length, nearest_wall
 from pathplugin.crowd.neighbours import Neighbours, find
 from pathplugin.crowd.records import BLOCKED, GONE, MOMENT, Body, Units
 from pathplugin.crowd.resting import settle
+from pathplugin.crowd.seams import Seams, apart, shorter
 from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
 
@@ -38,7 +39,9 @@ def list_barriers(
         for at in range(find(near, one.x, one.y, within, body.layer, near.count)):
             other_slot = near.entries[near.found[at]].slot
             if near.found[at] < index and _stands_in_way(units, slot, other_slot):
-                count = _join(barriers, count, one, units.bodies[other_slot], body.radius)
+                count = _join(
+                    near.seams, barriers, count, one, units.bodies[other_slot], body.radius
+                )
     return count
 
 
@@ -46,25 +49,23 @@ def list_barriers(
 def _stands_in_way(units: Units, slot: int, other_slot: int) -> bool:
     """One that stands on the unit's goal does not, as to touch it is to arrive."""
     body, task, other = units.bodies[slot], units.tasks[slot], units.bodies[other_slot]
-    is_on_goal = length(other.x - task.goal_x, other.y - task.goal_y) < _WHOLE * (
-        body.radius + other.radius
-    )
+    away = apart(units.traits[slot].ground.seams, other.x, other.y, task.goal_x, task.goal_y)
+    is_on_goal = away < _WHOLE * (body.radius + other.radius)
     is_another = other_slot != slot and other.layer == body.layer and other.state != GONE
     return is_another and is_solid(other, body.team) and is_standing(other) and not is_on_goal
 
 
 @kernel
-def _join(barriers: Span[Barrier], count: int, one: Body, other: Body, radius: float) -> int:
+def _join(
+    seams: Seams, barriers: Span[Barrier], count: int, one: Body, other: Body, radius: float
+) -> int:
     """Close the gap between two cores, if a body of some radius does not fit it."""
-    first, second, apart = (
-        one.radius + radius,
-        other.radius + radius,
-        length(other.x - one.x, other.y - one.y),
-    )
-    if not _CORE * (first + second) <= apart < first + second:
+    dx, dy = shorter(seams, other.x - one.x, other.y - one.y)
+    first, second, away = one.radius + radius, other.radius + radius, length(dx, dy)
+    if not _CORE * (first + second) <= away < first + second:
         return count
-    part = 0.5 + _CORE * (first - second) / (2 * apart)
-    x, y = one.x + (other.x - one.x) * part, one.y + (other.y - one.y) * part
+    part = 0.5 + _CORE * (first - second) / (2 * away)
+    x, y = one.x + dx * part, one.y + dy * part
     return _write(barriers, count, x, y, _CORE * (first + second) / 2)
 
 

@@ -21,6 +21,7 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.crowd.routes import leg_cost
+from pathplugin.crowd.seams import Seams, copy_near
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -52,7 +53,17 @@ def area_of(
 
 
 @kernel
-def _meets(area: Area, x: float, y: float, to_x: float, to_y: float, reach: float) -> bool:
+def _meets(
+    seams: Seams, area: Area, x: float, y: float, to_x: float, to_y: float, reach: float
+) -> bool:
+    if seams.exist and area.right < math.inf:
+        to_x, to_y = copy_near(seams, to_x, to_y, x, y)
+        half_x, half_y = (to_x - x) / 2, (to_y - y) / 2
+        middle_x, middle_y = (area.left + area.right) / 2, (area.low + area.high) / 2
+        is_storeys_tall = area.high - area.low > seams.storey / 2
+        x, y = copy_near(seams, x + half_x, y + half_y, middle_x, middle_y)
+        x, y, to_x, to_y = x - half_x, y - half_y, x + half_x, y + half_y
+        reach += seams.period_y if is_storeys_tall else 0.0
     is_beside = max(x, to_x) + reach < area.left or min(x, to_x) - reach > area.right
     return not (is_beside or max(y, to_y) + reach < area.low or min(y, to_y) - reach > area.high)
 
@@ -65,7 +76,13 @@ def note_walls(world: Topology, units: Units, area: Area) -> None:
         if body.state == GONE or body.driven:
             continue
         if not _meets(
-            area, body.x, body.y, body.x, body.y, traits.clearance + 2 * traits.ground.side
+            traits.ground.seams,
+            area,
+            body.x,
+            body.y,
+            body.x,
+            body.y,
+            traits.clearance + 2 * traits.ground.side,
         ):
             continue
         is_escaping = body.aloft and units.crossings[slot].from_node == NO_NODE
@@ -97,7 +114,9 @@ def check_ways(
         if course.guide == ROUTE:
             harm = _check_route(world, course, body.x, body.y, area)
         elif course.guide == FLOW:
-            course.due |= _meets(area, body.x, body.y, course.aim_x, course.aim_y, 0.0)
+            course.due |= _meets(
+                ground.seams, area, body.x, body.y, course.aim_x, course.aim_y, 0.0
+            )
             harm = _check_flow(world, course, start_node(world, units, slot, course.ground), area)
         if harm == _SHUT and task.cut_from == 0:
             task.cut_from = course.left + length(course.aim_x - body.x, course.aim_y - body.y)
@@ -116,9 +135,12 @@ def _may_gain(world: Topology, units: Units, slot: int, area: Area) -> bool:
     reach = units.traits[slot].clearance  # within it, only the wall by the goal keeps the unit off
     if task.cut_from > 0 and units.bodies[slot].left > 2 * (reach + course.ground.side):
         return True
-    x, y, goal_x, goal_y = course.end_x, course.end_y, task.goal_x, task.goal_y
+    x, y = course.end_x, course.end_y
+    goal_x, goal_y = copy_near(course.ground.seams, task.goal_x, task.goal_y, x, y)
     is_by_goal = length(goal_x - x, goal_y - y) <= reach and world.HAS_CELLS
-    return course.ending > ARRIVED and (not is_by_goal or _meets(area, x, y, goal_x, goal_y, reach))
+    return course.ending > ARRIVED and (
+        not is_by_goal or _meets(course.ground.seams, area, x, y, goal_x, goal_y, reach)
+    )
 
 
 @routine
@@ -127,7 +149,11 @@ def _check_route(world: Topology, course: Course, x: float, y: float, area: Area
     for leg in range(course.leg, course.legs):
         end = course.route[leg]
         is_under_way = leg == course.leg and not world.HAS_CELLS  # an edge is walked to its end
-        if leg > 0 and not is_under_way and _meets(area, x, y, end.x, end.y, 0.0):
+        if (
+            leg > 0
+            and not is_under_way
+            and _meets(course.ground.seams, area, x, y, end.x, end.y, 0.0)
+        ):
             cost = leg_cost(world, course.ground, course.route[leg - 1], end)
             harm, end.cost = max(harm, _harm(end.cost, cost)), cost
         x, y = end.x, end.y
@@ -152,7 +178,7 @@ def _check_flow(world: Topology, course: Course, first: int, area: Area) -> int:
             harm = mark & 3 if mark >> 2 == stamp else _SOUND
             break
         x, y, _ = place_of(world, ground, node)
-        if _meets(area, x, y, x, y, ground.side / 2):
+        if _meets(course.ground.seams, area, x, y, x, y, ground.side / 2):
             here = cost_to_go(world, flow, node)
             now = cost_to_go(world, flow, after) + step_cost(world, ground, node, after)
             harm = _harm(here, now)

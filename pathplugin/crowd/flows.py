@@ -18,6 +18,8 @@ from pathplugin.crowd.ground import (
     length,
     node_at,
     nodes_round,
+    open_node_in,
+    place_near,
     place_of,
     sees,
     step_cost,
@@ -42,6 +44,7 @@ from pathplugin.crowd.records import (
     standpoint,
 )
 from pathplugin.crowd.routes import last_stretch, take_way
+from pathplugin.crowd.seams import apart, copy_near
 from pathplugin.engine.exports import Window, slot_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
@@ -78,12 +81,13 @@ def start_node(world: Topology, units: Units, slot: int, ground: Ground) -> int:
         return best
     left, right, top, bottom = nodes_round(world, ground, x, y, 4 * ground.fringe + 2 * ground.side)
     for row in range(top, bottom + 1):
-        for node in range(row * world.width + left, row * world.width + right + 1):
-            there_x, there_y, _ = place_of(world, ground, node)
+        for column in range(left, right + 1):
+            node = open_node_in(world, ground, column, row)
+            there_x, there_y, _ = place_near(world, ground, max(node, 0), x, y)
             away = length(there_x - x, there_y - y)
             if (
-                away < nearest
-                and is_open(world, ground, node)
+                node != NO_NODE
+                and away < nearest
                 and sees(world, ground, x, y, there_x, there_y)
                 and not is_barred(ground, x, y, there_x, there_y)
             ):
@@ -136,7 +140,7 @@ def _join_on_edge(world: Topology, units: Units, slot: int) -> None:
         onward = part * price + cost_to_go(world, course.flow, ahead)
         if (1 - part) * price + cost_to_go(world, course.flow, behind) < onward:
             ahead, course.other_node = behind, ahead
-    aim_at_node(world, course, ahead)
+    aim_at_node(world, course, ahead, body.x, body.y)
     course.due = False
 
 
@@ -147,8 +151,9 @@ def _length_of(world: Topology, ground: Ground, cost: float) -> float:
 
 
 @routine
-def aim_at_node(world: Topology, course: Course, node: int) -> None:
-    course.aim_x, course.aim_y, course.aim_z = place_of(world, course.ground, node)
+def aim_at_node(world: Topology, course: Course, node: int, x: float, y: float) -> None:
+    """From a point."""
+    course.aim_x, course.aim_y, course.aim_z = place_near(world, course.ground, node, x, y)
     course.node, course.then = node, TURN
     course.left = _length_of(world, course.ground, cost_to_go(world, course.flow, node))
 
@@ -161,7 +166,7 @@ def go_downhill(world: Topology, units: Units, slot: int) -> None:
     if after == course.node:
         course.then = FINISH
     else:
-        aim_at_node(world, course, after)
+        aim_at_node(world, course, after, course.aim_x, course.aim_y)
 
 
 @routine
@@ -177,7 +182,7 @@ def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: b
         return
     last, after = _read_chain(world, ground, flow, first, chain, LOOKAHEAD if course.smooth else 1)
     index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim)
-    aim_at_node(world, course, chain[index])
+    aim_at_node(world, course, chain[index], x, y)
     course.strayed = False
     offset = _offset(world, course) if task.in_formation else 0.0
     course.left += offset
@@ -203,7 +208,7 @@ def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: b
 def _offset(world: Topology, course: Course) -> float:
     """How far a unit's place lies from where its formation's flow ends."""
     x, y, _ = place_of(world, course.ground, course.flow.end)
-    return length(course.end_x - x, course.end_y - y)
+    return apart(course.ground.seams, x, y, course.end_x, course.end_y)
 
 
 @kernel
@@ -232,7 +237,7 @@ def _farthest_in_sight(
     """An index into the chain. A unit that `is_on` its first node can always take the next step."""
     index, here = last, cost_to_go(world, flow, chain[0])
     while index > is_on:
-        to_x, to_y, _ = place_of(world, ground, chain[index])
+        to_x, to_y, _ = place_near(world, ground, chain[index], x, y)
         saved = here - cost_to_go(world, flow, chain[index])
         if _is_worth_it(world, ground, x, y, to_x, to_y, saved):
             break
@@ -255,8 +260,8 @@ def _is_worth_it(
 def _aims_straight(world: Topology, units: Units, slot: int, node: int) -> bool:
     """Head straight for the end of the way, if that is worth it."""
     course, task = units.courses[slot], units.tasks[slot]
-    ground, to_x, to_y = course.ground, course.end_x, course.end_y
-    x, y = standpoint(units, slot)
+    ground, (x, y) = course.ground, standpoint(units, slot)
+    to_x, to_y = copy_near(ground.seams, course.end_x, course.end_y, x, y)
     cost = cost_to_go(world, course.flow, node)
     if task.in_formation:
         cost += cost_to_go(world, course.flow, node_at(world, ground, to_x, to_y))

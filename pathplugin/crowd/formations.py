@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pathplugin.crowd.roster import Point, Roster, as_slots
 from pathplugin.runtime import checks
+from pathplugin.worlds.tracing import shorter_way
 
 
 def check_formation(formation: Any, count: int, axes: int) -> str | bytes | None:
@@ -29,9 +30,11 @@ def find_places(
 ) -> NDArray[np.float64]:
     """A row `(x, y, z)` for each unit. It may lie in a wall (see places.py)."""
     members, places = as_slots(slots), np.tile(point, (len(slots), 1))
+    axes = roster.free_axes
     if isinstance(formation, bytes):
-        places[:, : roster.axes] += np.frombuffer(formation).reshape(-1, roster.axes)
+        places[:, :axes] += np.frombuffer(formation).reshape(-1, axes)
     elif slots:
-        positions = roster.positions(members)
-        places[:, : roster.axes] += positions - positions.mean(axis=0)
+        positions = roster.positions(members)[:, :axes]
+        offsets = shorter_way(roster.world, positions - positions[0])
+        places[:, :axes] += offsets - offsets.mean(axis=0)
     return places

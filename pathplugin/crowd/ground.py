@@ -3,15 +3,15 @@
 The crowd's kernels read a world only through this file. A *cell* belongs to the world itself:
 it is a wall if the body's terrain costs block it, or if it lies outside. A *node* belongs to the
 body's *ways*, the view that its searches use, where only places with room for it are open. A graph
-has no walls, and no lines but its edges. A mesh's answers are in `meshes/ground.py`.
+has no walls, and no lines but its edges. A grid's answers are in `grid_ground.py`, and a mesh's in
+`meshes/ground.py`.
 """
 
 import math
 
-from pathplugin.jit import Int16, Span, Struct, at_like, kernel, routine, struct, variant_of
-from pathplugin.topology.base import EUCLIDEAN, Topology, step_between
-from pathplugin.topology.cell_costs import own_cost
-from pathplugin.topology.lattice import Lattice, line_between, line_cost
+from pathplugin.crowd.seams import Seams, copy_near, way_inside
+from pathplugin.jit import Int16, Span, Struct, at_like, kernel, routine, struct
+from pathplugin.topology.base import Topology, step_between
 
 NO_NODE = -1
 DEAREST_FLOOR = 1e300
@@ -36,6 +36,7 @@ class Ground(Struct):
     side: float  # the distance between neighbours
     fringe: float  # how far into closed nodes a wide body's centre can get
     pays_for_footprint: bool
+    seams: Seams
 
 
 @kernel
@@ -48,22 +49,20 @@ def place_of(world: Topology, ground: Ground, node: int) -> tuple[float, float, 
     return world.position(node)
 
 
-@variant_of(place_of)
-def _place_of_cell(world: Lattice, ground: Ground, node: int) -> tuple[float, float, float]:
-    x, y = at_like(world, ground.ways).centre_of(node)
-    return x, y, 0.0
+@kernel
+def place_near(
+    world: Topology, ground: Ground, node: int, near_x: float, near_y: float
+) -> tuple[float, float, float]:
+    """Where a grid wraps, the copy of a node's place that is nearest to a point."""
+    x, y, z = place_of(world, ground, node)
+    x, y = copy_near(ground.seams, x, y, near_x, near_y)
+    return x, y, z
 
 
 @kernel
 def node_at(world: Topology, ground: Ground, x: float, y: float) -> int:
     """The node nearest to a point of a grid."""
     return 0
-
-
-@variant_of(node_at)
-def _node_at_point(world: Lattice, ground: Ground, x: float, y: float) -> int:
-    column, row = at_like(world, ground.ways).cell_under(x, y)
-    return max(min(row, world.height - 1), 0) * world.width + max(min(column, world.width - 1), 0)
 
 
 @kernel
@@ -74,12 +73,14 @@ def nodes_round(
     return 0, world.width - 1, 0, world.height - 1
 
 
-@variant_of(nodes_round)
-def _cells_round(
-    world: Lattice, ground: Ground, x: float, y: float, reach: float
-) -> tuple[int, int, int, int]:
-    left, right, top, bottom = at_like(world, ground.ways).cells_round(x, y, reach)
-    return max(left, 0), min(right, world.width - 1), max(top, 0), min(bottom, world.height - 1)
+@kernel
+def open_node_in(world: Topology, ground: Ground, column: int, row: int) -> int:
+    """At one of the places that `nodes_round` gives; `NO_NODE` if there is none."""
+    return (
+        row * world.width + column
+        if is_open(world, ground, row * world.width + column)
+        else NO_NODE
+    )
 
 
 @kernel
@@ -110,22 +111,9 @@ def is_link(world: Topology, ground: Ground, node: int, target: int) -> bool:
 
 
 @kernel
-def _cell_cost(world: Lattice, ground: Ground, column: int, row: int) -> float:
-    if not world.contains(column, row):
-        return math.inf
-    return own_cost(world.costs, ground.terrain, ground.terrain_costs, row * world.width + column)
-
-
-@kernel
 def cell_cost_at(world: Topology, ground: Ground, x: float, y: float) -> float:
     """Infinite in a wall."""
     return 1.0
-
-
-@variant_of(cell_cost_at)
-def _cost_at_point(world: Lattice, ground: Ground, x: float, y: float) -> float:
-    column, row = world.cell_under(x, y)
-    return _cell_cost(world, ground, column, row)
 
 
 @routine
@@ -147,45 +135,25 @@ def nearest_wall(
     return reach, math.inf, math.inf
 
 
-@variant_of(nearest_wall)
-def _nearest_blocked_cell(
-    world: Lattice, ground: Ground, x: float, y: float, reach: float
-) -> tuple[float, float, float]:
-    left, right, top, bottom = world.cells_round(x, y, reach)
-    least, wall_x, wall_y = reach * reach, math.inf, math.inf
-    for row in range(top, bottom + 1):
-        for column in range(left, right + 1):
-            if _cell_cost(world, ground, column, row) == math.inf:
-                near_x, near_y = world.nearest_in_cell(column, row, x, y)
-                squared = (near_x - x) ** 2 + (near_y - y) ** 2
-                if squared < least:
-                    least, wall_x, wall_y = squared, near_x, near_y
-    return math.sqrt(least), wall_x, wall_y
+@kernel
+def has_ledges(world: Topology) -> bool:
+    """Whether some edges between cells may be closed one way."""
+    return False
+
+
+@kernel
+def nearest_ledge(world: Topology, x: float, y: float, reach: float) -> tuple[float, float, float]:
+    """As `nearest_wall`. A ledge can stop a centre, but a body may hang over it."""
+    return reach, math.inf, math.inf
 
 
 @routine
 def nearest_floor(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
-    """The nearest centre of a cell that is no wall; infinite if there is none."""
+    """The nearest centre of a cell that is no wall, if it can be on this side of a thin one.
+
+    It is infinite if there is none.
+    """
     return x, y
-
-
-@variant_of(nearest_floor)
-def _nearest_open_cell(world: Lattice, ground: Ground, x: float, y: float) -> tuple[float, float]:
-    reach = 2 * ground.side
-    while True:
-        left, right, top, bottom = world.cells_round(x, y, reach)
-        is_everywhere = right - left > world.width and bottom - top > world.height
-        least, best_x, best_y = math.inf if is_everywhere else reach * reach, math.inf, math.inf
-        for row in range(top, bottom + 1):
-            for column in range(left, right + 1):
-                if _cell_cost(world, ground, column, row) < math.inf:
-                    centre_x, centre_y = world.centre_of(row * world.width + column)
-                    squared = (centre_x - x) ** 2 + (centre_y - y) ** 2
-                    if squared < least:
-                        least, best_x, best_y = squared, centre_x, centre_y
-        if best_x < math.inf or is_everywhere:
-            return best_x, best_y
-        reach *= 2
 
 
 @routine
@@ -208,6 +176,21 @@ def _first_from(ground: Ground, x: float) -> int:
 @routine
 def is_barred(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether a line enters a barrier."""
+    seams = ground.seams
+    if not seams.exist:
+        return _enters_any(ground, x, y, to_x, to_y)
+    dx, dy = way_inside(seams, (x + to_x) / 2, (y + to_y) / 2)
+    for lap_x in (0.0, -seams.period_x, seams.period_x):
+        for lap_y in (0.0, -seams.period_y, seams.period_y):
+            by_x, by_y = dx + lap_x, dy + lap_y
+            is_copy = abs(by_x) + abs(by_y) < math.inf
+            if is_copy and _enters_any(ground, x + by_x, y + by_y, to_x + by_x, to_y + by_y):
+                return True
+    return False
+
+
+@routine
+def _enters_any(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
     first, last = barriers_between(ground, min(x, to_x), max(x, to_x))
     while first < last and not enters(ground.barriers[first], x, y, to_x - x, to_y - y):
         first += 1
@@ -229,39 +212,6 @@ def way_cost(
     return math.inf
 
 
-@variant_of(way_cost)
-def _way_cost_over_cells(
-    world: Lattice, ground: Ground, x: float, y: float, to_x: float, to_y: float
-) -> float:
-    ways, dx, dy = at_like(world, ground.ways), to_x - x, to_y - y
-    if len(ground.barriers) and is_barred(ground, x, y, to_x, to_y):
-        return math.inf
-    if ground.fringe > 0:  # an end that lies in it is only checked for walls
-        trim = ground.fringe / max(length(dx, dy), 1e-300)
-        head, tail = trim * _is_in_fringe(ways, x, y), trim * _is_in_fringe(ways, to_x, to_y)
-        if head + tail > 0 and clear_part(world, ground, x, y, to_x, to_y, DEAREST_FLOOR) < 1:
-            return math.inf
-        if head + tail >= 1:
-            return ways.min_cost
-        x, y, to_x, to_y = x + dx * head, y + dy * head, to_x - dx * tail, to_y - dy * tail
-    node, line = line_between(ways, x, y, to_x, to_y)
-    if node < 0:
-        return math.inf
-    span = ways.measure(EUCLIDEAN, line.dx, line.dy, 0.0)
-    cost = line_cost(ways, node, line) / span if span > 0 else ways.costs[node]
-    if cost < math.inf or span > 3:
-        return cost
-    last = node_at(world, ground, to_x, to_y)  # a step may cut a corner that no line does
-    cost, by_link = step_between(ways, node, last)
-    return math.inf if by_link or cost == math.inf else ways.costs[last]
-
-
-@kernel
-def _is_in_fringe(ways: Lattice, x: float, y: float) -> bool:
-    column, row = ways.cell_under(x, y)
-    return not ways.contains(column, row) or ways.costs[row * ways.width + column] == math.inf
-
-
 @routine
 def clear_part(
     world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float, dearest: float
@@ -270,46 +220,10 @@ def clear_part(
     return 1.0
 
 
-@variant_of(clear_part)
-def _part_over_cells(
-    world: Lattice, ground: Ground, x: float, y: float, to_x: float, to_y: float, dearest: float
-) -> float:
-    node, line = line_between(world, x, y, to_x, to_y)
-    if node < 0:
-        return 0.0
-    crossing = world.start_line(node, line)
-    while True:
-        crossing = world.next_crossing(crossing, line)
-        node, time = crossing.node, crossing.time
-        if time >= 1:
-            return 1.0
-        if not crossing.is_clear:  # unless it is a wall that this body may cross
-            cell_x, cell_y, _ = world.position(max(min(node, world.size - 1), 0))
-            is_off = abs(cell_x - line.x - line.dx * time) + abs(cell_y - line.y - line.dy * time)
-            if is_off > 1.2 or not 0 <= node < world.size or world.costs[node] < math.inf:
-                return max(time, 0.0)
-        if own_cost(world.costs, ground.terrain, ground.terrain_costs, node) > dearest:
-            return max(time, 0.0)
-
-
 @routine
 def sees(world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether no wall lies between two points, bar the cells that they are in."""
     return True
-
-
-@variant_of(sees)
-def _sees_over_cells(
-    world: Lattice, ground: Ground, x: float, y: float, to_x: float, to_y: float
-) -> bool:
-    part = clear_part(world, ground, x, y, to_x, to_y, DEAREST_FLOOR)
-    if part == 1:
-        return True
-    part = min(part + 1e-6 * ground.side / max(length(to_x - x, to_y - y), 1e-300), 1.0)
-    column, row = world.cell_under(x + (to_x - x) * part, y + (to_y - y) * part)
-    last_column, last_row = world.cell_under(to_x, to_y)
-    is_last = column == last_column and row == last_row
-    return is_last and _cell_cost(world, ground, column, row) == math.inf
 
 
 @routine
@@ -322,4 +236,5 @@ def can_hop(
     if clear_part(world, ground, x, y, to_x, to_y, DEAREST_FLOOR) == 1:
         return True
     node, target = node_at(world, ground, x, y), node_at(world, ground, to_x, to_y)
-    return is_point and step_cost(world, ground, node, target) < math.inf
+    is_step = is_point and step_cost(world, ground, node, target) < math.inf
+    return is_step and not is_link(world, ground, node, target)

@@ -12,16 +12,19 @@ import numpy as np
 
 from pathplugin.crowd.commands import find_starts
 from pathplugin.crowd.ground import (
+    NO_NODE,
     Ground,
     barriers_between,
     is_barred,
-    is_open,
     length,
     nodes_round,
+    open_node_in,
+    place_near,
     place_of,
     sees,
 )
 from pathplugin.crowd.habitats import Habitat
+from pathplugin.crowd.readings import find_place
 from pathplugin.crowd.records import Flow
 from pathplugin.crowd.roster import Point, Roster, Slots
 from pathplugin.engine import flood
@@ -75,7 +78,7 @@ class Gathering(flood.Flood):
     def price(self, world: Topology, node: int, step: Step) -> float:
         if len(self.ground.barriers) and step.direction != BY_EDGE:
             x, y, _ = place_of(world, self.ground, node)
-            to_x, to_y, _ = place_of(world, self.ground, step.node)
+            to_x, to_y, _ = place_near(world, self.ground, step.node, x, y)
             if is_barred(self.ground, x, y, to_x, to_y):
                 return math.inf
         return step.cost_back
@@ -129,8 +132,9 @@ class GroupJob:
 
     def estimate_work(self) -> float:
         """That of one unit's path: it stands for many, so it should not wait behind them."""
-        away = math.dist(self._roster.positions(self._slots[:1])[0, :2], self._target.point[:2])
-        return away / self._ground.side
+        roster, world = self._roster, self._roster.topology
+        away = math.dist(find_place(roster.units, self._slots[0])[:2], self._target.point[:2])
+        return min(away / self._ground.side, world.width + world.height)
 
     def best_so_far(self) -> PathResult:
         raise TypeError("only a request for a path has a best path so far")
@@ -239,10 +243,10 @@ def _list_roots(
     count = 0
     left, right, top, bottom = nodes_round(world, ground, x, y, reach)
     for row in range(top, bottom + 1):
-        for node in range(row * world.width + left, row * world.width + right + 1):
-            here_x, here_y, here_z = place_of(world, ground, node)
-            is_near = length(length(here_x - x, here_y - y), here_z - z) <= reach
-            if not (is_near and is_open(world, ground, node)):
+        for column in range(left, right + 1):
+            node = open_node_in(world, ground, column, row)
+            here_x, here_y, here_z = place_near(world, ground, max(node, 0), x, y)
+            if node == NO_NODE or length(length(here_x - x, here_y - y), here_z - z) > reach:
                 continue
             if not in_sight or sees(world, ground, here_x, here_y, x, y):
                 if count < len(roots):

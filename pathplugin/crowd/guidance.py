@@ -12,6 +12,7 @@ from pathplugin.crowd.ground import (
     DEAREST_FLOOR,
     clear_part,
     cost_under,
+    has_ledges,
     is_level,
     least_cost,
     length,
@@ -36,6 +37,7 @@ from pathplugin.crowd.records import (
     Course,
     Units,
     alert,
+    standpoint,
 )
 from pathplugin.crowd.resting import is_final, settle
 from pathplugin.crowd.routes import (
@@ -45,6 +47,7 @@ from pathplugin.crowd.routes import (
     has_drifted,
     look_along_route,
 )
+from pathplugin.crowd.seams import climb
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -122,6 +125,8 @@ def _take_beeline(world: Topology, units: Units, slot: int) -> None:
     part = most * clear_part(
         world, ground, body.x, body.y, body.x + dx * most, body.y + dy * most, dearest
     )
+    # It must not wander towards another floor, or drop off a ledge that its way may avoid.
+    part *= climb(ground.seams, dy) == 0 and (part == 1 or not has_ledges(world))
     course.ending = ARRIVED if returns and part == 1 else UNDECIDED
     if part < 1:
         part -= (units.traits[slot].clearance + ground.side / 100) / away
@@ -214,7 +219,8 @@ def _cross_link(world: Topology, units: Units, slot: int) -> None:
         if course.guide == ROUTE:
             aim_at_waypoint(course, course.leg + 1)
         else:
-            aim_at_node(world, course, course.other_node)
+            x, y = standpoint(units, slot)
+            aim_at_node(world, course, course.other_node, x, y)
 
 
 @kernel

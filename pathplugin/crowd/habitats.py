@@ -7,7 +7,9 @@ from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
 
+from pathplugin.crowd import grid_ground  # noqa: F401  # its kernels replace the general ones
 from pathplugin.crowd.ground import Ground
+from pathplugin.crowd.seams import Seams
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World
@@ -23,6 +25,7 @@ class Habitat:
         self.clearance: float | None = None  # if the view says what its units keep
         self.version = view.version  # when its edits were last looked at
         self.ground = ground = Ground(ways=ctypes.addressof(view.topology), side=side)
+        ground.seams = Seams(view.topology)
         ground.terrain, ground.terrain_costs = view.terrain()
         ground.fringe, ground.pays_for_footprint = view.topology.overhang(), profile.size > 1
 

@@ -11,6 +11,7 @@ A larger body lists its own pairs, so one giant or one bullet makes no other bod
 import math
 
 from pathplugin.crowd.records import GONE, PERIOD, STEP, Body, Units
+from pathplugin.crowd.seams import Seams, climb, shorter, way_inside
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _USUAL_TRAVEL, _FARTHEST = 1.5, 60.0  # radii that a body goes in a period
@@ -56,6 +57,7 @@ class Neighbours(Struct):
     found: Span[Int32]  # indices into `entries`, from the last `find`
     pairs: Span[Pair]
     pair_count: int
+    seams: Seams
 
 
 @kernel
@@ -148,7 +150,34 @@ def _size_buckets(units: Units, near: Neighbours) -> None:
 @kernel
 def find(near: Neighbours, x: float, y: float, reach: float, layer: int, most: int) -> int:
     """List a layer's entries within reach of a point, and count them. Gives up beyond `most`."""
-    side, mask, count = near.side, near.side * near.side - 1, 0
+    if near.seams.exist:
+        return _find_across_seams(near, x, y, reach, layer, most)
+    return _find_more(near, x, y, reach, layer, most, 0, False)
+
+
+@routine
+def _find_across_seams(
+    near: Neighbours, x: float, y: float, reach: float, layer: int, most: int
+) -> int:
+    """Look round each copy of the point that reaches the grid, or a body that has just left it."""
+    seams, count, spare = near.seams, 0, reach + near.usual_extent
+    dx, dy = way_inside(seams, x, y)
+    x, y = x + dx, y + dy
+    across, down = x - seams.low_x, y - seams.low_y - climb(seams, y - seams.low_y)
+    for lap_x in (0.0, -seams.period_x, seams.period_x):
+        for lap_y in (0.0, -seams.period_y, seams.period_y):
+            is_near = lap_x == 0 or -spare < across + lap_x < seams.period_x + spare
+            if is_near and (lap_y == 0 or -spare < down + lap_y < seams.period_y + spare):
+                count = _find_more(near, x + lap_x, y + lap_y, reach, layer, most, count, True)
+    return count
+
+
+@kernel
+def _find_more(
+    near: Neighbours, x: float, y: float, reach: float, layer: int, most: int, count: int,
+    wraps: bool,
+) -> int:  # fmt: skip
+    side, mask = near.side, near.side * near.side - 1
     left, top = _line(near, x - reach), _line(near, y - reach)
     columns = min(_line(near, x + reach) - left + 1, side)
     for row in range(top, min(_line(near, y + reach) + 1, top + side)):
@@ -159,6 +188,9 @@ def find(near: Neighbours, x: float, y: float, reach: float, layer: int, most: i
             entry = near.entries[index]
             near.found[count] = index
             is_near = (entry.x - x) ** 2 + (entry.y - y) ** 2 < reach * reach
+            if wraps:  # only the nearest copy of the point lists an entry
+                is_near &= -1 <= 2 * (entry.x - x) / near.seams.period_x < 1
+                is_near &= -1 <= 2 * (entry.y - y) / near.seams.period_y < 1 and count < near.count
             count += is_near & (entry.layer == layer)
     return count
 
@@ -183,5 +215,6 @@ def list_pairs(near: Neighbours, index: int) -> None:
         is_mine = not other.paired
         if is_large:
             is_mine = other.extent < entry.extent or (other.extent == entry.extent and is_mine)
-        may_touch = (other.x - entry.x) ** 2 + (other.y - entry.y) ** 2 < span * span
+        dx, dy = shorter(near.seams, other.x - entry.x, other.y - entry.y)
+        may_touch = dx * dx + dy * dy < span * span
         near.pair_count += is_mine & may_touch & (near.pair_count < room)

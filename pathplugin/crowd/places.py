@@ -7,13 +7,14 @@ step then moves a few, long before their units get there.
 import math
 
 from pathplugin.crowd.ground import (
+    NO_NODE,
     Ground,
     cell_cost_at,
-    is_open,
     length,
     nearest_floor,
     nodes_round,
-    place_of,
+    open_node_in,
+    place_near,
 )
 from pathplugin.crowd.records import FLOW, TRAVELLING, Units
 from pathplugin.crowd.walls import push_out
@@ -56,8 +57,9 @@ def nearest_room(world: Topology, ground: Ground, x: float, y: float) -> tuple[f
     best_x, best_y, nearest = x, y, math.inf
     left, right, top, bottom = nodes_round(world, ground, x, y, 4 * (ground.fringe + ground.side))
     for row in range(top, bottom + 1):
-        for node in range(row * world.width + left, row * world.width + right + 1):
-            there_x, there_y, _ = place_of(world, ground, node)
-            if length(there_x - x, there_y - y) < nearest and is_open(world, ground, node):
+        for column in range(left, right + 1):
+            node = open_node_in(world, ground, column, row)
+            there_x, there_y, _ = place_near(world, ground, max(node, 0), x, y)
+            if node != NO_NODE and length(there_x - x, there_y - y) < nearest:
                 best_x, best_y, nearest = there_x, there_y, length(there_x - x, there_y - y)
     return best_x, best_y

@@ -164,7 +164,7 @@ class Planner:
     def _will_do(self, request: Request, slot: int, point: Point) -> bool:
         if request.made_at == self.updates or request.errand is HOMING:
             return False
-        away = math.dist(point, readings.position_of(self._roster.units, slot))
+        away = math.dist(point, readings.find_place(self._roster.units, slot))
         return math.dist(point, request.point) < away / 2
 
     def _leave(self, slots: list[int]) -> None:
@@ -215,7 +215,7 @@ class Planner:
             goal.in_sight and not world.is_graph
         ):  # the goal's own node has sight
             return Target(node, point, goal.within, goal.in_sight)
-        aim = InRange(node, point[: roster.axes], goal.within, ways)
+        aim = InRange(node, point[: roster.free_axes], goal.within, ways)
         return Target(aim, point, goal.within, goal.in_sight)
 
     def _ask_alone(self, errand: Errand, slot: int) -> None:

@@ -14,6 +14,7 @@ from pathplugin.crowd.records import (
     Units,
     shown,
 )
+from pathplugin.crowd.seams import Seams, for_game, shorter
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -39,6 +40,12 @@ def _velocity(units: Units, slot: int, is_desired: bool) -> tuple[float, float]:
 
 @entry
 def position_of(units: Units, slot: int) -> tuple[float, float, float]:
+    return for_game(units.traits[slot].ground.seams, shown(units, slot))
+
+
+@entry
+def find_place(units: Units, slot: int) -> tuple[float, float, float]:
+    """A unit's position in the crowd's own plane (see seams.py)."""
     return shown(units, slot)
 
 
@@ -55,7 +62,8 @@ def velocity_of(units: Units, slot: int, is_desired: bool) -> tuple[float, float
 @entry
 def list_positions(units: Units, slots: Span[Int32], axes: int, points: Span[float]) -> None:
     for index in range(len(slots)):
-        points[axes * index], points[axes * index + 1], z = shown(units, slots[index])
+        seams, place = units.traits[slots[0]].ground.seams, shown(units, slots[index])
+        points[axes * index], points[axes * index + 1], z = for_game(seams, place)
         if axes == 3:
             points[3 * index + 2] = z
 
@@ -81,7 +89,8 @@ def list_near(
     count = 0
     for index in range(len(slots)):
         here_x, here_y, here_z = shown(units, slots[index])
-        squares[count] = (here_x - x) ** 2 + (here_y - y) ** 2 + (here_z - z) ** 2
+        dx, dy = shorter(units.traits[slots[0]].ground.seams, here_x - x, here_y - y)
+        squares[count] = dx * dx + dy * dy + (here_z - z) ** 2
         found[count] = slots[index]
         count += squares[count] <= distance * distance * (1 + 1e-12)
     return count
@@ -100,14 +109,17 @@ def list_ways(
         slot, course = slots[index], units.courses[slots[index]]
         if units.bodies[slot].state != TRAVELLING or course.then == WAIT:
             continue
-        count = _write(points, walked, count, shown(units, slot), False)
+        seams = course.ground.seams
+        count = _write(seams, points, walked, count, shown(units, slot), False)
         if course.guide == ROUTE:
             for leg in range(course.leg, course.legs):
                 end = course.route[leg]
                 is_walked = leg == course.leg or not end.by_link
-                count = _write(points, walked, count, (end.x, end.y, end.z), is_walked)
+                count = _write(seams, points, walked, count, (end.x, end.y, end.z), is_walked)
         else:
-            count = _write(points, walked, count, (course.aim_x, course.aim_y, course.aim_z), True)
+            count = _write(
+                seams, points, walked, count, (course.aim_x, course.aim_y, course.aim_z), True
+            )
             if course.guide == FLOW and course.then != FINISH:
                 count = _write_flow(world, units, slot, points, walked, count)
     return count
@@ -120,23 +132,26 @@ def _write_flow(
     """The nodes at which the field's way turns."""
     course = units.courses[slot]
     ground, flow, node, last_step = course.ground, course.flow, course.node, 0
+    seams = ground.seams  # where there are any, a long leg would seem to go the other way round
     while cost_to_go(world, flow, node) < math.inf and downhill(world, flow, node) != node:
         after = downhill(world, flow, node)
         by_link = is_link(world, ground, node, after)
-        goes_on = world.HAS_CELLS and after - node == last_step and not by_link
-        count = _write(points, walked, count - goes_on, place_of(world, ground, after), not by_link)
+        goes_on = world.HAS_CELLS and after - node == last_step and not (by_link or seams.exist)
+        count = _write(
+            seams, points, walked, count - goes_on, place_of(world, ground, after), not by_link
+        )
         node, last_step = after, 0 if by_link else after - node
     if world.HAS_CELLS:
-        count = _write(points, walked, count, (course.end_x, course.end_y, 0.0), True)
+        count = _write(seams, points, walked, count, (course.end_x, course.end_y, 0.0), True)
     return count
 
 
 @kernel
 def _write(
-    points: Span[float], walked: Span[bool], count: int, point: tuple[float, float, float],
-    is_walked: bool,
+    seams: Seams, points: Span[float], walked: Span[bool], count: int,
+    point: tuple[float, float, float], is_walked: bool,
 ) -> int:  # fmt: skip
     if count < len(walked):
-        points[3 * count], points[3 * count + 1], points[3 * count + 2] = point
+        points[3 * count], points[3 * count + 1], points[3 * count + 2] = for_game(seams, point)
         walked[count] = is_walked
     return count + 1

@@ -20,6 +20,7 @@ from pathplugin.runtime import checks
 from pathplugin.search.options import make_plan
 from pathplugin.topology.numbering import is_plain_pair
 from pathplugin.worlds import cells
+from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.world import World
 
 Point = tuple[float, float, float]
@@ -49,7 +50,9 @@ class Roster:
     def __init__(self, world: World, habitats: Habitats | None = None) -> None:
         self.world = cast("Any", world)
         self.topology, self.habitats = world.views.plain.topology, habitats or Habitats(world)
-        self.axes: int = self.world.positions.shape[1] if self.world.is_graph else 2
+        self.has_floors = isinstance(world, Floors)
+        self.free_axes: int = self.world.positions.shape[1] if self.world.is_graph else 2
+        self.axes = self.free_axes + self.has_floors  # of a point; a velocity has no floor
         self.handles: dict[int, Any] = {}  # each slot's `Unit`, oldest first
         self.settings: dict[int, Settings] = {}
         self.habitat_of: dict[int, Habitat] = {}
@@ -75,12 +78,14 @@ class Roster:
         """One field of every slot, which can be written to."""
         return self.units.array(record)[field]
 
-    def read_point(self, point: Any, name: str = "a point") -> Point:
+    def read_point(self, point: Any) -> Point:
+        """One that the game has given, in the crowd's own plane (see seams.py)."""
         if self.axes == 2 and is_plain_pair(point):
-            return (*cells.pair(name, point), 0.0)
-        checked = checks.points(name, point, self.axes)
+            return (*cells.pair("a point", point), 0.0)
+        checked = checks.points("a point", point, self.axes)
         if checked.ndim != 1:
             raise ValueError(f"expected one point, not an array of the shape {checked.shape}")
+        checked = self.world.views.plain.topology.fold(checked) if self.has_floors else checked
         x, y, z = (*checked.tolist(), 0.0)[:3]
         return x, y, z
 
@@ -89,10 +94,11 @@ class Roster:
         x, y, z = self.read_point(point)
         world = self.world
         if not world.is_graph:
-            column, row = world.to_cell((x, y))
+            given = tuple(np.ravel(point).tolist()) if self.has_floors else (x, y)
+            column, row = world.to_cell(given)[:2]
             if not (0 <= column < world.width and 0 <= row < world.height):
                 raise ValueError(
-                    f"the point {(x, y)} is outside the world: it lies in the cell {(column, row)} "
+                    f"the point {given} is outside the world: it lies in the cell {(column, row)} "
                     f"of a {world.width} × {world.height} grid"
                 )
         return x, y, z
@@ -187,6 +193,7 @@ class Roster:
                 grown.view(np.uint8)[: len(kept)] = kept
             setattr(units, name, grown)
         self.links.taken = np.resize(self.links.array("taken"), capacity)
+        near.seams = self.habitats.plain.ground.seams
         near.side = 1 << capacity.bit_length() // 2
         near.entries, near.starts = Snapshot.zeros(capacity), np.zeros(near.side**2 + 1, np.int32)
         near.found, near.pairs = (

@@ -14,7 +14,7 @@ from pathplugin.crowd.ground import (
     is_link,
     is_open,
     length,
-    place_of,
+    place_near,
     sees,
     step_cost,
     way_cost,
@@ -35,6 +35,7 @@ from pathplugin.crowd.records import (
     standpoint,
     wake,
 )
+from pathplugin.crowd.seams import apart, climb, copy_near
 from pathplugin.crowd.walls import slide
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
@@ -53,6 +54,8 @@ def mean_cost(
     world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float, cells: float
 ) -> float:
     """Of the first so many cells of a line; infinite if they cannot be walked."""
+    if climb(ground.seams, to_y - y) != 0:
+        return math.inf
     part = min(cells * ground.side / max(length(to_x - x, to_y - y), 1e-300), 1.0)
     return way_cost(world, ground, x, y, x + (to_x - x) * part, y + (to_y - y) * part)
 
@@ -68,16 +71,16 @@ def last_stretch(
 ) -> tuple[float, float, int]:
     """From a search's last node: how near the body gets to the goal itself, and the verdict."""
     task, traits = units.tasks[slot], units.traits[slot]
-    ground, away = traits.ground, length(task.goal_x - x, task.goal_y - y)
-    if away <= task.within and (
-        not task.in_sight or sees(world, ground, x, y, task.goal_x, task.goal_y)
-    ):
-        is_clear = way_cost(world, ground, x, y, task.goal_x, task.goal_y) < math.inf
-        return (task.goal_x, task.goal_y, ARRIVED) if is_clear else (x, y, ARRIVED)
+    ground = traits.ground
+    goal_x, goal_y = copy_near(ground.seams, task.goal_x, task.goal_y, x, y)
+    away = length(goal_x - x, goal_y - y)
+    if away <= task.within and (not task.in_sight or sees(world, ground, x, y, goal_x, goal_y)):
+        is_clear = way_cost(world, ground, x, y, goal_x, goal_y) < math.inf
+        return (goal_x, goal_y, ARRIVED) if is_clear else (x, y, ARRIVED)
     if away - task.within > 2 * ground.side + traits.clearance:
         return x, y, CLOSEST
     part = 1 - task.within * (1 - _SAME_PLACE) / max(away, task.within, 1e-300)
-    to_x, to_y = x + (task.goal_x - x) * part, y + (task.goal_y - y) * part
+    to_x, to_y = x + (goal_x - x) * part, y + (goal_y - y) * part
     if cell_cost_at(world, ground, to_x, to_y) == math.inf or not sees(
         world, ground, x, y, to_x, to_y
     ):
@@ -94,9 +97,11 @@ def read_path(
     world: Topology, units: Units, slot: int, ground: Ground, nodes: Span[Int32], kept: Span[Int32],
     route: Span[Waypoint],
 ) -> None:  # fmt: skip
+    x, y = standpoint(units, slot)
     for index in range(len(kept)):
         waypoint, node = route[index], world.read_node(nodes, kept[index])
-        waypoint.x, waypoint.y, waypoint.z = place_of(world, ground, node)
+        waypoint.x, waypoint.y, waypoint.z = place_near(world, ground, node, x, y)
+        x, y = waypoint.x, waypoint.y
         follows = index > 0 and kept[index] == kept[index - 1] + 1
         waypoint.node = node
         waypoint.by_link = follows and is_link(world, ground, route[index - 1].node, node)
@@ -345,5 +350,6 @@ def _has_strayed_into_mud(world: Topology, course: Course, x: float, y: float) -
 @kernel
 def has_drifted(world: Topology, course: Course, task: Task, x: float, y: float) -> bool:
     """Whether a quarry has gone so far from a way's end that a new search will pay."""
-    drift = length(task.goal_x - course.end_x, task.goal_y - course.end_y) - task.within
+    drift = apart(course.ground.seams, course.end_x, course.end_y, task.goal_x, task.goal_y)
+    drift -= task.within
     return drift > max(length(task.goal_x - x, task.goal_y - y) / 3, course.ground.side)

@@ -11,6 +11,7 @@ from pathplugin.crowd.contacts import is_solid
 from pathplugin.crowd.ground import length
 from pathplugin.crowd.neighbours import Neighbours, Snapshot, find
 from pathplugin.crowd.records import RETURNING, STEP, Body, Units
+from pathplugin.crowd.seams import shorter
 from pathplugin.jit import kernel, nan_free_kernel
 
 _HORIZON = 1.0  # seconds ahead that a collision matters
@@ -40,6 +41,7 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         other = near.entries[near.found[at]]
         dx = other.x + other.velocity_x * age - body.x
         dy = other.y + other.velocity_y * age - body.y
+        dx, dy = shorter(near.seams, dx, dy)
         along, across = dx * body.way_x + dy * body.way_y, dy * body.way_x - dx * body.way_y
         theirs = other.velocity_x * body.way_x + other.velocity_y * body.way_y
         reach = body.radius + other.radius

@@ -17,6 +17,7 @@ from pathplugin.crowd.settings import Label, Settings, check_setting
 from pathplugin.runtime import checks
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.results import PathResult
+from pathplugin.worlds.cells import pair
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored
 
@@ -146,7 +147,7 @@ class Unit(Stored):
         roster = self._crowd._roster
         if roster.world.is_graph:
             raise ValueError("a unit on a graph keeps to its edges, and cannot be pushed")
-        x, y, _ = roster.read_point(velocity, "velocity")
+        x, y = pair("velocity", velocity)
         commands.knock(roster.units, self._slot, x, y)
         self._crowd._book.disturb(self._slot)
 
@@ -163,7 +164,7 @@ class Unit(Stored):
 
     @property
     def position(self) -> Any:
-        """`(x, y)`, or `(x, y, z)` on a 3-D graph. Assigning it leaves the order as it is."""
+        """`(x, y)`, with a third number on floors or a 3-D graph. Assigning it keeps the order."""
         if self._remains:
             return self._remains["position"]
         roster = self._crowd._roster

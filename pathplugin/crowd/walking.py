@@ -7,7 +7,7 @@ a wall or a patch of mud, however fast it is.
 import math
 
 from pathplugin.crowd.arrival import has_range, range_of
-from pathplugin.crowd.crossings import cross
+from pathplugin.crowd.crossings import cross, mind_seams
 from pathplugin.crowd.ground import cost_under, is_level, least_cost, length, sees
 from pathplugin.crowd.guidance import chase, reach_aim
 from pathplugin.crowd.records import (
@@ -24,6 +24,7 @@ from pathplugin.crowd.records import (
     Units,
     alert,
 )
+from pathplugin.crowd.seams import copy_near
 from pathplugin.crowd.walls import keep_out, skirt
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
@@ -41,6 +42,7 @@ def walk(world: Topology, units: Units, slot: int, seconds: float, is_plain: boo
     """`is_plain` keeps the unit to the very lines of its way, whatever its limits."""
     body = units.bodies[slot]
     for _ in range(_MOST_PIECES):
+        mind_seams(units, slot)
         if body.aloft:
             seconds -= cross(world, units, slot, seconds)
         elif body.state >= RETURNING:
@@ -117,8 +119,9 @@ def _is_content(world: Topology, units: Units, slot: int) -> bool:
     body, task = units.bodies[slot], units.tasks[slot]
     if task.quarry != NO_QUARRY:
         quarry = units.bodies[task.quarry]
-        task.goal_x, task.goal_y, task.goal_z = quarry.x, quarry.y, units.gaits[task.quarry].z
-        chase(units.courses[slot], quarry.x, quarry.y)
+        x, y = copy_near(units.traits[slot].ground.seams, quarry.x, quarry.y, body.x, body.y)
+        task.goal_x, task.goal_y, task.goal_z = x, y, units.gaits[task.quarry].z
+        chase(units.courses[slot], x, y)
     dx, dy, dz = task.goal_x - body.x, task.goal_y - body.y, task.goal_z - units.gaits[slot].z
     away = length(length(dx, dy), dz)
     if away > range_of(units, slot):

@@ -6,8 +6,16 @@ gave it (see `Footing`), so in the open they cost next to nothing. Its centre ne
 
 import math
 
-from pathplugin.crowd.ground import Ground, can_hop, length, nearest_wall
-from pathplugin.crowd.records import Body, Footing, Traits, Units
+from pathplugin.crowd.ground import (
+    DEAREST_FLOOR,
+    Ground,
+    can_hop,
+    clear_part,
+    length,
+    nearest_ledge,
+    nearest_wall,
+)
+from pathplugin.crowd.records import RETURNING, WAIT, Body, Footing, Traits, Units
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -76,7 +84,9 @@ def _along_wall(
         if nearest_wall(world, ground, x, y, 1e-9)[0] == 0
         else (x, y)
     )
-    gap, wall_x, wall_y = nearest_wall(world, ground, x, y, ground.side)
+    wall = nearest_wall(world, ground, x, y, ground.side)
+    ledge = nearest_ledge(world, x, y, wall[0])
+    gap, wall_x, wall_y = ledge if ledge[1] < math.inf else wall
     if 0 < gap < ground.side:
         normal_x, normal_y = (wall_x - x) / gap, (wall_y - y) / gap
         excess = max(dx * normal_x + dy * normal_y - gap / 2, 0.0)
@@ -93,7 +103,8 @@ def measure(world: Topology, footing: Footing, ground: Ground) -> float:
         world, ground, footing.x, footing.y, footing.room + ground.side
     )
     footing.anchor_x, footing.anchor_y = footing.x, footing.y
-    footing.wall_x, footing.wall_y, footing.leeway = wall_x, wall_y, max(gap - footing.room, 0.0)
+    footing.wall_x, footing.wall_y = wall_x, wall_y
+    footing.leeway = nearest_ledge(world, footing.x, footing.y, max(gap - footing.room, 0.0))[0]
     return gap
 
 
@@ -105,21 +116,42 @@ def keep_out(world: Topology, units: Units, slot: int) -> bool:
     if dx * dx + dy * dy < footing.leeway * footing.leeway:
         footing.x, footing.y = body.x, body.y
         return False
-    return _meet_walls(world, body, footing, units.traits[slot].ground)
+    return _meet_walls(world, units, slot)
 
 
 @routine
-def _meet_walls(world: Topology, body: Body, footing: Footing, ground: Ground) -> bool:
-    x, y = footing.x, footing.y
+def _meet_walls(world: Topology, units: Units, slot: int) -> bool:
+    body, footing, ground = units.bodies[slot], units.footings[slot], units.traits[slot].ground
+    x, y, moved = footing.x, footing.y, length(body.x - footing.x, body.y - footing.y)
     footing.x, footing.y = body.x, body.y
-    if measure(world, footing, ground) > max(footing.room * _SNUG, length(body.x - x, body.y - y)):
+    is_by_ledge = nearest_ledge(world, x, y, moved + ground.side / 100)[1] < math.inf
+    if measure(world, footing, ground) > max(footing.room * _SNUG, moved) and not is_by_ledge:
         return False
     footing.x, footing.y = slide(world, ground, x, y, body.x, body.y, footing.room)
+    if is_by_ledge and _would_fall(world, units, slot, x, y):
+        footing.x, footing.y = _along_wall(world, ground, x, y, body.x - x, body.y - y, False)
+        footing.x, footing.y, fits = push_out(world, ground, footing.x, footing.y, footing.room)
+        if not fits or _would_fall(world, units, slot, x, y):
+            footing.x, footing.y = x, y
     if footing.x == body.x and footing.y == body.y:
         return False
     body.x, body.y = footing.x, footing.y
     measure(world, footing, ground)
     return True
+
+
+@routine
+def _would_fall(world: Topology, units: Units, slot: int, x: float, y: float) -> bool:
+    """Whether a move from a point to its footing leads off a ledge, where no way or knock does."""
+    footing, course, gait = units.footings[slot], units.courses[slot], units.gaits[slot]
+    ground, is_knocked = units.traits[slot].ground, gait.knock_x != 0 or gait.knock_y != 0
+    if is_knocked or clear_part(world, ground, footing.x, footing.y, x, y, DEAREST_FLOOR) == 1:
+        return False
+    has_aim = units.bodies[slot].state >= RETURNING and course.then != WAIT
+    return (
+        not has_aim
+        or clear_part(world, ground, course.aim_x, course.aim_y, x, y, DEAREST_FLOOR) == 1
+    )
 
 
 @routine

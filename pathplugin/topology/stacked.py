@@ -30,6 +30,11 @@ _STOREY = 2.0**17  # in the units of `position`: farther than any two cells of a
 class Stacked(Square):
     NODE_LENGTH: ClassVar[int] = 3
 
+    @property
+    def storey(self) -> float:
+        """How far apart along y folding puts two floors, in the game's coordinates."""
+        return _ROWS_APART * self.placement.pitch_y
+
     def waypoints(self, nodes: Nodes) -> NDArray[np.float64]:
         points, level = np.empty(nodes.shape), nodes.copy()
         points[..., 2], level[..., 2] = nodes[..., 2], 0  # folding would round them
@@ -49,13 +54,13 @@ class Stacked(Square):
             )
         low, pitch, folded = self.placement.origin_y, self.placement.pitch_y, points[..., :2].copy()
         lowest, highest = low + (1 - _SPARE_ROWS) * pitch, low + (_SPARE_ROWS + 8191) * pitch
-        folded[..., 1] = folded[..., 1].clip(lowest, highest) + floors * (_ROWS_APART * pitch)
+        folded[..., 1] = folded[..., 1].clip(lowest, highest) + floors * self.storey
         return folded
 
     def unfold(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         x, y, pitch = points[..., 0], points[..., 1], self.placement.pitch_y
         floors = ((y - self.placement.origin_y) / pitch + _SPARE_ROWS) // _ROWS_APART
-        return np.stack([x, y - floors * (_ROWS_APART * pitch), floors], axis=-1)
+        return np.stack([x, y - floors * self.storey, floors], axis=-1)
 
     @kernel
     def first_row_near(self, row: float) -> int:

@@ -102,10 +102,10 @@ class ShapedModel(GridModel):
 
 
 class ShapedScene(Scene):
-    def __init__(self, seed, kind=None, side=22):
+    def __init__(self, seed, kind=None, side=22, least=1, palette=None):
         super().__init__(seed)
         random, kind = self.random, kind or self.pick([Grid, Grid, HexGrid, Floors, Floors])
-        shape = random.integers(1, side // 2 if kind is Floors else side, 2)
+        shape = random.integers(least, side // 2 if kind is Floors else side, 2)
         options = {"wrap": self.pick([None, None, "x", "y", "xy"])}
         if kind is HexGrid:
             options["layout"] = self.pick(LAYOUTS)
@@ -116,7 +116,7 @@ class ShapedScene(Scene):
             diagonal_cost = self.pick([math.sqrt(2)] * 4 + [1, 1.9, 2, 3])
             options |= {"diagonal": self.pick(DIAGONALS), "diagonal_cost": diagonal_cost}
         shape = (random.integers(1, 5), *shape) if kind is Floors else tuple(shape)
-        self.palette = self.pick(PALETTES)
+        self.palette = palette or self.pick(PALETTES)
         costs = np.full(shape, float(self.palette[0]))
         for _ in range(random.integers(6)):
             corner = random.integers(shape)
