@@ -19,7 +19,19 @@ negative if the run beyond it is.
 
 import math
 
-from pathplugin.jit import Byte, Int16, Int32, Span, Struct, entry, kernel, routine, struct
+from pathplugin.jit import (
+    Byte,
+    Int16,
+    Int32,
+    Span,
+    Struct,
+    drop_gil,
+    entry,
+    kernel,
+    routine,
+    struct,
+    take_gil,
+)
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.square import EAST, NEVER, NORTH, SOUTH, WEST, Square
 
@@ -30,7 +42,7 @@ REPAIR_PASSES = 3
 WIDEST_RATIO = 1e9
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
-_COMPARISON_WORK = 30  # in cells
+_COMPARISON_WORK = 12  # in cells
 
 
 @struct
@@ -41,6 +53,7 @@ class JumpTable(Struct):
     # Among cells of one cost, the onward moves depend only on which neighbours are open. This
     # remembers them for each such pattern: for eight arrivals, and then whether they are known.
     patterns: Span[Byte]
+    ring: Span[float]  # scratch: the costs round one cell
     ready: bool
 
 
@@ -80,13 +93,15 @@ def seams_among(world: Square, node: int, moves: int) -> int:
 
 
 @entry
-def build(world: Square, table: JumpTable, done: int, budget: int) -> tuple[int, int]:
+def build(
+    world: Square, table: JumpTable, done: int, budget: int, drops_gil: bool
+) -> tuple[int, int]:
     """Fill the table. Returns how many visits to cells are `done`, and the work.
 
     A run's length follows from the next cell's, so every cell is visited twice: first in rising
     order, then in falling order. The cells at seams must be repaired afterwards.
     """
-    work = 0
+    work, thread = 0, drop_gil() if drops_gil else 0
     while done < 2 * world.size and work < budget * _CELLS_PER_NODE:
         backwards = done >= world.size
         node = 2 * world.size - 1 - done if backwards else done
@@ -97,6 +112,8 @@ def build(world: Square, table: JumpTable, done: int, budget: int) -> tuple[int,
         if backwards:
             _find_quiet(world, table, node)
         done, work = done + 1, work + 1
+    if thread:
+        take_gil(thread)
     return done, work // _CELLS_PER_NODE
 
 
@@ -206,16 +223,22 @@ def _find_onward_moves(world: Square, table: JumpTable, node: int) -> int:
 @routine
 def _prune(world: Square, table: JumpTable, node: int) -> None:
     """Walk both ways round a cell, from where each arrival came, striking out the moves outdone."""
-    x, y = world.place_of(node)
+    ring, ring_moves = table.ring, 0
+    for direction in range(8):
+        step = world.directions[direction]
+        beside = world.shifted(node, step.dx, step.dy)
+        ring[direction] = world.costs[beside] if beside >= 0 else math.inf
+        if ring[direction] < math.inf:  # a wall has no moves, just as the outside
+            ring_moves |= world.moves[beside] << 8 * direction
     for arrival in range(8):
         origin = arrival ^ 4
-        moves, start = world.moves[node] & ~(1 << origin), _moves_at(world, x, y, origin)[0]
+        moves, start = world.moves[node] & ~(1 << origin), ring_moves >> 8 * origin
         through = world.directions[arrival].nudged * world.costs[node]
         for sense in range(-1, 2, 2):
             two_back, one_back, earlier_moves, last_moves = math.inf, 0.0, 0, start
             for count in range(1, 6):
                 place = (origin + sense * count) & 7
-                own_moves, cost = _moves_at(world, x, y, place)
+                own_moves, cost = ring_moves >> 8 * place, ring[place]
                 along = across = math.inf
                 if last_moves >> ((place + sense * (2 - (place & 1))) & 7) & 1:
                     along = one_back + cost
@@ -228,11 +251,3 @@ def _prune(world: Square, table: JumpTable, node: int) -> None:
                 if one_back < direct * (1 - _EQUAL) or (yields and along <= direct * (1 + _EQUAL)):
                     moves &= ~(1 << place)
         table.onward[onward_slot(node, arrival)] = moves
-
-
-@kernel
-def _moves_at(world: Square, x: int, y: int, direction: int) -> tuple[int, float]:
-    """The moves and the cost of a cell's neighbour. A wall has none, just as the outside."""
-    node = world.index_of(x + world.directions[direction].dx, y + world.directions[direction].dy)
-    cost = world.costs[node] if node >= 0 else math.inf
-    return world.moves[node] if cost < math.inf else 0, cost

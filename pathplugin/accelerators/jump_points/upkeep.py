@@ -95,10 +95,11 @@ def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
         table.onward = memory.table(meter, kernels.CELL_BYTES * size, np.uint8)
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
+        table.ring = np.empty(8)
         table.quiet = memory.table(meter, size, np.uint8)
     done = 0
     while done < 2 * size:
-        done, work = kernels.build(world, table, done, meter.left)
+        done, work = kernels.build(world, table, done, meter.left, world.is_private)
         yield from meter.spend(work)
     seams, done = _cells_at_seams(world), 0
     while done < kernels.REPAIR_PASSES * len(seams):
