@@ -14,6 +14,7 @@ from pathplugin.jit.structs import (
     Span,
     Struct,
     at_like,
+    count_up,
     drop_gil,
     lowest_bit,
     prefetch,
@@ -23,7 +24,7 @@ from pathplugin.jit.structs import (
 )
 
 __all__ = [
-    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "bundle", "drop_gil", "entry", "kernel",
-    "load_entries", "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item", "routine",
-    "struct", "take_gil", "variant_of", "viewer",
+    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "bundle", "count_up", "drop_gil",
+    "entry", "kernel", "load_entries", "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item",
+    "routine", "struct", "take_gil", "variant_of", "viewer",
 ]  # fmt: skip

@@ -31,6 +31,7 @@ from numba.extending import (
 from pathplugin.jit.structs import (
     S,
     at_like,
+    count_up,
     drop_gil,
     is_span,
     is_struct,
@@ -224,6 +225,15 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     builder.call(hint, [address, to_read, keep_close, as_data])
     return context.get_dummy_value()
+
+
+type_callable(count_up)(lambda context: lambda counter: types.int64)
+
+
+@lower_builtin(count_up, SpanType)
+def _count_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    first = builder.bitcast(builder.extract_value(args[0], 0), cgutils.intp_t.as_pointer())
+    return builder.atomic_rmw("add", first, cgutils.intp_t(1), "monotonic")
 
 
 type_callable(drop_gil)(lambda context: lambda: types.int64)

@@ -207,6 +207,12 @@ def prefetch_item(span: Span[Any], index: int) -> None:
     """The same for an element of a span, at any index."""
 
 
+def count_up(counter: Span[int]) -> int:
+    """Add 1 to a span's first number, which threads may share, and return what it was."""
+    counter[0] += 1
+    return counter[0] - 1
+
+
 def drop_gil() -> int:
     """Let other threads run Python, until `take_gil` is given what this returns."""
     return 0

@@ -5,8 +5,6 @@ spoilt are searched again, in rounds, until none is left or the edits have outru
 """
 
 import copy
-from collections import deque
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -20,8 +18,8 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks, memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.runtime.threads import run_on_threads
-from pathplugin.search import staleness
-from pathplugin.search.batch import Batch, Row, keep_answer
+from pathplugin.search import stages, staleness
+from pathplugin.search.batch import Backlog, Batch, keep_answer
 from pathplugin.search.goals import AnyOf, GoalSet, Within, as_set
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
@@ -35,7 +33,7 @@ from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
-_ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
+_ROWS_IN_A_TICK, _ROWS_AT_ONCE = 256, 1024
 _MOST_EDITED = 512  # nodes: beyond this, searching again is quicker than checking
 _EDITS_APART = 8  # beyond this, several share one lower bound
 _BETWEEN_INVESTMENTS = 100_000  # nodes
@@ -70,8 +68,8 @@ class BatchJob:
     ) -> None:  # fmt: skip
         check_world(world)
         numbering = world.numbering
-        self._starts = _check_rows(numbering, "starts", starts)
-        any_node = numbering.nodes(np.zeros(1, np.int32))[0]
+        starts = _check_rows(numbering, "starts", starts)
+        any_node = 0 if world.is_graph else (0,) * len(numbering.shape)
         is_shared = isinstance(goals, AnyOf | Within) or numbering.is_one(
             checks.array("goals", goals)
         )
@@ -80,21 +78,21 @@ class BatchJob:
         )
         goal = self.query.goal
         if not is_shared:
-            self._goals = _check_rows(numbering, "goals", goals)
+            goals = _check_rows(numbering, "goals", goals)
         else:
             shared = (NO_NODE if goal.table else goal.first) if isinstance(goal, GoalSet) else goal
-            self._goals = np.full(len(self._starts), shared, np.int32)
-        if len(self._goals) != len(self._starts):
+            goals = np.full(len(starts), shared, np.int32)
+        if len(goals) != len(starts):
             raise ValueError(
-                f"got {len(self._goals)} goals for {len(self._starts)} starts: "
-                "give one, or one each"
+                f"got {len(goals)} goals for {len(starts)} starts: give one, or one each"
             )
+        self._backlog, self._count = Backlog(starts, goals), len(starts)
         self.wants_tables, self.can_travel = self.query.wants_tables, self.query.can_travel
         self.result: Paths | None = None
         self.space: Workspace | None = None
         self._task: Task[Paths] | None = None
         self._batches: list[Batch] = []
-        self._is_answered = np.zeros(len(self._starts), np.bool_)
+        self._is_answered = self._backlog.array("is_answered")
         self._touched: NDArray[np.bool_] | None = None
         self._invalidated_at = 0
 
@@ -129,17 +127,14 @@ class BatchJob:
 
     def share(self, workers: int) -> None:
         """Answer all that is left on several threads, this one among them."""
-        count = int(np.count_nonzero(~self._is_answered)) if workers > 1 else 0
-        if count < 2 or self.query.heuristic or not self.query.view.is_filled:
-            return
-        self.release()
-        waiting = self._waiting(min(-(-count // (workers * _SHARES_PER_WORKER)), _ROWS_AT_ONCE))
-
-        with self.query.view.tables.lock:
-            run_on_threads(min(workers, len(waiting)), partial(self._help, waiting))
+        if workers > 1 and not self.query.heuristic and self.view.is_filled:
+            self.release()
+            self._backlog.line_up()
+            with self.view.tables.lock:
+                run_on_threads(min(workers, self._backlog.left), self._help)
 
     def estimate_work(self) -> float:
-        return len(self._starts) and len(self._starts) * self._row(0).estimate_work()
+        return self._count and self._count * self._row(0).estimate_work()
 
     def best_so_far(self) -> PathResult:
         raise TypeError("only a request for one path has a best path so far")
@@ -151,15 +146,16 @@ class BatchJob:
             space.scratch.problem.batch = None
         return space.release() if space else 0
 
-    def _help(self, waiting: deque[NDArray[np.intp]], meter: Meter) -> Steps[None]:
+    def _help(self, meter: Meter) -> Steps[None]:
         """What a thread that fails leaves unanswered, `advance` takes up."""
         space = workspace.acquire()
-        yield from self._answer(meter, space, waiting, drops_gil=True)
+        yield from self._answer(meter, space, drops_gil=True)
         space.release()
 
     def _run(self, meter: Meter, space: Workspace) -> Steps[Paths]:
         view = self.query.view
-        yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
+        self._backlog.line_up()
+        yield from self._answer(meter, space)
         repairs = Repairs(meter, view, view.version)
         while True:
             if repairs.is_outrun or self._is_current():
@@ -174,62 +170,46 @@ class BatchJob:
             meter.raise_to(SHORTEST_ROUND)
             for batch in self._batches:
                 yield from meter.spend(self._doubt(batch))
-            yield from self._answer(meter, space, self._waiting(_ROWS_AT_ONCE))
-        return Paths(self.query.world, view.key, len(self._starts), self._batches)
+            self._backlog.line_up()
+            yield from self._answer(meter, space)
+        return Paths(self.query.world, view.key, self._count, self._batches)
 
     def _is_current(self) -> bool:
         return all(batch.version == self.view.version for batch in self._batches)
 
-    def _waiting(self, size: int) -> deque[NDArray[np.intp]]:
-        places = np.flatnonzero(~self._is_answered)
-        return deque(places[first : first + size] for first in range(0, len(places), size))
-
-    def _answer(
-        self,
-        meter: Meter,
-        space: Workspace,
-        waiting: deque[NDArray[np.intp]],
-        drops_gil: bool = False,
-    ) -> Steps[None]:
-        view = self.query.view
-        while True:
-            try:
-                places = waiting.popleft()
-            except IndexError:
-                return
-            job, batch = self._row(places[0]), self._new_batch(places)
+    def _answer(self, meter: Meter, space: Workspace, drops_gil: bool = False) -> Steps[None]:
+        query, backlog = self.query, self._backlog
+        while backlog.left:
+            batch = self._new_batch()
             meter.left -= 4 * CALL_WORK
-            if not job.heuristic:
-                batch.drops_gil = drops_gil or view.is_lent
-                yield from _search_rows(meter, space, job, batch)
-            if batch.done == 0:  # it takes longer than the time between edits, or needs Python
-                yield from _search_alone(meter, job, batch)
-                batch.version = view.version
-            else:
-                batch.version = job.version
+            batch.drops_gil, batch.version = drops_gil or query.view.is_lent, query.view.version
+            query.pose(space, query.plan.book)
+            space.scratch.problem.batch = batch
+            if not stages.pose_batch(space.scratch.problem, batch):  # another thread took the last
+                break
             self._batches.append(batch)
-            self._is_answered[places[: batch.done]] = True
-            if batch.done < len(places):
-                waiting.appendleft(places[batch.done :])
-            if meter.left <= 0 and waiting:
+            is_done = not query.heuristic and (yield from _search_rows(meter, space, query))
+            space.scratch.problem.batch, space.scratch.problem.has_batch = None, False
+            if batch.done == 0:  # it takes longer than the time between edits, or needs Python
+                yield from _search_alone(meter, self._row(batch.rows[0].place), batch)
+                batch.version = query.view.version
+            elif not is_done:
+                backlog.taken[0] -= 1
+            if meter.left <= 0 and backlog.left:
                 yield
 
-    def _row(self, place: Any) -> PathJob:
+    def _row(self, place: int) -> PathJob:
         job = copy.copy(self.query)
-        job.start = int(self._starts[place])
+        job.start = self._backlog.starts[place]
         if not isinstance(job.goal, GoalSet):
-            job.goal = int(self._goals[place])
+            job.goal = self._backlog.goals[place]
         return job
 
-    def _new_batch(self, places: NDArray[np.intp]) -> Batch:
-        goal, places = self.query.goal, places[: 1 if self.query.heuristic else None]
-        batch, rows = Batch(), Row.zeros(len(places))
-        rows["place"], rows["start"], rows["goal"] = (
-            places,
-            self._starts[places],
-            self._goals[places],
-        )
-        batch.rows, batch.has_reach = rows, isinstance(goal, GoalSet) and goal.reach > 0
+    def _new_batch(self) -> Batch:
+        query, goal = self.query, self.query.goal
+        most = 1 if query.heuristic else _ROWS_IN_A_TICK if query.is_scheduled else _ROWS_AT_ONCE
+        batch = Batch(self._backlog, max(min(most, self._backlog.left), 1))
+        batch.has_reach = isinstance(goal, GoalSet) and goal.reach > 0
         batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
         batch.ignores_costs |= isinstance(goal, GoalSet) and goal.extra is not None
         return batch
@@ -271,20 +251,17 @@ class BatchJob:
         return work
 
 
-def _search_rows(meter: Meter, space: Workspace, job: PathJob, batch: Batch) -> Steps[None]:
-    """Until all are done, or the world or its tables are no longer those that it began with."""
-    view, plan = job.view, job.plan
-    job.pose(space, plan.book)
-    problem = space.scratch.problem
-    problem.batch, problem.has_batch = batch, True
+def _search_rows(meter: Meter, space: Workspace, job: PathJob) -> Steps[bool]:
+    """Returns False if the world or its tables change before its batch is full."""
+    view = job.view
     while job.version == view.version and job.records is view.tables.records:
         outcome = space.run(max(meter.left, 1))
         meter.left -= space.search.work
-        job.report(space.search.work, problem)
+        job.report(space.search.work, space.scratch.problem)
         if outcome != PAUSED:
-            break
+            return True
         yield
-    problem.batch, problem.has_batch = None, False
+    return False
 
 
 def _search_alone(meter: Meter, job: PathJob, batch: Batch) -> Steps[None]:

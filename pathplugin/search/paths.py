@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.search.answer import COMPLETE
-from pathplugin.search.batch import Batch, Row
+from pathplugin.search.batch import Batch, Row, copy_nodes
 from pathplugin.search.results import SHORTFALLS, PathResult, as_provisional, frozen
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.overlays import ViewKey
@@ -18,9 +18,7 @@ from pathplugin.worlds.world import World
 class Paths(Sequence[PathResult]):
     """One `PathResult` for each start, made as it is read, and arrays of all of them."""
 
-    def __init__(
-        self, world: World, key: ViewKey | None, count: int, batches: list[Batch]
-    ) -> None:
+    def __init__(self, world: World, key: ViewKey | None, count: int, batches: list[Batch]) -> None:
         self._world, self._key, self._version = world, key, world.views.version
         self._count, self._batches = count, batches
         self._shape = (-1,) if world.is_graph else (-1, world.views.plain.node_length)
@@ -46,14 +44,14 @@ class Paths(Sequence[PathResult]):
     @functools.cached_property
     def nodes(self) -> Nodes:
         """Every path's nodes, one after another."""
-        (rows, owners), nothing = self._rows, np.empty(0, np.int32).reshape(0, *self._shape[1:])
-        starts = rows["first"]
-        ends = starts + rows["length"]
-        # Most rows lie straight after the one before, and are copied together.
-        breaks = np.flatnonzero((starts[1:] != ends[:-1]) | (owners[1:] != owners[:-1])) + 1
-        runs = zip([0, *breaks], [*breaks, len(rows)], strict=True) if len(rows) else ()
-        parts = [self._numbers(owners[a])[starts[a] : ends[b - 1]] for a, b in runs]
-        return frozen(np.concatenate([nothing, *parts]))
+        (rows, owners), batches = self._rows, self._batches
+        if len(batches) == 1 and not rows["is_provisional"].any():  # then none has been cut
+            return frozen(self._numbers(0))
+        size = self._world.views.plain.node_length
+        nodes, offsets = np.empty(self.offsets[-1] * size, np.int32), self.offsets
+        for number, batch in enumerate(batches):
+            copy_nodes(batch, number, owners, offsets, size, nodes)
+        return frozen(nodes.reshape(self._shape))
 
     def __len__(self) -> int:
         return self._count
@@ -73,9 +71,12 @@ class Paths(Sequence[PathResult]):
         raise TypeError("Paths cannot be copied or pickled: store its arrays, or list(paths)")
 
     @functools.cached_property
-    def _rows(self) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    def _rows(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
         """Each row, and which batch holds its nodes."""
-        rows, owners = Row.zeros(self._count), np.empty(self._count, np.intp)
+        owners = np.zeros(self._count, np.int64)
+        if len(self._batches) == 1:
+            return self._batches[0].array("rows")[: self._count], owners
+        rows = Row.zeros(self._count)
         for number, batch in enumerate(self._batches):  # a later one replaces an earlier
             done = batch.array("rows")[: batch.done]
             places = done["place"]

@@ -7,7 +7,14 @@ returns `FOUND` once the answer is whole. With a batch, it goes on to the next q
 import math
 
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import NO_NODE, NONE, STRIDES, WHOLE_WAY, on_offer
+from pathplugin.accelerators.shortcuts import (
+    NO_NODE,
+    NONE,
+    STRIDES,
+    WHOLE_WAY,
+    on_offer,
+    prefetch_shortcuts,
+)
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine.best_first import (
@@ -25,8 +32,9 @@ from pathplugin.engine.best_first import (
     usual_buckets,
 )
 from pathplugin.engine.labels import AS_ROOT, label_of
-from pathplugin.jit import at_like, drop_gil, entry, kernel, routine, take_gil
+from pathplugin.jit import at_like, drop_gil, entry, kernel, prefetch_item, routine, take_gil
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
+from pathplugin.search.batch import Batch
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
 from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
@@ -52,6 +60,21 @@ def pose(
     if goal != NO_NODE:
         table.reach = reach
     _pose_next(problem, start, goal)
+
+
+@entry
+def pose_batch(problem: PathProblem, batch: Batch) -> bool:
+    """After `pose`: put a batch's questions in place of that one. Returns whether it has any."""
+    problem.batch, problem.has_batch = batch, True
+    return _pose_row(problem, batch)
+
+
+@kernel
+def _pose_row(problem: PathProblem, batch: Batch) -> bool:
+    has_row = batch.take()
+    if has_row:
+        _pose_next(problem, batch.rows[batch.done].start, batch.rows[batch.done].goal)
+    return has_row
 
 
 @kernel
@@ -254,9 +277,15 @@ def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
     if not batch.keep(world, problem.answer):
         return NEEDS_ROOM
     search.work += _ROW_WORK
-    if batch.done == len(batch.rows):
+    if not _pose_row(problem, batch):
         return FOUND
-    _pose_next(problem, batch.rows[batch.done].start, batch.rows[batch.done].goal)
+    backlog, tables = batch.backlog, problem.tables
+    place = backlog.waiting[min(backlog.taken[0], len(backlog.waiting) - 1)]
+    for node in (backlog.starts[place], backlog.goals[place]):  # of the row after that
+        prefetch_item(world.costs, node)
+        prefetch_item(tables.components.parents, node)
+        prefetch_shortcuts(world, tables, node)
+        problem.targets.bound.prefetch(node)
     return PAUSED
 
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 import sys
 import time
@@ -96,6 +97,19 @@ def test_a_long_batch_keeps_up_with_an_edit_in_every_tick(smooth):
     paths = future.result()
     assert (scheduler.statistics().ticks > 5, paths.provisional.any()) == (True, False)
     np.testing.assert_allclose(paths.costs, find_paths(grid, starts, goals).costs)
+
+
+def test_a_batch_that_is_restarted_keeps_its_finished_rows():
+    grid, (starts, goals), _ = rocky(60)
+    scheduler = scheduler_on(grid, node_budget=3000)
+    future = scheduler.register().request_paths(starts, goals)
+    for searches in itertools.islice(itertools.cycle([2, 3]), 10):
+        scheduler.tick()
+        scheduler.config = scheduler.config.replace(max_searches=searches)
+    finish(scheduler, future)
+    expected = find_paths(grid, starts, goals)
+    np.testing.assert_allclose(future.result().costs, expected.costs)
+    assert future.result().nodes[future.result().offsets[:-1]].tolist() == starts.tolist()
 
 
 def test_smoothed_rows_avoid_a_wall_that_is_built_beside_their_nodes():
