@@ -11,20 +11,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pathplugin.accelerators.components import Components
+from pathplugin.accelerators.landmarks.bound import LandmarkBound
+from pathplugin.accelerators.landmarks.upkeep import Landmarks
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import FOUND, PAUSED
 from pathplugin.engine.workspace import Workspace
+from pathplugin.jit import load_entries
 from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.topology.base import PAGE_SIZE, Box, Topology
 from pathplugin.topology.numbering import Nodes
 from pathplugin.traffic import closest, moves, routing, sweeps
-from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, Board, Guide, Mover, Spot
+from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, STALE, Board, Guide, Mover, Spot
 
 _ROUNDS = 4  # in the last, each lost agent has a survey of its own
 # How many nodes a turn may spend on guides that are only doubted: at least, and for each agent.
 _ALLOWANCE, _ALLOWANCE_EACH = 8192, 24
-_ITEMS_PER_WORK = 16
+_ITEMS_PER_WORK, _SEARCH_WORK = 16, 6 * CALL_WORK
+# Landmarks are placed when a turn's searches are likely to expand each node this many more times.
+_LANDMARKS_PRICE, _SAMPLE = 12, 8
 
 Arrays = tuple[NDArray[np.int64], NDArray[np.float64], Nodes]
 
@@ -36,8 +42,13 @@ class Planner:
         board.fixed, board.flows = NO_NODES, np.empty(0, np.int16)
         self.arrays: dict[int, Arrays] = {}  # kernels hold only the addresses of these
         self._routing, self._survey = routing.Routing(), closest.Survey()
-        self._survey.box = Box()
+        self._survey.box, self._routing.table = Box(), routing.NO_LANDMARKS
+        self._routing.landmarks = LandmarkBound()
         self.fit(world, 0)
+        load_entries(type(world), "traffic")
+        if world.HAS_CELLS:
+            unused = "exports", "first_moves", "repair", "table"
+            load_entries(type(world), "engine", "accelerators", without=unused)
 
     def fit(self, world: Topology, count: int) -> None:
         """Make room for a world, which may have grown, and for a guide for each agent."""
@@ -53,7 +64,7 @@ class Planner:
     def hear(self, meter: Meter, edited: list[Nodes]) -> Steps[None]:
         """Take in the nodes whose steps have changed, and the board's flags."""
         board = self.board
-        board.mark += 1
+        board.mark, self._routing.table = board.mark + 1, routing.NO_LANDMARKS
         for nodes in edited:
             yield from meter.sweep(len(nodes), 8, partial(sweeps.mark_edited, board, nodes))
         yield from self._sweep(meter, sweeps.HEAR)
@@ -62,6 +73,20 @@ class Planner:
             movers["is_lost"] |= movers["target"] != movers["goal"]
             board.lost += 1
         board.has_eased = board.has_opened = False
+
+    @property
+    def has_landmarks(self) -> bool:
+        return self._routing.table.ready > 0
+
+    def place_landmarks(self, meter: Meter) -> Steps[None]:
+        """They are its own, and last until an edit, so that they depend on nothing but the cells."""
+        components = Components(self.world)
+        landmarks = Landmarks(self.world, components.record)
+        for accelerator in (components, landmarks):
+            accelerator.rebuild()
+            while accelerator.building:
+                yield from meter.spend(accelerator.work(max(meter.left, 1)))
+        self._routing.table = landmarks.record
 
     def take_turn(self, meter: Meter, result: Nodes) -> Steps[None]:
         board, space = self.board, workspace.acquire()
@@ -87,26 +112,32 @@ class Planner:
 
     def _search_guides(self, meter: Meter, space: Workspace, with_doubted: bool) -> Steps[bool]:
         """Every stale guide, and then doubted ones in turn. Returns whether there were any."""
-        board, count, index, has_searched = self.board, len(self.board.array("guides")), 0, False
-        while (index := sweeps.find(board, sweeps.NEW_STALE, index, count)) < count:
+        board, guides, expanded = self.board, self.board.array("guides"), 0
+        meter.left -= len(guides) // _ITEMS_PER_WORK
+        waiting = guides["state"].nonzero()[0]
+        if len(waiting) == 0:
+            return False
+        is_stale = guides["state"][waiting] == STALE
+        stale = waiting[is_stale].tolist()
+        for done, index in enumerate(stale, 1):
             yield from self._search(meter, space, index)
-            has_searched = True
+            expanded += space.search.expanded * (self._routing.scale > 0 and self.world.HAS_CELLS)
+            likely = expanded * (len(stale) - done) / (done + _SAMPLE)
+            if likely > _LANDMARKS_PRICE * self.world.size and not self.has_landmarks:
+                yield from self.place_landmarks(meter)
         left = (_ALLOWANCE + _ALLOWANCE_EACH * len(board.array("movers"))) * with_doubted
-        for first, last in ((board.next_doubt, count), (0, board.next_doubt)):
-            while (
-                left > 0 and (first := sweeps.find(board, sweeps.NEW_DOUBTED, first, last)) < last
-            ):
-                yield from self._search(meter, space, first)
-                left -= space.search.expanded + 8 * CALL_WORK
-                board.next_doubt, has_searched = first + 1, True
-        meter.left -= count // _ITEMS_PER_WORK
-        return has_searched
+        for index in sorted(waiting[~is_stale].tolist(), key=board.next_doubt.__gt__):
+            if left <= 0:
+                break
+            yield from self._search(meter, space, index)
+            left, board.next_doubt = left - space.search.expanded - _SEARCH_WORK, index + 1
+        return True
 
     def _search(self, meter: Meter, space: Workspace, index: int) -> Steps[None]:
         world, problem, search = self.world, self._routing, space.search
         while (work := routing.begin(world, problem, self.board, search, index)) < 0:
             space.fit()
-        meter.left -= work + 6 * CALL_WORK
+        meter.left -= work + _SEARCH_WORK
         yield from meter.sweep(
             problem.guide.members, 1, partial(routing.want_agents, world, problem)
         )
@@ -121,8 +152,8 @@ class Planner:
 
     def _find_targets(self, meter: Meter, space: Workspace, is_shared: bool) -> Steps[None]:
         world, board, survey, search = self.world, self.board, self._survey, space.search
-        count, index = len(board.array("movers")), 0
-        while (index := sweeps.find(board, sweeps.NEW_LOST, index, count)) < count:
+        is_lost = board.array("movers")["is_lost"]
+        for index in filter(is_lost.__getitem__, is_lost.nonzero()[0].tolist()):
             while not closest.begin(world, survey, board, search, index, is_shared):
                 space.fit()
             meter.left -= 4 * CALL_WORK

@@ -8,10 +8,13 @@ import math
 
 import numpy as np
 
+from pathplugin.accelerators.landmarks.bound import LandmarkBound, LandmarkTable
 from pathplugin.engine.best_first import (
+    IMPROVEMENT,
     NO_LIMIT,
     Problem,
     Search,
+    Successor,
     best_first,
     fits,
     offer,
@@ -30,7 +33,7 @@ from pathplugin.engine.labels import (
 from pathplugin.jit import Int32, Span, entry, kernel, struct
 from pathplugin.runtime.memory import zeros
 from pathplugin.topology.base import BY_EDGE, PAGE_SIZE, WALKING, Topology, distance_to
-from pathplugin.traffic.records import NOWHERE, SOUND, STALE, Board, Guide
+from pathplugin.traffic.records import NOBODY, NOWHERE, SOUND, STALE, Board, Guide
 from pathplugin.traffic.tolls import (
     LEAST_STEP,
     fixed_toll,
@@ -42,7 +45,11 @@ from pathplugin.traffic.tolls import (
     reverse,
 )
 
+NO_LANDMARKS = LandmarkTable()
 MANY = 8  # agents, beyond which no heuristic pays
+# Among this many agents, tolls make every way dearer than its heuristic says. Weighting that saves
+# three quarters of the search, and loses under a hundredth of the agents' time.
+_BUSY, _WEIGHT = 64, 1.125
 _PAGES_AN_AGENT = 8  # keeping this many costs less than finding out which it needs
 
 
@@ -81,6 +88,9 @@ class Routing(Heading):
     board: Board
     guide: Guide
     is_tolled: bool
+    weight: float  # of the heuristic
+    table: LandmarkTable
+    landmarks: LandmarkBound
     cursor: int
     wanted: Span[Int32]  # the nodes that it must reach
     wanted_count: int
@@ -122,6 +132,22 @@ class Routing(Heading):
         search.work += edges // 4
 
     @kernel
+    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
+        if self.scale == 0 or cost == 0:
+            return cost
+        bound = min(self.estimate(world, node), self.via_links)
+        if self.landmarks.count:
+            bound = max(bound, self.landmarks.estimate(world, node))
+        return cost + bound * self.weight
+
+    @kernel
+    def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
+        """A weighted heuristic would open the same nodes again and again."""
+        stamp = search.labels.stamp
+        may_change = (label.stamp == stamp) | (self.weight == 1)
+        return (label.stamp < stamp) | may_change & (successor.cost < label.cost * IMPROVEMENT)
+
+    @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
         spot = self.board.spots[node]
         if spot.mark == self.board.mark:
@@ -135,6 +161,7 @@ class Routing(Heading):
         spot = self.board.spots[node]
         if spot.mark != self.board.mark:
             spot.mark, self.wanted[self.wanted_count] = self.board.mark, node
+            self.landmarks.cover(world, node)
             self.missing = self.wanted_count = self.wanted_count + 1
             self.radius = max(
                 self.radius, distance_to(world, WALKING, node, self.x, self.y, self.z)
@@ -157,6 +184,10 @@ def begin(world: Topology, routing: Routing, board: Board, search: Search, index
     guide.state, routing.board, routing.is_tolled = STALE, board, guide.members == 1
     scale = board.scale if guide.members <= MANY else 0.0
     routing.aim(world, search, guide.target, board.movers[guide.first].node, scale)
+    is_guided = scale > 0 and world.costs[guide.target] < math.inf
+    routing.landmarks.reset(world, routing.table, is_guided, True)
+    routing.landmarks.clear()
+    routing.weight = _WEIGHT if routing.is_tolled and len(board.movers) > _BUSY else 1.0
     routing.cursor, routing.last_key, routing.walker = guide.first, math.inf, NOWHERE
     routing.wanted_count = routing.missing = routing.legs = routing.page_count = 0
     board.mark += 1
@@ -176,6 +207,8 @@ def want_agents(world: Topology, routing: Routing, first: int, last: int) -> Non
             step, ways = world.next_step(mover.node, ways)
             if step.cost < math.inf and (step.cost_back == math.inf or not is_open):
                 routing.want(world, step.node)
+    if routing.cursor == NOBODY:
+        routing.landmarks.finish()
 
 
 @entry

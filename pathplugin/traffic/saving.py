@@ -20,6 +20,7 @@ def save(planner: Planner) -> dict[str, Any]:
     )
     return {
         "board": {name: getattr(board, name) for name in _numbers(Board)},
+        "has_landmarks": planner.has_landmarks,
         "fixed": board.array("fixed"),
         "movers": _columns(Mover, board.array("movers")),
         "guides": _columns(Guide, guides),

@@ -6,11 +6,11 @@ from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology, step_between
 from pathplugin.traffic.moves import LOWER, TIE_BREAK, price_of
 from pathplugin.traffic.records import (
-    DOUBTED,
     LANES,
     NO_GUIDE,
     NOBODY,
     NOWHERE,
+    SOUND,
     STALE,
     Board,
     Guide,
@@ -19,7 +19,6 @@ from pathplugin.traffic.records import (
 from pathplugin.traffic.tolls import LEAST_STEP, fixed_toll, lift_leg, lift_route
 
 HEAR, RELEASE, JOIN, FOUND_GUIDE, APPRAISE, REAPPRAISE, CONCLUDE = range(7)
-NEW_STALE, NEW_DOUBTED, NEW_LOST = range(3)
 _HIGHER = 1 + 1e-10
 _LONG_FIXED = 2  # turns, after which agents go round a node
 # A stalled agent looks for another route after this many turns, and each time that they double.
@@ -81,20 +80,6 @@ def sweep(
     return board.cursor == count, ticks // _TICKS
 
 
-@entry
-def find(board: Board, kind: int, first: int, last: int) -> int:
-    """The first of some guides or agents that needs a search; `last` if none does."""
-    for index in range(first, last):
-        if kind == NEW_LOST:
-            if board.movers[index].is_lost:
-                return index
-        elif board.guides[index].members and board.guides[index].state == (
-            STALE if kind == NEW_STALE else DOUBTED
-        ):
-            return index
-    return last
-
-
 @routine
 def _hear(world: Topology, board: Board, guide: Guide) -> int:
     """Tell a guide of edits. The nodes whose steps they changed are marked."""
@@ -141,7 +126,7 @@ def _release(board: Board, index: int) -> int:
     guide = board.guides[index]
     if guide.members == 0 or guide.grouped == board.round:
         return 0
-    board.spots[guide.target].guide, guide.members = NO_GUIDE, 0
+    board.spots[guide.target].guide, guide.members, guide.state = NO_GUIDE, 0, SOUND
     board.spare = min(board.spare, index)
     return lift_route(board, guide) * _TICKS
 

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathplugin.engine.workspace import Workspace
-from pathplugin.jit import load_entries
 from pathplugin.runtime import checks
-from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task
+from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task, run_to_end
 from pathplugin.search.results import PathResult
 from pathplugin.topology.numbering import Nodes
 from pathplugin.traffic import moves, saving, sweeps
@@ -49,7 +48,6 @@ class Traffic(Stored):
         self._removed: list[int] = []
         self._count = 0
         self._pending: _Pending | None = None
-        load_entries(type(self._view.topology), "traffic")
 
     @property
     def world(self) -> World:
@@ -116,6 +114,8 @@ class Traffic(Stored):
         Traffic.__init__(self, data["world"], profile=data["profile"])
         saving.restore(self._planner, data)
         self._edited, self._removed = list(data["edited"]), list(data["removed"])
+        if data["has_landmarks"] and not (self._edited or self._planner.board.has_eased):
+            run_to_end(self._planner.place_landmarks)
         self._count = len(self._planner.board.array("movers")) - len(self._removed)
 
     def _check(self, positions: Any, goals: Any, fixed: Any) -> tuple[Nodes, Nodes, Nodes]:
