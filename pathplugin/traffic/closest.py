@@ -14,7 +14,7 @@ from pathplugin.topology.base import EUCLIDEAN, Box, Topology, distance_to
 from pathplugin.traffic.records import NOBODY, NOWHERE, Board
 from pathplugin.traffic.routing import MANY, Heading
 
-_SAME = 1 + 1e-9
+NEXT_DOOR = _SAME = 1 + 1e-9
 _CELLS_PER_WORK = 6
 
 
@@ -52,10 +52,10 @@ def begin(
     if not fits(world, search):
         return False
     mover = board.movers[index]
-    is_next_door = world.HAS_CELLS and world.costs[mover.goal] == math.inf
-    is_aimed = is_next_door and board.guides[mover.guide].members <= MANY
+    is_blocked = world.costs[mover.goal] == math.inf
+    is_aimed = is_blocked and board.guides[mover.guide].members <= MANY
     survey.aim(world, search, mover.node, mover.goal, board.scale if is_aimed else 0.0)
-    survey.near_enough = _SAME if is_aimed and mover.node != mover.goal else 0.0
+    survey.near_enough = NEXT_DOOR if is_aimed and mover.node != mover.goal else 0.0
     survey.board, survey.root, survey.is_shared = board, index, is_shared
     survey.waiting, survey.goal = NOBODY, NOWHERE
     board.mark += 1

@@ -106,7 +106,7 @@ def _choose(world: Topology, board: Board, index: int) -> tuple[int, int]:
         value = guide.value(world, step.node)
         if value == math.inf:
             value = mover.value + step.cost_back
-            if step.cost_back == math.inf:  # there may be no way back, so have that found out
+            if value == math.inf and not is_free:  # have it found out whether there is a way back
                 guide.doubt()
         is_nearer = value < mover.value * LOWER
         if value >= mover.ceiling or (is_free and not is_nearer):

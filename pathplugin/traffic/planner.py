@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.accelerators.components import Components
-from pathplugin.accelerators.landmarks.bound import LandmarkBound
 from pathplugin.accelerators.landmarks.upkeep import Landmarks
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import FOUND, PAUSED
@@ -22,7 +21,7 @@ from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.topology.base import PAGE_SIZE, Box, Topology
 from pathplugin.topology.numbering import Nodes
-from pathplugin.traffic import closest, moves, routing, sweeps
+from pathplugin.traffic import closest, keeping, moves, routing, sweeps
 from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, STALE, Board, Guide, Mover, Spot
 
 _ROUNDS = 4  # in the last, each lost agent has a survey of its own
@@ -41,21 +40,21 @@ class Planner:
         board.movers, board.guides, board.spots = Mover.zeros(0), Guide.zeros(1), Spot.zeros(0)
         board.fixed, board.flows = NO_NODES, np.empty(0, np.int16)
         self.arrays: dict[int, Arrays] = {}  # kernels hold only the addresses of these
-        self._routing, self._survey = routing.Routing(), closest.Survey()
-        self._survey.box, self._routing.table = Box(), routing.NO_LANDMARKS
-        self._routing.landmarks = LandmarkBound()
-        self.fit(world, 0)
+        self._survey = closest.Survey(box=Box())
+        self.world = world
+        self.fit(0)
         load_entries(type(world), "traffic")
         if world.HAS_CELLS:
             unused = "exports", "first_moves", "repair", "table"
             load_entries(type(world), "engine", "accelerators", without=unused)
 
-    def fit(self, world: Topology, count: int) -> None:
-        """Make room for a world, which may have grown, and for a guide for each agent."""
-        board, self.world = self.board, world
+    def fit(self, count: int) -> None:
+        """Make room for the world, which may have grown, and for a guide for each agent."""
+        board, world = self.board, self.world
         board.scale = min(board.scale, world.min_cost)
         if world.size > len(board.array("spots")):
-            self._routing.fit(world)
+            self._routing = routing.Routing(world)
+            self._trace = keeping.Trace(world, self._routing)
             board.grow("flows", world.size * LANES, zeros)
             board.grow("spots", world.size, zeros)
         if count >= len(board.array("guides")):
@@ -64,14 +63,14 @@ class Planner:
     def hear(self, meter: Meter, edited: list[Nodes]) -> Steps[None]:
         """Take in the nodes whose steps have changed, and the board's flags."""
         board = self.board
-        board.mark, self._routing.table = board.mark + 1, routing.NO_LANDMARKS
+        board.mark += 1
+        if edited or board.has_opened:
+            self._routing.table = routing.NO_LANDMARKS
         for nodes in edited:
             yield from meter.sweep(len(nodes), 8, partial(sweeps.mark_edited, board, nodes))
         yield from self._sweep(meter, sweeps.HEAR)
         if board.has_opened:
-            movers = board.array("movers")
-            movers["is_lost"] |= movers["target"] != movers["goal"]
-            board.lost += 1
+            yield from self._sweep(meter, sweeps.RECONSIDER)
         board.has_eased = board.has_opened = False
 
     @property
@@ -79,7 +78,7 @@ class Planner:
         return self._routing.table.ready > 0
 
     def place_landmarks(self, meter: Meter) -> Steps[None]:
-        """They are its own, and last until an edit, so that they depend on nothing but the cells."""
+        """They are its own, and last until an edit, so they depend on nothing but the cells."""
         components = Components(self.world)
         landmarks = Landmarks(self.world, components.record)
         for accelerator in (components, landmarks):
@@ -134,7 +133,7 @@ class Planner:
         return True
 
     def _search(self, meter: Meter, space: Workspace, index: int) -> Steps[None]:
-        world, problem, search = self.world, self._routing, space.search
+        world, problem, trace, search = self.world, self._routing, self._trace, space.search
         while (work := routing.begin(world, problem, self.board, search, index)) < 0:
             space.fit()
         meter.left -= work + _SEARCH_WORK
@@ -142,13 +141,14 @@ class Planner:
             problem.guide.members, 1, partial(routing.want_agents, world, problem)
         )
         yield from self._run(meter, space, problem, routing.advance)
-        yield from _finish(meter, partial(routing.trace, world, problem, search))
-        tiles, route = problem.page_count, problem.array("route")[: problem.legs].copy()
+        keeping.begin(trace, search)
+        yield from _finish(meter, partial(keeping.walk, world, trace))
+        tiles, route = trace.page_count, trace.array("route")[: trace.legs].copy()
         directory = np.zeros(2 << tiles.bit_length(), np.int64)
         self.arrays[index] = arrays = directory, zeros(tiles * PAGE_SIZE, np.float64), route
-        routing.attach(self.board, index, *arrays)
-        yield from meter.sweep(tiles, 1 / 6, partial(routing.copy_tiles, problem, search))
-        routing.finish(problem)
+        keeping.attach(self.board, index, *arrays)
+        yield from meter.sweep(tiles, 1 / 6, partial(keeping.copy_tiles, trace))
+        keeping.finish(problem)
 
     def _find_targets(self, meter: Meter, space: Workspace, is_shared: bool) -> Steps[None]:
         world, board, survey, search = self.world, self.board, self._survey, space.search

@@ -1,7 +1,6 @@
 """The search that makes a guide: A* backwards from its target, to all of its agents.
 
-It runs a step beyond them, so that an agent that is pushed aside still knows its way. Only the
-pages along the agents' ways are kept, so a guide's memory follows their length.
+It runs a step beyond them, so that an agent that is pushed aside still knows its way.
 """
 
 import math
@@ -25,24 +24,18 @@ from pathplugin.engine.labels import (
     AS_ROOT,
     Label,
     arrival_in,
-    has_seen,
-    label_in,
-    label_of,
-    parent_in,
 )
 from pathplugin.jit import Int32, Span, entry, kernel, struct
 from pathplugin.runtime.memory import zeros
-from pathplugin.topology.base import BY_EDGE, PAGE_SIZE, WALKING, Topology, distance_to
-from pathplugin.traffic.records import NOBODY, NOWHERE, SOUND, STALE, Board, Guide
+from pathplugin.topology.base import BY_EDGE, WALKING, Topology, distance_to
+from pathplugin.traffic.records import NOBODY, STALE, Board, Guide
 from pathplugin.traffic.tolls import (
     LEAST_STEP,
     fixed_toll,
     lane_of,
     lane_toll,
-    lay_route,
     lift_route,
     node_toll,
-    reverse,
 )
 
 NO_LANDMARKS = LandmarkTable()
@@ -50,7 +43,6 @@ MANY = 8  # agents, beyond which no heuristic pays
 # Among this many agents, tolls make every way dearer than its heuristic says. Weighting that saves
 # three quarters of the search, and loses under a hundredth of the agents' time.
 _BUSY, _WEIGHT = 64, 1.125
-_PAGES_AN_AGENT = 8  # keeping this many costs less than finding out which it needs
 
 
 @struct
@@ -91,22 +83,15 @@ class Routing(Heading):
     weight: float  # of the heuristic
     table: LandmarkTable
     landmarks: LandmarkBound
-    cursor: int
+    cursor: int  # the next agent whose node is to be wanted
     wanted: Span[Int32]  # the nodes that it must reach
     wanted_count: int
     missing: int
-    last_key: float
-    walker: int  # the node that tracing has reached
-    route: Span[Int32]
-    legs: int
-    pages: Span[Int32]  # that are to be kept
-    page_count: int
-    page_marks: Span[int]
+    last_key: float  # that it will expand, once none is missing
 
-    def fit(self, world: Topology) -> None:
-        self.wanted, self.route = zeros(world.size, np.int32), zeros(world.size, np.int32)
-        self.pages = zeros(world.page_count, np.int32)
-        self.page_marks = zeros(world.page_count, np.int64)
+    def __init__(self, world: Topology) -> None:
+        self.wanted, self.table = zeros(world.size, np.int32), NO_LANDMARKS
+        self.landmarks = LandmarkBound()
 
     @kernel
     def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
@@ -167,13 +152,6 @@ class Routing(Heading):
                 self.radius, distance_to(world, WALKING, node, self.x, self.y, self.z)
             )
 
-    @kernel
-    def keep_page(self, world: Topology, search: Search, node: int) -> None:
-        page = world.page_of(node)[0]
-        if self.page_marks[page] != self.board.mark and search.labels.pages[page] != 0:
-            self.page_marks[page], self.pages[self.page_count] = self.board.mark, page
-            self.page_count += 1
-
 
 @entry
 def begin(world: Topology, routing: Routing, board: Board, search: Search, index: int) -> int:
@@ -188,8 +166,8 @@ def begin(world: Topology, routing: Routing, board: Board, search: Search, index
     routing.landmarks.reset(world, routing.table, is_guided, True)
     routing.landmarks.clear()
     routing.weight = _WEIGHT if routing.is_tolled and len(board.movers) > _BUSY else 1.0
-    routing.cursor, routing.last_key, routing.walker = guide.first, math.inf, NOWHERE
-    routing.wanted_count = routing.missing = routing.legs = routing.page_count = 0
+    routing.cursor, routing.last_key = guide.first, math.inf
+    routing.wanted_count = routing.missing = 0
     board.mark += 1
     return lift_route(board, guide)
 
@@ -224,64 +202,3 @@ def price_links(world: Topology, heading: Heading, first: int, last: int) -> Non
 def advance(world: Topology, routing: Routing, search: Search, budget: int) -> int:
     search.work = 0
     return best_first(world, routing, search, budget)
-
-
-@entry
-def trace(world: Topology, routing: Routing, search: Search, budget: int) -> tuple[bool, int]:
-    """List the pages along the way from each wanted node. Returns whether done, and the work."""
-    board, labels, work = routing.board, search.labels, 0
-    if labels.touched_count <= _PAGES_AN_AGENT * routing.guide.members and not routing.is_tolled:
-        for index in range(labels.touched_count):
-            routing.pages[index] = labels.touched[index]
-        routing.page_count = labels.touched_count
-        return True, labels.touched_count // 16
-    while work < budget:
-        node, work = routing.walker, work + 1
-        if (
-            node == NOWHERE
-            or not has_seen(world, labels, node)
-            or board.spots[node].mark == -board.mark
-        ):
-            routing.cursor += 1  # it was `NOBODY` after the last agent
-            if routing.cursor == routing.wanted_count:
-                return True, work
-            routing.walker = routing.wanted[routing.cursor]
-            continue
-        board.spots[node].mark, ways = -board.mark, world.ways_from(node)
-        routing.keep_page(world, search, node)
-        while ways:
-            step, ways = world.next_step(node, ways)
-            if step.cost < math.inf:
-                routing.keep_page(world, search, step.node)
-        origin = label_of(world, labels, node).origin
-        routing.walker, arrival = parent_in(origin), arrival_in(origin)
-        if routing.is_tolled and routing.cursor == 0 and arrival != AS_ROOT:
-            routing.route[routing.legs] = lane_of(node, reverse(world, arrival), routing.walker)
-            routing.legs += 1
-    return False, work
-
-
-@entry
-def attach(
-    board: Board, index: int, directory: Span[int], values: Span[float], route: Span[Int32]
-) -> None:
-    guide = board.guides[index]
-    guide.directory, guide.values, guide.route = directory, values, route
-
-
-@entry
-def copy_tiles(routing: Routing, search: Search, first: int, last: int) -> None:
-    guide, labels = routing.guide, search.labels
-    for tile in range(first, last):
-        page = routing.pages[tile]
-        guide.directory[guide.slot_of(page)] = (page + 1) << 32 | tile
-        for place in range(PAGE_SIZE):
-            label = label_in(labels, page, place)
-            is_seen = label.stamp >= labels.stamp
-            guide.values[tile * PAGE_SIZE + place] = label.cost if is_seen else math.inf
-
-
-@entry
-def finish(routing: Routing) -> None:
-    lay_route(routing.board, routing.guide)
-    routing.guide.state, routing.guide.searched = SOUND, routing.board.round

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Struct
-from pathplugin.traffic import routing
+from pathplugin.traffic import keeping
 from pathplugin.traffic.planner import Planner
 from pathplugin.traffic.records import STALE, Board, Guide, Mover, Spot
 
@@ -39,7 +39,7 @@ def restore(planner: Planner, data: dict[str, Any]) -> None:
     board.array("spots")[data["used"]] = _records(Spot, data["spots"])
     for index, arrays in data["arrays"].items():
         planner.arrays[index] = arrays
-        routing.attach(board, index, *arrays)
+        keeping.attach(board, index, *arrays)
         guide = board.guides[index]
         board.array("flows")[arrays[2][guide.passed : guide.laid]] += 1
 

@@ -3,7 +3,8 @@
 import math
 
 from pathplugin.jit import Int32, Span, entry, kernel, routine
-from pathplugin.topology.base import Topology, step_between
+from pathplugin.topology.base import EUCLIDEAN, Topology, distance_to, step_between
+from pathplugin.traffic.closest import NEXT_DOOR
 from pathplugin.traffic.moves import LOWER, TIE_BREAK, price_of
 from pathplugin.traffic.records import (
     LANES,
@@ -18,7 +19,7 @@ from pathplugin.traffic.records import (
 )
 from pathplugin.traffic.tolls import LEAST_STEP, fixed_toll, lift_leg, lift_route
 
-HEAR, RELEASE, JOIN, FOUND_GUIDE, APPRAISE, REAPPRAISE, CONCLUDE = range(7)
+HEAR, RELEASE, JOIN, FOUND_GUIDE, APPRAISE, REAPPRAISE, RECONSIDER, CONCLUDE = range(8)
 _HIGHER = 1 + 1e-10
 _LONG_FIXED = 2  # turns, after which agents go round a node
 # A stalled agent looks for another route after this many turns, and each time that they double.
@@ -45,6 +46,8 @@ def admit(
         if index >= known:
             mover.priority = 1 + board.chance(index, node)
         is_moved = node != mover.node and node != mover.next
+        if is_moved and mover.guide != NO_GUIDE:
+            board.guides[mover.guide].doubt()
         if index >= known or is_moved or goals[index] != mover.goal:
             mover.goal = mover.target = goals[index]
             mover.record, mover.is_lost, mover.has_arrived = math.inf, False, False
@@ -73,6 +76,8 @@ def sweep(
             _join(board, index, stage == FOUND_GUIDE)
         elif stage <= REAPPRAISE:
             ticks += _appraise(world, board, index, stage == REAPPRAISE)
+        elif stage == RECONSIDER:
+            _reconsider(world, board, board.movers[index])
         else:
             ticks += _conclude(world, board, board.movers[index])
             world.write_node(result, index, board.movers[index].next)
@@ -85,6 +90,9 @@ def _hear(world: Topology, board: Board, guide: Guide) -> int:
     """Tell a guide of edits. The nodes whose steps they changed are marked."""
     if guide.members == 0 or guide.state == STALE:
         return 0
+    holder = board.occupant(guide.target)
+    if guide.members == 1 and holder != NOBODY and board.movers[holder].target == guide.target:
+        return 0
     if board.has_eased or guide.members > 1 or guide.laid == 0:
         guide.doubt()
     for leg in range(guide.passed, guide.laid):
@@ -95,6 +103,15 @@ def _hear(world: Topology, board: Board, guide: Guide) -> int:
             if cost > guide.value(world, node) * _HIGHER:
                 guide.state = STALE
     return guide.laid - guide.passed
+
+
+@kernel
+def _reconsider(world: Topology, board: Board, mover: Mover) -> None:
+    """An edit has opened a way, so one that is cut off may get closer: unless it is next door."""
+    x, y, z = world.position(mover.goal)
+    is_next_door = distance_to(world, EUCLIDEAN, mover.target, x, y, z) < NEXT_DOOR
+    if mover.target != mover.goal and not (is_next_door and world.costs[mover.goal] == math.inf):
+        mover.is_lost, board.lost = True, board.lost + 1
 
 
 @kernel
@@ -111,14 +128,14 @@ def _join(board: Board, index: int, may_found: bool) -> None:
         board.guides[spot.guide].target, board.guides[spot.guide].state = mover.target, STALE
     if mover.guide != spot.guide:
         mover.record, mover.has_arrived, mover.is_settled = math.inf, False, False
+        if board.guides[spot.guide].laid:  # that is another's route, and its tolls would mislead
+            board.guides[spot.guide].state = STALE
     mover.guide = spot.guide
     if mover.guide != NO_GUIDE:
         guide = board.guides[mover.guide]
         if guide.grouped != board.round:
             guide.grouped, guide.first, guide.members = board.round, NOBODY, 0
         mover.sibling, guide.first, guide.members = guide.first, index, guide.members + 1
-        if guide.members > 1 and guide.laid:  # tolls would scatter those who gather
-            guide.state = STALE
 
 
 @kernel
@@ -150,10 +167,8 @@ def _appraise(world: Topology, board: Board, index: int, is_again: bool) -> int:
         value, looked = guide.value(world, step.node), looked + 1
         if value < own * LOWER and step.cost < math.inf:
             pace = max(step.cost, LEAST_STEP * (value + board.unit))
-            lowest, outlook = (
-                min(lowest, pace + value),
-                price_of(world, board, guide, node, step) + value,
-            )
+            lowest = min(lowest, pace + value)
+            outlook = price_of(world, board, guide, node, step) + value
             outlook += pace * TIE_BREAK * board.chance(board.turn * 4099 + index, step.node)
             if outlook < mover.outlook:
                 mover.wish, mover.outlook, mover.pace = step.node, outlook, pace
@@ -165,9 +180,8 @@ def _appraise(world: Topology, board: Board, index: int, is_again: bool) -> int:
         guide.state = guide.state if is_again else STALE
     if is_again and max(before, mover.record) < math.inf:
         mover.record = mover.value - max(before - mover.record, 0.0)  # as far ahead as it was
-    stays = board.is_fixed(node) or mover.is_lost
     mover.next = NOWHERE
-    if stays:
+    if board.is_fixed(node) or mover.is_lost:
         board.claim(index, node)
     return 2 + looked
 
@@ -175,11 +189,8 @@ def _appraise(world: Topology, board: Board, index: int, is_again: bool) -> int:
 @kernel
 def _conclude(world: Topology, board: Board, mover: Mover) -> int:
     """Settled agents come last, and of those the outermost first, who can pack the most."""
-    guide, ahead, stays = (
-        board.guides[mover.guide],
-        board.claimant(mover.wish),
-        mover.next == mover.node,
-    )
+    guide, ahead = board.guides[mover.guide], board.claimant(mover.wish)
+    stays = mover.next == mover.node
     is_queued = mover.wish == mover.target and board.is_fixed(mover.wish)
     if ahead != NOBODY and mover.next != mover.wish:
         is_queued |= board.movers[ahead].guide == mover.guide and board.movers[ahead].is_settled
@@ -187,7 +198,7 @@ def _conclude(world: Topology, board: Board, mover: Mover) -> int:
     holder = board.claimant(mover.target)
     is_held = holder != NOBODY and board.movers[holder].guide == mover.guide
     mover.is_settled = mover.has_arrived and (is_held or board.is_fixed(mover.target))
-    value = mover.value if stays else min(guide.value(world, mover.next), 1e300)
+    value = mover.value if stays else guide.value(world, mover.next)
     if mover.is_settled or mover.is_lost:
         mover.priority, mover.stalled = 1 - 1 / (1 + value / board.unit), 0
         mover.record = math.inf

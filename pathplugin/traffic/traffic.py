@@ -1,7 +1,9 @@
 """`Traffic`, and the job that takes one turn."""
 
+import copy
 import operator
-from typing import Any, Protocol
+from collections.abc import Set
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +15,7 @@ from pathplugin.search.results import PathResult
 from pathplugin.topology.numbering import Nodes
 from pathplugin.traffic import moves, saving, sweeps
 from pathplugin.traffic.planner import Planner
-from pathplugin.traffic.records import Mover
+from pathplugin.traffic.records import NO_NODES, Mover
 from pathplugin.worlds.cell_world import CellWorld
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored
@@ -45,8 +47,7 @@ class Traffic(Stored):
         self._planner = Planner(self._view.topology, seed % 0xFFFFFFFB)
         self._version = self._view.version
         self._edited: list[Nodes] = []  # of which the guides have yet to hear
-        self._removed: list[int] = []
-        self._count = 0
+        self._kept: list[int] | None = None  # of the last turn's agents, once one is removed
         self._pending: _Pending | None = None
 
     @property
@@ -70,9 +71,10 @@ class Traffic(Stored):
 
     def remove(self, index: int) -> None:
         """Forget an agent, as `del positions[index]` does: those after it move up."""
-        if not -self._count <= operator.index(index) < self._count:
-            raise IndexError(f"there is no agent {index}: the traffic has {self._count}")
-        self._removed, self._count = [*self._removed, int(index)], self._count - 1
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no agent {index}: the traffic has {len(self)}")
+        self._kept = self._kept or [*range(len(self))]
+        del self._kept[index]
 
     def begin_turn(self, positions: ArrayLike, goals: ArrayLike, fixed: ArrayLike) -> "Turn":
         """For the library's own use: check a step's arguments, and return the job that takes it."""
@@ -80,14 +82,12 @@ class Traffic(Stored):
             raise RuntimeError("this traffic's last step is still pending: await it, or cancel it")
         nodes, ends, barred = self._check(positions, goals, fixed)
         planner, board = self._planner, self._planner.board
-        planner.fit(self._view.topology, len(nodes))
-        movers = board.array("movers")
-        for index in self._removed:
-            movers = np.delete(movers, index)
+        planner.fit(len(nodes))
+        movers = board.array("movers") if self._kept is None else board.array("movers")[self._kept]
         known = min(len(movers), len(nodes))
         if len(nodes) != len(movers):
             movers = np.concatenate([movers[:known], Mover.zeros(len(nodes) - known)])
-        board.movers, self._removed, self._count, self._pending = movers, [], len(nodes), None
+        self._kept, self._pending, board.movers = None, None, movers
         sweeps.admit(board, known, nodes, ends, barred)
         board.fixed, board.order = barred, np.argsort(-movers["priority"], kind="stable")
         return Turn(self, nodes)
@@ -97,33 +97,49 @@ class Traffic(Stored):
         self._pending = request
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._planner.board.array("movers") if self._kept is None else self._kept)
 
     def __bool__(self) -> bool:
         return True
 
     def __repr__(self) -> str:
-        return f"<Traffic of {self._count} agents>"
+        return f"<Traffic of {len(self)} agents>"
 
     def to_data(self) -> dict[str, Any]:
         self._note_edits()
-        own = {"edited": self._edited, "removed": self._removed}
+        own = {"edited": self._edited, "kept": copy.copy(self._kept)}
         return {"world": self._world, "profile": self._profile, **own, **saving.save(self._planner)}
 
     def from_data(self, **data: Any) -> None:
+        if not hasattr(data["world"], "views"):  # it holds this traffic, and is not yet whole
+            self._saved = data
+            return
         Traffic.__init__(self, data["world"], profile=data["profile"])
         saving.restore(self._planner, data)
-        self._edited, self._removed = list(data["edited"]), list(data["removed"])
-        if data["has_landmarks"] and not (self._edited or self._planner.board.has_eased):
+        self._edited, self._kept = data["edited"], data["kept"]
+        if data["has_landmarks"] and not (self._edited or self._planner.board.has_opened):
             run_to_end(self._planner.place_landmarks)
-        self._count = len(self._planner.board.array("movers")) - len(self._removed)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Finish a restoring that had to wait. The world may have been edited since."""
+            if name.startswith("__") or "_saved" not in vars(self):
+                raise AttributeError(f"'Traffic' object has no attribute {name!r}")
+            self.from_data(**vars(self).pop("_saved"))
+            if self._world.views.version:
+                self._planner.board.has_eased = self._planner.board.has_opened = True
+            return getattr(self, name)
 
     def _check(self, positions: Any, goals: Any, fixed: Any) -> tuple[Nodes, Nodes, Nodes]:
         numbering = self._world.numbering
-        positions = checks.numbers("positions", positions)
+        if isinstance(positions, Set) or isinstance(goals, Set):
+            raise TypeError("positions and goals must be in the order of the agents, not in a set")
         nodes, ends = numbering.indices(positions), numbering.indices(goals)
-        if positions.shape[:1] != nodes.shape or positions.ndim > 2:
-            raise ValueError(f"positions must be an array of nodes, not of shape {positions.shape}")
+        if len(nodes) != operator.length_hint(positions, -1):
+            raise ValueError(
+                f"positions must be an array of nodes, not of the shape {np.shape(positions)}"
+            )
         if len(ends) == 1 and numbering.is_one(goals):
             ends = ends.repeat(len(nodes))
         if len(ends) != len(nodes):
@@ -138,7 +154,9 @@ class Traffic(Stored):
                 f"agents {one} and {other} are both on {tuple(node) if np.ndim(node) else node}: "
                 "give each a node of its own"
             )
-        return nodes, ends, numbering.indices(list(fixed) if isinstance(fixed, set) else fixed)
+        if operator.length_hint(fixed, 1) == 0:
+            return nodes, ends, NO_NODES
+        return nodes, ends, numbering.indices(list(fixed) if isinstance(fixed, Set) else fixed)
 
     def _note_edits(self) -> None:
         view, board = self._view, self._planner.board
@@ -151,10 +169,8 @@ class Traffic(Stored):
             self._version = view.version
 
     def _take_turn(self, meter: Meter, result: Nodes) -> Steps[None]:
-        planner, view = self._planner, self._view
-        while not view.is_filled:
-            yield from meter.spend(view.fill(max(meter.left, 1)))
-        planner.fit(view.topology, 0)
+        planner = self._planner
+        planner.fit(0)
         self._note_edits()
         if self._edited or planner.board.has_eased:
             yield from planner.hear(meter, self._edited)
@@ -180,8 +196,7 @@ class Turn:
         task, self._task = self._task, None  # it is put back only if nothing interrupts
         if not view.is_filled:
             return view.fill(budget)
-        world = view.topology
-        if task is None or world is not planner.world or world.size > len(planner.board.spots):
+        if task is None or view.topology.size > len(planner.board.array("spots")):
             task = Task(self._traffic._take_turn, self._moves)
         work = 0 if task.done else task.advance(budget)
         if task.done:

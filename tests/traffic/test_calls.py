@@ -1,5 +1,6 @@
 import copy
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -73,6 +74,42 @@ def test_removing_an_agent_leaves_the_others_their_priorities():
         traffic.step([(0, 3), (0, 1)], [(0, 3), (1, 0)], fixed=[(1, 1)])
     traffic.remove(0)
     assert traffic.step([(0, 1), (2, 1)], [(1, 0), (1, 1)]).tolist() == [[1, 1], [2, 1]]
+
+
+def test_a_world_that_holds_its_traffic_can_be_saved():
+    level = Grid.from_text("..#.")
+    level.traffic = Traffic(level)
+    assert level.traffic.step([(1, 0)], [(3, 0)]).tolist() == [[1, 0]]
+    level = pickle.loads(pickle.dumps(level))
+    level.set_cost((2, 0), 1)
+    assert level.traffic.step([(1, 0)], [(3, 0)]).tolist() == [[2, 0]]
+    assert level.traffic.world is level
+
+
+def test_a_busy_traffic_is_saved_with_its_landmarks():
+    random = np.random.default_rng(0)
+    grid = Grid(random.choice([0, 1, 3], (60, 60), p=[0.2, 0.6, 0.2]))
+    cells = np.argwhere(grid.costs < np.inf)[:, ::-1]
+    traffic, positions = Traffic(grid), random.permutation(cells)[:400]
+    positions = traffic.step(positions, random.permutation(cells)[:400])
+    saved, goals = pickle.loads(pickle.dumps(traffic)), random.permutation(cells)[:400]
+    assert traffic.to_data()["has_landmarks"]
+    for _ in range(10):
+        before, positions = positions, traffic.step(positions, goals)
+        assert (saved.step(before, goals) == positions).all()
+
+
+def test_a_graph_may_grow_between_turns_and_during_one():
+    graph = Graph([(0, 0), (1, 0)], [(0, 1)])
+    traffic, scheduler, positions = Traffic(graph), scheduler_on(graph, node_budget=100), [1, 0]
+    for _ in range(40):
+        goals = [len(graph) - 1, len(graph) - 2]
+        future = scheduler.register().request_step(traffic, positions, goals)
+        scheduler.tick()
+        graph.add_edge(len(graph) - 1, graph.add_node((len(graph), 0)))
+        finish(scheduler, future)
+        positions = future.result().tolist()
+        assert positions == goals
 
 
 def test_a_large_turn_is_spread_over_ticks():
