@@ -126,7 +126,7 @@ def _rank(
     mover, occupant = board.movers[index], board.occupant(node)
     chance = board.chance(board.turn * 4099 + index, node)
     if is_nearer:
-        regret += chance * TIE_BREAK
+        regret += chance * (TIE_BREAK + _WHIM * (mover.stalled > _FORBEARANCE))
     else:
         regret = max(regret, 1.0) + chance * (_WHIM + _RESTLESSNESS * mover.stalled)
     if mover.partner != NOBODY:

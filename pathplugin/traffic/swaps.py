@@ -11,7 +11,7 @@ from pathplugin.topology.base import Topology
 from pathplugin.traffic.records import NOBODY, NOWHERE, Board, Mover
 
 _FORK = -2
-_LOOK_AHEAD = 64  # nodes, for two agents that go the same way
+_LOOK_AHEAD = 64  # nodes: into a dead end, and for two agents that go the same way
 
 
 @routine
@@ -72,7 +72,7 @@ def _onward(world: Topology, board: Board, before: int, node: int) -> int:
         if (
             is_new
             and step.cost + step.cost_back < math.inf
-            and not _is_taken(world, board, step.node)
+            and not _is_taken(world, board, node, step.node)
         ):
             if onward != NOWHERE:
                 return _FORK
@@ -81,13 +81,20 @@ def _onward(world: Topology, board: Board, before: int, node: int) -> int:
 
 
 @routine
-def _is_taken(world: Topology, board: Board, node: int) -> bool:
-    """Whether a node is fixed, or is an alcove in which an agent is at home."""
-    index = board.occupant(node)
-    if index == NOBODY or board.movers[index].target != node or board.is_fixed(node):
-        return board.is_fixed(node)
-    exits, ways = 0, world.ways_from(node)
-    while ways and exits < 2:
-        step, ways = world.next_step(node, ways)
-        exits += step.cost < math.inf
-    return exits < 2
+def _is_taken(world: Topology, board: Board, before: int, node: int) -> bool:
+    """Whether a node is fixed, or opens a dead end that is full of agents who are at home."""
+    for _ in range(_LOOK_AHEAD):
+        index = board.occupant(node)
+        if index == NOBODY or board.movers[index].target != node or board.is_fixed(node):
+            return board.is_fixed(node)
+        onward, ways = NOWHERE, world.ways_from(node)
+        while ways:
+            step, ways = world.next_step(node, ways)
+            if step.cost < math.inf and step.node != before:
+                if onward != NOWHERE:
+                    return False
+                onward = step.node
+        if onward == NOWHERE:
+            return True
+        before, node = node, onward
+    return False
