@@ -11,7 +11,7 @@ import numpy as np
 from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, struct
 from pathplugin.mesh.records import FIRST_LINK_END, Extent, Mesh, length
 
-LANDMARKS = 16  # a cache line for each node
+LANDMARKS = 16  # Loops count them by `len`: over a constant, they would not compile to vector code.
 UNREACHED = 1 << 30
 _FARTHEST = 1 << 29
 _ROUNDING = 3  # quanta
@@ -43,7 +43,7 @@ class Bound(Extent):
         self.left = self.bottom = self.via_links = math.inf
         self.right = self.top = -math.inf
         self.reach, self.table, self.edition = 0.0, table, table.edition * is_used
-        for landmark in range(LANDMARKS):
+        for landmark in range(len(self.nearest)):
             self.nearest[landmark] = UNREACHED + _FARTHEST
             self.farthest[landmark] = -_FARTHEST
 
@@ -52,7 +52,7 @@ class Bound(Extent):
         """The search may end at this cost beyond a node."""
         if self.edition:
             distances, quanta = self.table.distances, int(min(cost / self.table.quantum, _FARTHEST))
-            for landmark in range(LANDMARKS):
+            for landmark in range(len(self.nearest)):
                 distance = distances[node * LANDMARKS + landmark]
                 near, far = np.int32(distance + quanta), np.int32(distance - quanta)
                 self.nearest[landmark] = min(np.int32(self.nearest[landmark]), near)
@@ -71,7 +71,7 @@ class Bound(Extent):
         if not self.edition:
             return straight
         distances, gap = self.table.distances, np.int32(0)  # in 32 bits, this is vector code
-        for landmark in range(LANDMARKS):
+        for landmark in range(len(self.nearest)):
             distance = distances[node * LANDMARKS + landmark]
             short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
             gap = max(gap, max(np.int32(short), np.int32(beyond)))

@@ -11,6 +11,7 @@ from pathplugin.engine.labels import Label, parent_in
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 from pathplugin.mesh.bound import LANDMARKS, UNREACHED, LandmarkTable
 from pathplugin.mesh.locating import locate
+from pathplugin.mesh.pockets import PocketTable
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     GOAL,
@@ -25,7 +26,7 @@ from pathplugin.mesh.sheet import Row, Sheet
 from pathplugin.mesh.sight import (
     Sightlines,
     has_walls_on,
-    is_tangent,
+    keep_tangents,
     look_from_node,
     look_from_point,
 )
@@ -52,6 +53,7 @@ class SightTable(Struct):
 @struct
 class Records(Struct):
     sight: SightTable
+    pockets: PocketTable
     landmarks: LandmarkTable
 
 
@@ -131,13 +133,14 @@ class MeshProblem(Problem):
         triangle = locate(mesh, x, y)
         if triangle == NOWHERE:
             return
-        search.work += look_from_point(mesh, eye, 3 * triangle, x, y)
+        search.work += look_from_point(mesh, eye, triangle, x, y, eye.scope.goals)
         search.work += eye.seen_count // _LINES_PER_WORK
+        if self.landmark == NO_LANDMARK:
+            keep_tangents(mesh, eye, x, y)
         for index in range(eye.seen_count):
             corner = mesh.corners[eye.seen[index]]
-            dx, dy = corner.x - x, corner.y - y
-            if is_tangent(corner, dx, dy, mesh.hair) or self.landmark != NO_LANDMARK:
-                offer(world, search, eye.seen[index], cost + length(dx, dy), node, ON_FOOT)
+            leg = length(corner.x - x, corner.y - y)
+            offer(world, search, eye.seen[index], cost + leg, node, ON_FOOT)
 
     @kernel
     def _go_round(self, world: Surface, search: Search, node: int, label: Label) -> None:
@@ -163,7 +166,8 @@ class MeshProblem(Problem):
         for index in range(first, last):
             other = mesh.corners[nodes[index]]
             out_x, out_y = other.x - corner.x, other.y - corner.y
-            if side * cross(dx, dy, out_x, out_y) >= -slack - mesh.hair * (abs(out_x) + abs(out_y)):
+            turn = side * cross(dx, dy, out_x, out_y) + mesh.hair * (abs(out_x) + abs(out_y))
+            if (turn >= -slack) & eye.scope.has_corner(nodes[index]):
                 offer(world, search, nodes[index], label.cost + length(out_x, out_y), node, ON_FOOT)
         end = lines.links_end if self.landmark == NO_LANDMARK else lines.end
         for index in range(lines.lefts_end, end):

@@ -8,6 +8,7 @@ reaches it through the nearer one.
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, routine, struct
+from pathplugin.mesh.pockets import Range, Scope
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     WALL,
@@ -60,9 +61,10 @@ class Eye(Struct):
     extent: Extent  # of the triangles that a node has looked into
     sightlines: Sightlines  # into `sorted`
     sorted: Span[Int32]
+    scope: Scope  # of what a point sees
 
     def __init__(self) -> None:
-        self.extent, self.sightlines = Extent(), Sightlines()
+        self.extent, self.sightlines, self.scope = Extent(), Sightlines(), Scope()
 
     def fit(self, mesh: Mesh) -> None:
         most = 4 * len(mesh.corners)
@@ -93,10 +95,20 @@ def is_tangent(corner: Corner, dx: float, dy: float, hair: float) -> bool:
 
 
 @routine
-def look_from_point(mesh: Mesh, eye: Eye, first: int, x: float, y: float) -> int:
-    """Fill `seen`, from within the triangle of the half-edge `first`. Returns the work."""
-    _open_all_round(mesh, eye, first, x, y)
-    return _expand(mesh, eye, x, y, False)
+def look_from_point(mesh: Mesh, eye: Eye, triangle: int, x: float, y: float, sought: Range) -> int:
+    """Fill `seen`, but not from pockets that hold nothing that is sought. Returns the work."""
+    _open_all_round(mesh, eye, 3 * triangle, x, y)
+    return _expand(mesh, eye, x, y, False, sought)
+
+
+@routine
+def keep_tangents(mesh: Mesh, eye: Eye, x: float, y: float) -> None:
+    """Leave in `seen` only the nodes round which a path from a point could bend."""
+    seen, count = eye.seen, 0
+    for index in range(eye.seen_count):
+        corner, seen[count] = mesh.corners[seen[index]], seen[index]
+        count += is_tangent(corner, corner.x - x, corner.y - y, mesh.hair)
+    eye.seen_count = count
 
 
 @routine
@@ -108,7 +120,7 @@ def look_from_node(mesh: Mesh, eye: Eye, node: int) -> int:
         _open_all_round(mesh, eye, corner.edge, corner.x, corner.y)
     else:
         _open_tangents(mesh, eye, corner)
-    work = _expand(mesh, eye, corner.x, corner.y, True)
+    work = _expand(mesh, eye, corner.x, corner.y, True, eye.scope.goals)
     sightlines = eye.sightlines
     sightlines.first = 1  # so that no list ends at 0
     sightlines.rights_end = _take_group(mesh, eye, node, 0, 1)
@@ -183,20 +195,25 @@ def _open_tangents(mesh: Mesh, eye: Eye, corner: Corner) -> None:
 
 
 @nan_free_kernel
-def _expand(mesh: Mesh, eye: Eye, x: float, y: float, keeps_field: bool) -> int:
+def _expand(mesh: Mesh, eye: Eye, x: float, y: float, is_node: bool, sought: Range) -> int:
     """Breadth first and with no branches, so that the processor works on several cones at once."""
     edges, cones, seen = mesh.edges, eye.cones, eye.seen
     done, opened, count, mask = 0, eye.cone_count, eye.seen_count, len(cones) - 1
     most, has_links = len(seen) - len(mesh.link_ends) - 1, len(mesh.link_ends) > 0
+    prunes, low, high = not is_node and eye.scope.edition != 0, sought.low, sought.high
     while done < opened and count < most:
         cone, done = cones[done & mask], done + 1
         right_x, right_y, left_x, left_y = cone.right_x, cone.right_y, cone.left_x, cone.left_y
         apex, right_way = edges[previous_edge(cone.edge)], edges[next_edge(cone.edge)].twin
+        is_right_open, is_left_open = right_way >= 0, apex.twin >= 0
+        if prunes:
+            is_right_open &= eye.scope.table.beyond[next_edge(cone.edge)].meets(low, high)
+            is_left_open &= eye.scope.table.beyond[previous_edge(cone.edge)].meets(low, high)
         if has_links:
             eye.seen_count = count
             _see_link_ends(mesh, eye, cone.edge, x, y, right_x, right_y, left_x, left_y)
             count = eye.seen_count
-        if keeps_field:
+        if is_node:
             eye.extent.enclose(apex.x, apex.y)
         dx, dy = apex.x - x, apex.y - y
         goes_right, goes_left = right_x * dy > right_y * dx, left_x * dy < left_y * dx
@@ -205,11 +222,11 @@ def _expand(mesh: Mesh, eye: Eye, x: float, y: float, keeps_field: bool) -> int:
         cone = cones[opened & mask]
         cone.right_x, cone.right_y, cone.edge = right_x, right_y, right_way
         cone.left_x, cone.left_y = dx if goes_left else left_x, dy if goes_left else left_y
-        opened += goes_right & (right_way >= 0)
+        opened += goes_right & is_right_open
         cone = cones[opened & mask]
         cone.right_x, cone.right_y = dx if goes_right else right_x, dy if goes_right else right_y
         cone.left_x, cone.left_y, cone.edge = left_x, left_y, apex.twin
-        opened += goes_left & (apex.twin >= 0)
+        opened += goes_left & is_left_open
     eye.seen_count = count
     return 1 + done // _CONES_PER_WORK
 

@@ -75,6 +75,8 @@ def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -
     sheet, bound, outcome, search.work = problem.sheet, problem.targets.bound, PAUSED, 0
     thread = drop_gil() if sheet.drops_gil else 0
     bound.edition *= bound.edition == problem.records.landmarks.edition
+    scope = problem.targets.eye.scope
+    scope.edition *= scope.edition == problem.records.pockets.edition
     while outcome == PAUSED:
         if problem.stage == POSED:
             _begin(problem, search)
@@ -106,6 +108,8 @@ def _begin(problem: MeshProblem, search: Search) -> None:
     restart(search, _BUCKETS * problem.mesh.buckets.per_unit, False)
     search.expanded, search.node_limit = 0, rules.node_limit
     targets.bound.reset(problem.records.landmarks, rules.bounds_by_tables)
+    is_pruned = rules.uses_tables and problem.landmark == NO_LANDMARK
+    targets.eye.scope.reset(problem.records.pockets, is_pruned)
     targets.starts.clear(math.inf, False)
     targets.starts.work = 0
     targets.starts.begin(problem.mesh, row.start_x, row.start_y)

@@ -20,7 +20,7 @@ from pathplugin.mesh.records import (
     triangle_of,
 )
 from pathplugin.mesh.sheet import Goal, Goals
-from pathplugin.mesh.sight import Eye, is_tangent, look_from_point
+from pathplugin.mesh.sight import Eye, keep_tangents, look_from_point
 from pathplugin.mesh.walking import ARRIVED, cast
 from pathplugin.runtime.memory import lazy_zeros
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, UNREACHABLE
@@ -99,6 +99,9 @@ class Targets(Struct):
         self.is_range = self.is_straight = False
         self.shadow_count = self.nearest.work = 0
         self.nearest.choose_reachable(mesh, self.starts.spots, self.starts.count)
+        scope = self.eye.scope
+        for index in range(self.starts.count):
+            scope.take_in(scope.starts, triangle_of(self.starts.spots[index].edge))
 
     @kernel
     def count(self) -> int:
@@ -169,6 +172,7 @@ class Targets(Struct):
         self.shortfall, self.is_range, self.stage = COMPLETE, True, _TRYING_RIM
         self.centre_x, self.centre_y, bound.edition, bound.reach = spot.x, spot.y, 0, reach
         bound.enclose(centre.x, centre.y)
+        self.eye.scope.edition = 0
         self._aim(mesh, spot.x, spot.y, spot.eye_x, spot.eye_y, 0.0)  # the rim may only touch it
         if self.goals.in_sight:
             self._find_shadows(mesh)
@@ -182,7 +186,7 @@ class Targets(Struct):
             corner = mesh.corners[node]
             dx, dy = corner.x - x, corner.y - y
             is_near = length(corner.x - centre.x, corner.y - centre.y) < reach
-            if node >= mesh.first_corner and is_near and is_tangent(corner, dx, dy, mesh.hair):
+            if node >= mesh.first_corner and is_near:
                 part = _meetings(corner.x - centre.x, corner.y - centre.y, dx, dy, reach)[1]
                 dx, dy = dx * part, dy * part
                 reached = cast(mesh, corner.x, corner.y, corner.x + dx, corner.y + dy)[0]
@@ -242,17 +246,17 @@ class Targets(Struct):
             return
         eye.seen_count, triangle = 0, locate(mesh, eye_x, eye_y)
         if triangle != NOWHERE:  # as it may be after an edit
-            self.work += look_from_point(mesh, eye, 3 * triangle, eye_x, eye_y)
+            eye.scope.take_in(eye.scope.goals, triangle)
+            self.work += look_from_point(mesh, eye, triangle, eye_x, eye_y, eye.scope.starts)
         self.work += eye.seen_count // _MARKED_PER_WORK
+        keep_tangents(mesh, eye, eye_x, eye_y)
         for index in range(eye.seen_count):
             node = eye.seen[index]
-            corner = mesh.corners[node]
-            dx, dy = eye_x - corner.x, eye_y - corner.y
-            if is_tangent(corner, dx, dy, mesh.hair):
-                mark, cost = self.marks[node], length(dx, dy) + extra
-                if mark.stamp != self.stamp or cost < mark.cost:
-                    mark.stamp, mark.cost, mark.x, mark.y = self.stamp, cost, x, y
-                    bound.cover(node, cost)
+            corner, mark = mesh.corners[node], self.marks[node]
+            cost = length(eye_x - corner.x, eye_y - corner.y) + extra
+            if mark.stamp != self.stamp or cost < mark.cost:
+                mark.stamp, mark.cost, mark.x, mark.y = self.stamp, cost, x, y
+                bound.cover(node, cost)
 
     @kernel
     def try_from(self, mesh: Mesh, node: int, x: float, y: float, cost: float) -> bool:

@@ -1,6 +1,8 @@
-"""A mesh's two tables: the sightlines of its corners, and their distances from landmarks."""
+"""A mesh's tables: the sightlines of its corners, its dead ends, and distances from landmarks."""
 
+from abc import abstractmethod
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.mesh import stages
 from pathplugin.mesh.bound import LANDMARKS, UNREACHED, LandmarkTable
 from pathplugin.mesh.options import FLOODING
+from pathplugin.mesh.pockets import PocketTable, find_pockets
 from pathplugin.mesh.problem import NO_LANDMARK, Records, SightTable
 from pathplugin.mesh.records import FIRST_LINK_END, UNUSED, Bounds, Extent, Mesh, triangle_of
 from pathplugin.mesh.sheet import ONE_EACH
@@ -32,9 +35,9 @@ class Sight(Accelerator):
     world: Surface
     record: SightTable
 
-    def __init__(self, world: Surface) -> None:
+    def __init__(self, world: Surface, record: SightTable) -> None:
         super().__init__(world)
-        self.record, self._eye, self._next, self._is_edited = SightTable(), Eye(), 0, False
+        self.record, self._eye, self._next, self._is_edited = record, Eye(), 0, False
 
     @property
     def is_due(self) -> bool:
@@ -61,49 +64,65 @@ class Sight(Accelerator):
         return work  # type: ignore[no-any-return]
 
 
-class Landmarks(Accelerator):
-    """Places landmarks one by one, each as far as can be from those before it."""
+class _Whole(Accelerator):
+    """A table that every edit spoils. It then takes no budget from searches until they have paid."""
 
-    is_slow = True
+    PRICE: ClassVar[float]  # in nodes of searching, for each of the mesh's
     world: Surface
-    record: LandmarkTable
+    record: PocketTable | LandmarkTable
 
-    def __init__(self, world: Surface, sight: SightTable) -> None:
+    def __init__(
+        self, world: Surface, record: PocketTable | LandmarkTable, records: Records
+    ) -> None:
         super().__init__(world)
-        self.record = LandmarkTable()
-        self.records, self._editions = Records(sight=sight, landmarks=self.record), 0
-        self._is_edited = False
+        self.record, self.records, self._editions = record, records, 0
 
     @property
     def can_wait(self) -> bool:
-        """After an edit, it takes no budget from searches until they have paid for it."""
-        return self._is_edited and self.searched < 8 * LANDMARKS * self.world.size
+        return self._editions > 1 and self.searched < self.PRICE * self.world.size
 
     def rebuild(self) -> None:
         self.record.edition, self._editions, self.searched = 0, self._editions + 1, 0
-        self.building = Task(_place, self.world, self.records, self._editions)
+        self.building = Task(self.build, self._editions)
 
     def note(self, edit: Edit) -> None:
-        self._is_edited = True
         self.rebuild()
+
+    @abstractmethod
+    def build(self, meter: Meter, edition: int) -> Steps[None]: ...
+
+
+class Pockets(_Whole):
+    PRICE = 1
+
+    def build(self, meter: Meter, edition: int) -> Steps[None]:
+        return find_pockets(meter, self.world.mesh, self.records.pockets, edition)
+
+
+class Landmarks(_Whole):
+    """Places landmarks one by one, each as far as can be from those before it."""
+
+    PRICE, is_slow = 8 * LANDMARKS, True
+
+    def build(self, meter: Meter, edition: int) -> Steps[None]:
+        return _place(meter, self.world, self.records, edition)
+
+
+def _blank_records() -> Records:
+    return Records(sight=SightTable(), pockets=PocketTable(), landmarks=LandmarkTable())
 
 
 class MeshTables(Tables):
-    NOTHING_READY = Records(sight=SightTable(), landmarks=LandmarkTable())
+    NOTHING_READY = _blank_records()
 
-    def make_accelerators(self, world: Surface) -> tuple[Records, dict[str, Accelerator]]:  # type: ignore[override]
-        sight = Sight(world)
-        landmarks = Landmarks(world, sight.record)
-        return landmarks.records, {"sight": sight, "landmarks": landmarks}
-
-    def discard(self) -> None:
-        super().discard()
-        self.records = self.NOTHING_READY
-
-    def _start(self) -> None:
-        self.records, self._accelerators = self.make_accelerators(self._world)
-        for accelerator in self._accelerators.values():
-            accelerator.rebuild()
+    @staticmethod
+    def make_accelerators(world: Surface) -> tuple[Records, dict[str, Accelerator]]:
+        records = _blank_records()
+        return records, {
+            "sight": Sight(world, records.sight),
+            "pockets": Pockets(world, records.pockets, records),
+            "landmarks": Landmarks(world, records.landmarks, records),
+        }
 
 
 def _place(meter: Meter, world: Surface, records: Records, edition: int) -> Steps[None]:
