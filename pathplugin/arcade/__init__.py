@@ -6,6 +6,7 @@ from pathplugin.arcade.drawing import (
     OPEN,
     PATH,
     WAITING,
+    draw_mesh,
     draw_path,
     draw_routes,
     draw_search,
@@ -15,7 +16,7 @@ from pathplugin.arcade.drawing import (
 from pathplugin.arcade.graphs import TickGraphs
 from pathplugin.arcade.overlay import DebugOverlay
 from pathplugin.arcade.plugin import ArcadePlugin
-from pathplugin.arcade.walls import grid_from_sprites
+from pathplugin.arcade.walls import grid_from_sprites, navmesh_from_sprites
 
 __all__ = [
     "CLOSED",
@@ -26,10 +27,12 @@ __all__ = [
     "Canvas",
     "DebugOverlay",
     "TickGraphs",
+    "draw_mesh",
     "draw_path",
     "draw_routes",
     "draw_search",
     "draw_thin_walls",
     "draw_waiting",
     "grid_from_sprites",
+    "navmesh_from_sprites",
 ]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,8 +12,12 @@ from pathplugin.arcade.canvas import Canvas
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.search.search import NodeSet, Snapshot
 from pathplugin.worlds.cell_world import CellWorld
+from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.tracing import shorter_way, split_at_seams, thin_walls
 from pathplugin.worlds.world import World
+
+if TYPE_CHECKING:
+    from pathplugin.mesh.navmesh import NavMesh
 
 PATH, OPEN, CLOSED, WAITING = (255, 214, 92), (110, 240, 160), (255, 130, 150), (255, 150, 60)
 _SHADOW, _WHITE, _PALE = (8, 14, 24, 170), (255, 255, 255), (190, 206, 224)
@@ -64,6 +68,16 @@ def draw_thin_walls(canvas: Canvas, grid: CellWorld, *, floor: int | None = None
         ends = _project_legs(canvas, None, edges, floor)
         for ink, width in ((_SHADOW, 5), (colour, 3)):
             canvas.lines(ends[:, 0], ends[:, 1], ink, width)
+
+
+def draw_mesh(canvas: Canvas, mesh: "NavMesh", profile: Profile | None = None) -> None:
+    """Its triangles, faintly; the walls that an agent's centre may touch; and its links."""
+    corners = canvas.project(mesh.triangles(profile))
+    canvas.lines(corners, np.roll(corners, 1, axis=1), (*_PALE, 26), 1)
+    links = np.reshape([link[:2] for link in mesh.links], (-1, 2, 2))
+    for segments, colour in ((mesh.walls(profile), (*_PALE, 220)), (links, WAITING)):
+        ends = canvas.project(segments)
+        canvas.lines(ends[:, 0], ends[:, 1], colour, 1.5)
 
 
 def _project_legs(

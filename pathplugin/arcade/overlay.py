@@ -5,6 +5,7 @@ from arcade.types import LBWH
 
 from pathplugin.arcade.canvas import Camera, Canvas
 from pathplugin.arcade.drawing import (
+    draw_mesh,
     draw_path,
     draw_routes,
     draw_search,
@@ -62,6 +63,8 @@ class DebugOverlay:
         canvas.look_through(self.camera)
         if isinstance(world, CellWorld):
             draw_thin_walls(canvas, world, floor=floor)
+        elif hasattr(world, "triangles"):  # to name its class would import it
+            draw_mesh(canvas, world)  # type: ignore[arg-type]
         for search in self.searches:
             draw_search(canvas, world, search.snapshot(), search.result.waypoints, floor=floor)
         for path in self.paths:

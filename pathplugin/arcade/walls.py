@@ -1,15 +1,18 @@
-"""A grid from the sprites that are walls."""
+"""A grid or a mesh from the sprites that are walls."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from arcade import BasicSprite
 
-from pathplugin.maps.shapes import TOUCH, Floats, Shapes, covered
+from pathplugin.maps.shapes import SQUARE, TOUCH, Floats, Shapes, covered
 from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 from pathplugin.worlds.grid import Grid
+
+if TYPE_CHECKING:
+    from pathplugin.mesh.navmesh import NavMesh
 
 _LEAST_SHARE = 0.25  # of the walls: fewer may line up by chance
 
@@ -54,6 +57,20 @@ def grid_from_sprites(
     blocked = covered(width, height, boxes.in_cells(corner, pitch))
     is_open = ~blocked[::-1] if flip_y else ~blocked
     return Grid(is_open, cell_size=cell_size, origin=tuple(corner), flip_y=flip_y, **options)
+
+
+def navmesh_from_sprites(
+    walls: Iterable[BasicSprite], size: tuple[float, float], *, radius: float = 0,
+    origin: tuple[float, float] = (0, 0),
+) -> "NavMesh":  # fmt: skip
+    """A mesh of that width and height, whose obstacles are the walls' hit boxes.
+
+    Each wall's handle is its index.
+    """
+    from pathplugin.mesh.navmesh import NavMesh
+
+    sides = [checks.positive("size", side) for side in cells.pair("size", size)]
+    return NavMesh(SQUARE * sides + cells.pair("origin", origin), map(_hit_box, walls), radius=radius)
 
 
 def _best_shift(boxes: Shapes) -> Floats:

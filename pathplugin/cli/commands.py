@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _FELL_SHORT
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (TypeError, ValueError) as error:
+    except (ImportError, TypeError, ValueError) as error:
         return _fail(map_arguments.in_flags(str(error)))
     except MemoryError:
         return _fail("there is not enough memory for this map")
@@ -48,7 +48,7 @@ def _guarded(words: Sequence[str]) -> Iterator[str]:
     rest = iter(words)
     for word in rest:
         yield (
-            f"{word}={next(rest, '')}" if word == "--legend" else re.sub(r"^-\d+,", r" \g<0>", word)
+            f"{word}={next(rest, '')}" if word == "--legend" else re.sub(r"^-[\d.]+,", r" \g<0>", word)
         )
 
 

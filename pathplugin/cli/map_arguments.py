@@ -77,6 +77,10 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 
 
 def load(arguments: argparse.Namespace) -> Grid | HexGrid:
+    return load_map(arguments.map, **options_in(arguments))
+
+
+def options_in(arguments: argparse.Namespace) -> Any:
     options: Any = {
         name: value
         for name, value in vars(arguments).items()
@@ -84,7 +88,7 @@ def load(arguments: argparse.Namespace) -> Grid | HexGrid:
     }
     if "legend" in options:
         options["legend"] = dict(options["legend"])
-    return load_map(arguments.map, **options)
+    return options
 
 
 def in_flags(message: str) -> str:

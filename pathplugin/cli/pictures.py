@@ -15,6 +15,7 @@ from pathplugin.worlds.tracing import split_at_seams, thin_walls
 
 _WALL, _CHEAP, _DEAR, _OUTSIDE = (45, 52, 64), (244, 241, 232), (190, 150, 90), (255, 255, 255)
 _INK, _FAINT, _BLUE, _GREEN, _RED = "#2d3440", "#e2e4e8", "#1f6fd0", "#1a9850", "#d73027"
+_TRIANGLE = (218, 214, 202)
 
 _PIXELS_A_CELL = 32
 _USUAL_SIDE, _LONGEST_SIDE = 1024, 4096
@@ -31,14 +32,35 @@ def draw_route(world: CellWorld, path: PathResult, goal: tuple[int, int]) -> byt
     draw, thickness = ImageDraw.Draw(image), max(round(view.cell_pixels / 6), 2)
     for wall in view.pixels(thin_walls(world)[0]):
         draw.line(wall.ravel().tolist(), _WALL, max(round(view.cell_pixels / 8), 1))
-    legs = np.stack([path.waypoints[:-1], path.waypoints[1:]], axis=1)
-    for leg in view.pixels(split_at_seams(world, legs)):
+    legs = split_at_seams(world, np.stack([path.waypoints[:-1], path.waypoints[1:]], axis=1))
+    ends = np.array([path.waypoints[0], world.to_world(goal)])
+    _draw_path(draw, view.pixels(legs), view.pixels(ends), thickness)
+    return _as_png(image)
+
+
+def draw_mesh_route(mesh: Any, path: PathResult, goal: tuple[float, float]) -> bytes:
+    """The same for a mesh, with y pointing down. Ground that only the radius closes is brown."""
+    low, high = np.reshape(mesh.outline.bounds, (2, 2))
+    scale = 2 * _USUAL_SIDE / max(high - low)  # it is halved at the end, for smooth lines
+    image = Image.new("RGB", tuple(np.ceil((high - low) * scale).astype(int).tolist()), _WALL)
+    draw = ImageDraw.Draw(image)
+    grounds = [(type(mesh)(mesh.outline, mesh.obstacles.values()), _DEAR, _DEAR)] if mesh.radius else []
+    for ground, fill, edge in (*grounds, (mesh, _CHEAP, _TRIANGLE)):
+        for corners in (ground.triangles() - low) * scale:
+            draw.polygon(corners.ravel().tolist(), fill, edge)
+    for wall in (mesh.walls() - low) * scale:
+        draw.line(wall.ravel().tolist(), _WALL, 2)
+    points = (np.vstack([path.waypoints, goal]) - low) * scale
+    _draw_path(draw, np.stack([points[:-2], points[1:-1]], axis=1), points[[0, -1]], 6)
+    return _as_png(image.reduce(2))
+
+
+def _draw_path(draw: ImageDraw.ImageDraw, legs: Any, ends: Any, thickness: int) -> None:
+    for leg in legs:
         draw.line(leg.ravel().tolist(), _BLUE, thickness)
         _dot(draw, leg[1], (thickness - 1) / 2, _BLUE, rim=None)
-    ends = view.pixels(np.array([path.waypoints[0], world.to_world(goal)]))
     for point, colour in zip(ends, (_GREEN, _RED), strict=True):
         _dot(draw, point, 2 * thickness + 1, colour)
-    return _as_png(image)
 
 
 class _View:

@@ -1,13 +1,13 @@
 """One cost and one terrain for each cell, from an editor's layers."""
 
 import math
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathplugin.maps.shapes import Indices
-from pathplugin.maps.sheet import Sheet
+from pathplugin.maps.sheet import Sheet, Stroke
 from pathplugin.worlds.terrain import Terrain
 
 # Paint replaces what is below it unless that has a higher rank. So decoration never opens a wall,
@@ -39,6 +39,8 @@ class Canvas:
         self._costs = np.full(math.prod(shape), cost)
         self._codes = np.zeros(self._costs.size, np.int16)
         self._ranks = np.full(self._costs.size, _GROUND, np.int8)
+        self._strokes: list[Stroke] = []
+        self._strokes_under = np.zeros(self._costs.size, np.int32)
 
     def paint(self, cells: Indices, meaning: Meaning) -> None:
         """`cells` are numbered row by row."""
@@ -50,7 +52,17 @@ class Canvas:
         self._codes[cells] = 0 if terrain is None else self._terrain.code(terrain)
         if cost is not None:
             self._costs[cells] = cost
+            if self._strokes:
+                self._strokes_under[cells] = len(self._strokes)
+
+    def keep(self, outlines: Sequence[Any], meaning: Meaning) -> None:
+        """Paint some shapes without cutting them into cells."""
+        self._strokes.append(Stroke(outlines, meaning.blocks, meaning.cost))
 
     def sheet(self, kept: tuple[slice, ...] = ()) -> Sheet:
-        costs, codes = (each.reshape(self._shape)[kept] for each in (self._costs, self._codes))
-        return Sheet(costs, self._terrain, np.ascontiguousarray(codes))
+        if self._strokes:
+            self._strokes_under[self._ranks > _GROUND] = len(self._strokes)
+        arrays = self._costs, self._codes, self._strokes_under
+        costs, codes, under = (each.reshape(self._shape)[kept] for each in arrays)
+        codes = np.ascontiguousarray(codes)
+        return Sheet(costs, self._terrain, codes, strokes=self._strokes, strokes_under=under)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pathplugin.maps.canvas import Canvas, Meaning
-from pathplugin.maps.shapes import SQUARE, Indices, Shapes, covered
+from pathplugin.maps.shapes import SQUARE, Floats, Indices, Shapes, covered
 from pathplugin.maps.sheet import (
     Legend,
     Sheet,
@@ -55,15 +55,16 @@ class _Layer:
         if (self.size, self.offset, self.width) == (grid.size, grid.offset, grid.width):
             return own[own < grid.width * grid.height]
         corners = np.column_stack(np.divmod(own, self.width)[::-1]) * self.size
-        return grid.cells_under(corners + self.offset, self.size)
+        return grid.cells_under(grid.rectangles(corners + self.offset, self.size))
 
-    def cells_under(self, corners: Any, sizes: Any) -> Indices:
-        """Which of its cells overlap some rectangles, in the level's pixels."""
+    def rectangles(self, corners: Any, sizes: Any) -> Floats:
+        """The four points of each, from the level's pixels to its own cells."""
         points = np.reshape(corners, (-1, 1, 2)) + SQUARE * np.array(sizes, ndmin=2)[:, None]
-        shapes = Shapes(points.reshape(-1, 2), np.full(len(points), 4))
-        return np.flatnonzero(
-            covered(self.width, self.height, shapes.in_cells(self.offset, self.size))
-        )
+        return np.divide(points - self.offset, self.size)  # type: ignore[no-any-return]
+
+    def cells_under(self, rectangles: Floats) -> Indices:
+        shapes = Shapes(rectangles.reshape(-1, 2), np.full(len(rectangles), 4))
+        return np.flatnonzero(covered(self.width, self.height, shapes))
 
 
 class _Stroke(NamedTuple):
@@ -83,6 +84,7 @@ def read_ldtk(
     cell_size: Any = None,
     origin: Any = (0, 0),
     flip_y: bool = True,
+    keeps_shapes: bool = False,
 ) -> Sheet:
     legend = checked_legend(legend)
     try:
@@ -97,7 +99,7 @@ def read_ldtk(
             raise ValueError(_nothing_blocks(layers))
         walls = checked_names("layer", blocked_layers, [layer.name for layer in layers])
         entities = checked_names("entity or tag", blocked_objects, _entity_names(project, layers))
-        sheet, grid = _paint(layers, walls, entities, legend, default_cost)
+        sheet, grid = _paint(layers, walls, entities, legend, default_cost, keeps_shapes)
         x, y = grid.offset
         if checks.flag("flip_y", flip_y):
             y = raw["pxHei"] - y - grid.height * grid.size
@@ -180,6 +182,7 @@ def _paint(
     entities: set[str],
     legend: Legend,
     default_cost: float | None,
+    keeps_shapes: bool,
 ) -> tuple[Sheet, _Layer]:
     """The cells, and the layer whose grid they are."""
     costs = {key: checked_cost(f"the cost of {key!r}", cost) for key, cost in legend.items()}
@@ -201,7 +204,11 @@ def _paint(
         if value in layer.used:
             canvas.paint(layer.cells_of(value, grid), meaning)
     if rectangles := [*_wall_rectangles(layers, walls, entities)]:
-        canvas.paint(grid.cells_under(*zip(*rectangles, strict=True)), Meaning(blocks=True))
+        points = grid.rectangles(*zip(*rectangles, strict=True))
+        if keeps_shapes:
+            canvas.keep([(each, True) for each in points], Meaning(blocks=True))
+        else:
+            canvas.paint(grid.cells_under(points), Meaning(blocks=True))
     return canvas.sheet(), grid
 
 

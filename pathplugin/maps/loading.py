@@ -72,6 +72,13 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
     Row 0 is the file's first. `file` may start with a resource handle of Arcade's, such as
     `:resources:`. Raises `ValueError`, naming the file, if its contents are wrong.
     """
+    return read_map(file, options, keeps_shapes=False)[0]
+
+
+def read_map(
+    file: str | os.PathLike[str], options: MapOptions, keeps_shapes: bool
+) -> tuple[Grid | HexGrid, Sheet]:
+    """With `keeps_shapes`, the world lacks what the sheet has as strokes."""
     path, given = _found(os.fspath(file)), dict[str, Any](options)
     for name in given.keys() - MapOptions.__annotations__.keys():
         raise TypeError(checks.unknown("option", name, MapOptions.__annotations__))
@@ -82,7 +89,7 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
             if kind in ("csv", "npy") and given.get("legend") is None:
                 raise ValueError("with no legend, default_cost would cover every cell: give both")
         read = _reader(kind)
-        sheet = read(path, **_take(given, read))
+        sheet = read(path, **_take(given, read), **_take({"keeps_shapes": keeps_shapes}, read))
         if "layout" in given and kind in ("tiled", "ldtk"):
             raise TypeError(f"{path}: this map gives its own layout: drop that option")
         given |= sheet.options
@@ -93,11 +100,11 @@ def load_map(file: str | os.PathLike[str], **options: Unpack[MapOptions]) -> Gri
                 f"{path}: {name} does not apply to a {world_type.__name__} from a {kind} file"
             )
         if sheet.terrain is None or sheet.codes is None:
-            return world_type(sheet.costs, **world_options)
+            return world_type(sheet.costs, **world_options), sheet
         world = world_type.from_codes(sheet.terrain, sheet.codes, sheet.costs, **world_options)
         if sheet.thin_walls is not None and len(sheet.thin_walls):
             _close_edges(world, sheet.thin_walls)
-        return world
+        return world, sheet
 
 
 def _close_edges(world: Grid | HexGrid, pairs: NDArray[np.int64]) -> None:

@@ -1,9 +1,9 @@
 """What every reader returns, and the helpers that they share."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,14 @@ Legend = Mapping[Any, float]
 _BAND_ROWS = 64  # keeps a look-up's temporary arrays small
 
 
+class Stroke(NamedTuple):
+    """Shapes that are kept whole for a mesh, in place of the cells that they would cover."""
+
+    outlines: Sequence[Any]  # each one's points, measured in cells, and whether it is closed
+    blocks: bool | None
+    cost: float | None
+
+
 @dataclass
 class Sheet:
     """A map's cells, indexed `[y, x]`, and the options of the world that the file implies."""
@@ -28,6 +36,11 @@ class Sheet:
     options: dict[str, Any] = field(default_factory=dict)
     thin_walls: NDArray[np.int64] | None = None
     """Each as the two cells that it parts. Some of those may lie outside."""
+    strokes: Sequence[Stroke] = ()
+    strokes_under: Any = None
+    """For each cell, how many of the strokes its own cost was painted over."""
+    first_centre: Any = 0.5
+    """Where the cell (0, 0) lies among their points."""
 
     @classmethod
     def of_terrain(cls, terrain: Terrain, codes: NDArray[np.int16]) -> Self:

@@ -24,7 +24,8 @@ from pathplugin.worlds.profile import Profile
 
 _HEURISTIC_CALL_WORK = 60  # nodes
 _LARGEST_ESTIMATE = 1e200
-_read = Row.reader("cost", "first", "length", "expanded", "shortfall", "link_count")
+_DEFAULT_RULES = DEFAULT_PLAN.book.rules
+_read = Row.reader("cost", "first", "length", "expanded", "shortfall", "link_count", "is_provisional")
 
 
 class Asking:
@@ -32,14 +33,14 @@ class Asking:
 
     __slots__ = (
         "goals", "heuristic", "is_scheduled", "mesh", "plan", "profile", "records", "result",
-        "space", "task", "view", "world",
+        "rules", "space", "task", "view", "world",
     )  # fmt: skip
 
     def __init__(
         self, world: Any, options: Any, profile: Profile | None, is_scheduled: bool
     ) -> None:
         self.world, self.is_scheduled, self.view = world, is_scheduled, world.views.plain
-        self.plan, self.goals = DEFAULT_PLAN, ONE_EACH
+        self.plan, self.rules, self.goals = DEFAULT_PLAN, _DEFAULT_RULES, ONE_EACH
         self.heuristic: Heuristic | None = None
         self.result: Any = None
         self.space: MeshSpace | None = None
@@ -48,6 +49,7 @@ class Asking:
             own = options.pop("profile", None)
             profile = profile if own is None else own
             self.plan, self.heuristic = plan_for(options)
+            self.rules = self.plan.book.rules
         self.profile = profile
         if profile is not None:
             self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
@@ -85,7 +87,7 @@ class Asking:
         space.suit(view.topology)
         space.problem.other_sheet = None if sheet is space.sheet else sheet
         space.ask = partial(self._ask, space) if self.heuristic else None
-        stages.pose(space.problem, self.mesh, self.records, self.plan.book.rules, sheet)
+        stages.pose(space.problem, self.mesh, self.records, self.rules, sheet)
 
     def run(self, meter: Meter, space: MeshSpace, sheet: Sheet) -> Steps[None]:
         """Answer the rows that wait, of a sheet that has been posed."""
@@ -135,10 +137,10 @@ class Asking:
 
 
 def result_of(world: Any, key: Any, sheet: Sheet, row: Row, version: int | None) -> PathResult:
-    cost, first, length, expanded, shortfall, link_count = _read(row)
+    cost, first, length, expanded, shortfall, link_count, is_provisional = _read(row)
     nodes, links = sheet.pairs[first : first + length].copy(), NO_LINKS
     if link_count:
         links = np.flatnonzero(sheet.array("by_link")[first : first + length - 1])
     reason = SHORTFALLS[shortfall]
     result = PathResult(world, key, reason, nodes, cost, expanded, links, None, version)
-    return as_provisional(result) if row.is_provisional else result
+    return as_provisional(result) if is_provisional else result

@@ -52,7 +52,7 @@ class MeshJob(Asking):
             self.mesh, self.records = mesh, records = view.mesh, view.tables.records
             space.suit(surface)
             _pose_one[MeshProblem](
-                problem, mesh, records, self.plan.book.rules, sheet, self.goals, version, *self.ends
+                problem, mesh, records, self.rules, sheet, self.goals, version, *self.ends
             )
             if self.heuristic:
                 self.pose(space, sheet)

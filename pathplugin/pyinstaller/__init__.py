@@ -1,5 +1,6 @@
 """Puts machine code into a game that PyInstaller builds, so that players never wait for it."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -31,4 +32,8 @@ def build(folder: Path) -> Path:
 def compile_all(folder: str) -> None:
     for world in (Grid([[1]]), HexGrid([[1]]), Graph([(0, 0), (1, 0)], [(0, 1)])):
         Crowd(PathScheduler(world))
+    with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
+        from pathplugin.mesh.navmesh import NavMesh
+
+        Crowd(PathScheduler(NavMesh([(0, 0), (1, 0), (0, 1)])))
     bundle(Path(folder))

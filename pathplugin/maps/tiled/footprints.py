@@ -60,6 +60,20 @@ class LayerFootprints:
                 batch = slice(start, start + step)
                 yield x[which] + dx[batch, None], y[which] + dy[batch, None]
 
+    def shapes(self, tile: Tile | None, gid: int, x: Indices, y: Indices) -> list[Outline] | None:
+        """A wall's own, on the ground, wherever it lies; None if it is just as large as a cell."""
+        geometry, placed = self._geometry, []
+        for cell, which in geometry.alike(x, y).items():
+            drawn = self._outlines(tile, gid, tile.shapes if tile else [], cell)
+            outlines = [*map(geometry.grounded, drawn)]
+            corners = {tuple(point) for each in outlines for point in (each.points - cell).round(9)}
+            is_square = outlines[0].closed and corners == {*map(tuple, SQUARE)}
+            if len(outlines) == 1 and (is_square or len(corners) == 1):
+                return None
+            shifts = np.column_stack([x[which], y[which]])[:, None] - cell
+            placed += [Outline(p, each.closed) for each in outlines for p in each.points + shifts]
+        return placed
+
     def _outlines(
         self, tile: Tile | None, gid: int, shapes: list[Outline], cell: int
     ) -> list[Outline]:
@@ -93,6 +107,6 @@ def _drawn(
     centre = size * (0.5, -0.5) + tile.tileset.offset * scale
     drawn = []
     for shape in shapes:
-        scaled = matrix if shape.closed else matrix * _INWARDS
+        scaled = matrix if shape.closed or geometry.keeps_shapes else matrix * _INWARDS
         drawn.append(shape.mapped(scaled, centre - tile.size / 2 @ scaled))
     return drawn

@@ -52,7 +52,8 @@ def projection(orientation: str, width: float, height: float) -> Floats:
 class Geometry:
     """On the ground, cells lie `pitch` apart."""
 
-    def __init__(self, document: Node) -> None:
+    def __init__(self, document: Node, keeps_shapes: bool) -> None:
+        self.keeps_shapes = keeps_shapes  # for a mesh: they are not cut into cells
         orientation = document.get("orientation", "orthogonal")
         if orientation == "staggered":
             raise ValueError(
@@ -88,6 +89,13 @@ class Geometry:
             centre[1 - self._across] += self.pitch[1 - self._across] / 2
         return centre @ self.to_screen
 
+    def first_centre(self, box: Box) -> Floats:
+        """That of a box's first cell, as `grounded` measures."""
+        centre = np.add(box[:2], 0.5)
+        if self._across is not None and not self._odd_shifted_in(box):
+            centre[1 - self._across] += 0.5
+        return centre
+
     def foot(self, cell: int) -> Floats:
         """Where Tiled puts the bottom left corner of a tile in the cell `(cell, cell)`."""
         size = self.tile if self._across is None else self.pitch + 2 * self._margin
@@ -112,7 +120,7 @@ class Geometry:
 
     def cells_under(self, outlines: list[Outline], limit: Box = _ANYWHERE) -> tuple[Indices, ...]:
         """The x and the y of each cell that they overlap."""
-        grounded = [*map(self._grounded, outlines)]
+        grounded = [*map(self.grounded, outlines)]
         points = Shapes.of([each.points for each in grounded]).points
         corners = np.floor([points.min(axis=0) - 1, points.max(axis=0) + 2])
         box = Box(*map(int, corners.clip(limit[:2], limit[2:]).flat))
@@ -126,7 +134,7 @@ class Geometry:
 
     def part_line(self, line: Outline, box: Box) -> tuple[list[Indices], list[Outline]]:
         """The sides of cells that a line runs along, and what is left of it."""
-        points = Shapes.of([self._grounded(line).points]).points
+        points = Shapes.of([self.grounded(line).points]).points
         sides = [self._sides_along(np.array(ends), box) for ends in itertools.pairwise(points)]
         if not any(map(len, sides)):
             return [], [line]
@@ -141,7 +149,8 @@ class Geometry:
         axes, tip = slice(None, None, 1 if self._across else -1), max(self._margin / self.pitch)
         return along_hexagons(ends[:, axes], tip, self._odd_shifted)[..., axes]
 
-    def _grounded(self, outline: Outline) -> Outline:
+    def grounded(self, outline: Outline) -> Outline:
+        """The same on the ground, measured in cells."""
         return outline.mapped(self._to_ground / self.pitch, -self._margin / self.pitch)
 
     def _covered(self, box: Box, outlines: list[Outline]) -> NDArray[np.bool_]:

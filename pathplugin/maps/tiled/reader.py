@@ -44,12 +44,13 @@ def read_tiled(
     cell_size: Any = None,
     origin: Any = (0, 0),
     flip_y: bool = True,
+    keeps_shapes: bool = False,
 ) -> Sheet:
     tile_shapes, legend = checks.flag("tile_shapes", tile_shapes), checked_legend(legend)
     rules = Rules(blocked_property, passable_property, cost_property, tile_shapes, legend)
     # What is wrong with the options, or with the map as a whole, has no line.
     with at(None), open_document(path, "map") as document:
-        level = _Level(document, path.parent, rules)
+        level = _Level(document, path.parent, rules, keeps_shapes)
         if blocked_layers is None and blocked_objects is None and default_cost != math.inf:
             level.check_that_it_marks_walls()
         sheet, box = level.paint(blocked_layers, blocked_objects, default_cost or 1.0)
@@ -81,9 +82,9 @@ class _Thing:
 class _Level:
     """A map, with the files that it refers to."""
 
-    def __init__(self, document: Node, folder: Path, rules: Rules) -> None:
+    def __init__(self, document: Node, folder: Path, rules: Rules, keeps_shapes: bool) -> None:
         with at(document):
-            self.geometry = Geometry(document)
+            self.geometry = Geometry(document, keeps_shapes)
         self._rules, self._layers, extent = rules, [*flatten(document)], Extent()
         self._infinite = bool(document.get("infinite"))
         self._parts = [pieces(layer, self._infinite) for layer in self._layers]
@@ -136,6 +137,7 @@ class _Level:
         kept = Box.around(used)  # chunks are padded with empty cells
         sheet = canvas.sheet(kept.within(self._box))
         sheet.thin_walls = np.concatenate(sides) - kept[:2]
+        sheet.first_centre = self.geometry.first_centre(kept)
         return sheet, kept
 
     def _growth(self, layer: Layer) -> tuple[int, int]:
@@ -195,6 +197,10 @@ class _Level:
             if meaning.matters:
                 y, x = np.divmod(cells, gids.shape[1])
                 x, y = x + self._box.left, y + self._box.top
+                is_whole = self.geometry.keeps_shapes and meaning.impassable
+                if is_whole and (shapes := spreader.shapes(tile, gid, x, y)):
+                    canvas.keep(shapes, meaning)
+                    continue
                 for batch in spreader.spread(tile, gid, meaning.impassable, x, y):
                     canvas.paint(self._box.numbers(*batch), meaning)
 
@@ -210,12 +216,15 @@ class _Level:
                 with at(thing.item.own):
                     drawn = self._outlines(thing, meaning.impassable)
                     moved = [outline.mapped(np.eye(2), layer.offset) for outline in drawn]
-                    if meaning == Meaning(blocks=True) and not (thing.tile or moved[0].closed):
+                    is_cut = not (thing.tile or moved[0].closed or self.geometry.keeps_shapes)
+                    if meaning == Meaning(blocks=True) and is_cut:
                         sides, moved = self.geometry.part_line(moved[0], self._box)
                         thin_walls += sides
                     outlines[meaning] += moved
         for meaning, group in outlines.items():
-            if group:
+            if self.geometry.keeps_shapes:
+                canvas.keep([*map(self.geometry.grounded, group)], meaning)
+            elif group:
                 under = self.geometry.cells_under(group, self._box)
                 canvas.paint(self._box.numbers(*under), meaning)
         return thin_walls
