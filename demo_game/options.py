@@ -29,7 +29,13 @@ class Options:
 def parse(arguments: Sequence[str] | None) -> Options:
     parser = argparse.ArgumentParser(prog="python -m demo_game", description="pathplugin's demo.")
     add = parser.add_argument
-    add("scene", nargs="?", choices=("ocean", "lab"), default=Options.scene, help="default: ocean")
+    add(
+        "scene",
+        nargs="?",
+        choices=("ocean", "lab", "mesh"),
+        default=Options.scene,
+        help="default: ocean",
+    )
     add("--boats", type=_whole(0, 20_000), metavar="N", help=f"default: {Options.boats}")
     add("--size", type=_whole(96, 2048), metavar="N", help=f"cells a side; default: {Options.size}")
     add("--seed", type=_whole(0, 2**32), metavar="N", help="chooses the islands")

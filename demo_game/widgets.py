@@ -73,7 +73,7 @@ class Button(Widget):
 
 @dataclass
 class Slider(Widget):
-    """Whole numbers of two significant figures, on a logarithmic track."""
+    """Whole numbers of two significant figures, on a logarithmic track, or an even one from 0."""
 
     label: str = field()
     least: int
@@ -84,7 +84,8 @@ class Slider(Widget):
 
     def draw(self, canvas: Canvas, hovered: bool) -> None:
         rect, value = self.rect, self.read()
-        share = min(max(math.log(value / self.least, self.most / self.least), 0), 1)
+        least, most = self.least, self.most
+        share = min(max(math.log(value / least, most / least) if least else value / most, 0), 1)
         start, end = (rect.left + 7, rect.bottom + 10), (rect.right - 7, rect.bottom + 10)
         knob = start[0] + share * (end[0] - start[0]), start[1]
         figure = "none" if value == math.inf else f"{value:,.0f}"
@@ -99,7 +100,8 @@ class Slider(Widget):
 
     def drag(self, x: float) -> None:
         share = min(max((x - self.rect.left - 7) / (self.rect.width - 14), 0), 1)
-        self.write(round(float(f"{self.least * (self.most / self.least) ** share:.2g}")))
+        value = self.least * (self.most / self.least) ** share if self.least else self.most * share
+        self.write(round(float(f"{value:.2g}")))
 
 
 def choices(

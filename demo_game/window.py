@@ -1,4 +1,4 @@
-"""The window, which holds both scenes."""
+"""The window, which holds the scenes."""
 
 import gc
 
@@ -6,6 +6,7 @@ import arcade
 from PIL import Image
 
 from demo_game import theme
+from demo_game.lab.mesh_view import MeshView
 from demo_game.lab.view import LabView
 from demo_game.ocean.view import OceanView
 from demo_game.options import Options
@@ -28,7 +29,7 @@ class DemoWindow(arcade.Window):
         """Change scene. Each is made when it is first shown, and then kept as it was left."""
         if name not in self._scenes:
             self._announce("Loading. The first run also compiles the search kernels, once.")
-            view = OceanView if name == "ocean" else LabView
+            view = {"ocean": OceanView, "lab": LabView, "mesh": MeshView}[name]
             self._scenes[name] = view(self.canvas, self.options)
             # Numba leaves so many objects about that a full collection would cost a frame.
             gc.collect()
@@ -60,6 +61,8 @@ class DemoWindow(arcade.Window):
         return arcade.get_image().convert("RGB")
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
+        if symbol == arcade.key.M and not isinstance(self.current_view, OceanView):
+            self.show("lab" if isinstance(self.current_view, MeshView) else "mesh")
         if symbol != arcade.key.TAB:
             return
         if not isinstance(lab := self.current_view, LabView):

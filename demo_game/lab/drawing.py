@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from arcade.types import Rect
+from numpy.typing import ArrayLike
 
 from demo_game import theme
 from demo_game.lab.maps import TILES
@@ -29,9 +30,7 @@ def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
             reach = canvas.zoom / 2
             canvas.boxes(centre - reach, centre + reach, colour, 5, stroke=3)
             centre += (6 - reach, reach - 6)
-        canvas.discs(centre, _BADGE + 2, theme.BACKDROP)
-        canvas.discs(centre, _BADGE, colour)
-        canvas.text(letter, centre, theme.BACKDROP, 12, bold=True, align=0.5)
+        draw_badge(canvas, letter, centre, colour)
     for name, cost in lab.tunnel_costs.items():
         above = canvas.project(np.add(lab.grid.to_world(lab.gates[name]), (0, 1)))
         colour = theme.GOLD if cost == min(lab.tunnel_costs.values()) < math.inf else theme.TEXT
@@ -39,6 +38,12 @@ def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
         half = np.array([canvas.text_width(label, 14, bold=True) / 2 + 8, 10])
         canvas.boxes(above - half, above + half, theme.BACKDROP, 10)
         canvas.text(label, above, colour, 14, bold=True, align=0.5)
+
+
+def draw_badge(canvas: Canvas, letter: str, centre: ArrayLike, colour: theme.Colour) -> None:
+    canvas.discs(centre, _BADGE + 2, theme.BACKDROP)
+    canvas.discs(centre, _BADGE, colour)
+    canvas.text(letter, centre, theme.BACKDROP, 12, bold=True, align=0.5)
 
 
 def draw_status(canvas: Canvas, rect: Rect, run: Run) -> None:
@@ -53,7 +58,7 @@ def draw_open_list(canvas: Canvas, rect: Rect, run: Run) -> None:
     nodes = run.snapshot.open
     count = min(len(nodes), max(int((rect.height - 4) // _ROW) - 1, 0))
     columns = {
-        "cell": [f"{x}, {y}" for x, y in nodes.nodes[:count].tolist()],
+        "at": [f"{x:.0f}, {y:.0f}" for x, y in nodes.nodes[:count].tolist()],
         **{name: [f"{value:.1f}" for value in getattr(nodes, name)[:count]] for name in "ghf"},
     }
     canvas.rect(rect, theme.BACKDROP, 6)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from demo_game.lab.maps import LARGEST, ROAD, TILES, WALL, Cell, Map
 from demo_game.lab.presets import PRESETS
-from pathplugin import Grid, PathStatus, Search, Snapshot, find_path
+from pathplugin import Grid, PathStatus, Search, Snapshot, World, find_path
 
 ALGORITHMS = {
     "astar": "A*",
@@ -44,9 +45,9 @@ class Settings:
 class Run:
     """One search, and what it looks like now."""
 
-    def __init__(self, grid: Grid, start: Cell, goal: Cell, settings: Settings) -> None:
+    def __init__(self, world: World, start: Any, goal: Any, settings: Settings) -> None:
         self.name = ALGORITHMS[settings.algorithm]
-        self._search = Search(grid, start, goal, **settings.search_options())
+        self._search = Search(world, start, goal, **settings.search_options())
         self.result = self._search.result
 
     @functools.cached_property
@@ -73,8 +74,8 @@ class Run:
         vars(self).pop("snapshot", None)
 
 
-class Lab:
-    """Any change to the map or the settings starts the searches again."""
+class Playback(ABC):
+    """Any change to the world or the settings starts the searches again."""
 
     def __init__(self) -> None:
         self.settings = Settings()
@@ -83,6 +84,55 @@ class Lab:
         self.playing = True
         self.runs: list[Run] = []
         self._owed = 0.0
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Make new `runs`."""
+
+    @property
+    def finished(self) -> bool:
+        return all(run.finished for run in self.runs)
+
+    def choose(self, **settings: Any) -> None:
+        self.settings = replace(self.settings, **settings)
+        self.refresh()
+
+    def toggle_acceleration(self) -> None:
+        self.choose(accelerate=not self.settings.accelerate)
+
+    def step(self) -> None:
+        self.playing = False
+        self._expand(1)
+
+    def finish(self) -> None:
+        self._expand(math.inf)
+
+    def toggle_play(self) -> None:
+        self.playing = self.finished or not self.playing
+        if self.finished:
+            self.restart()
+
+    def update(self, dt: float) -> None:
+        if self.playing:
+            nodes, self._owed = divmod(self._owed + self.rate * dt, 1)
+            if nodes:
+                self._expand(nodes)
+
+    def _expand(self, nodes: float) -> None:
+        for run in self.runs:
+            run.expand(nodes)
+
+    def refresh(self) -> None:
+        """Start again. A finished search stays finished, so its path follows the edits."""
+        finished = self.finished
+        self.restart()
+        if finished:
+            self.finish()
+
+
+class Lab(Playback):
+    def __init__(self) -> None:
+        super().__init__()
         self.open_preset(next(iter(PRESETS)))
 
     def open_preset(self, name: str) -> None:
@@ -108,28 +158,20 @@ class Lab:
 
         self.map = Map(self._sheet[:height, :width], inside(self.map.start), inside(self.map.goal))
         self.gates = {}
-        self._refresh()
+        self.refresh()
 
     def paint(self, cells: NDArray[np.int64], tile: str) -> None:
         self.map.tiles[cells[:, 1], cells[:, 0]] = tile
-        self._refresh()
+        self.refresh()
 
     def move(self, end: str, cell: Cell) -> None:
         """Put the `"start"` or the `"goal"` on a cell."""
         setattr(self.map, end, cell)
-        self._refresh()
-
-    def choose(self, **settings: Any) -> None:
-        self.settings = replace(self.settings, **settings)
-        self._refresh()
+        self.refresh()
 
     def toggle_flood_fill(self) -> None:
         self.beside_flood_fill = not self.beside_flood_fill
-        self._refresh()
-
-    @property
-    def finished(self) -> bool:
-        return all(run.finished for run in self.runs)
+        self.refresh()
 
     def restart(self) -> None:
         self.grid = self._grid(self.map.tiles)
@@ -141,35 +183,6 @@ class Lab:
             for settings in (self.settings, *flood_fill)
         ]
         self.tunnel_costs = {name: self._cost_through(name) for name in self.gates}
-
-    def step(self) -> None:
-        self.playing = False
-        self._expand(1)
-
-    def finish(self) -> None:
-        self._expand(math.inf)
-
-    def toggle_play(self) -> None:
-        self.playing = self.finished or not self.playing
-        if self.finished:
-            self.restart()
-
-    def update(self, dt: float) -> None:
-        if self.playing:
-            nodes, self._owed = divmod(self._owed + self.rate * dt, 1)
-            if nodes:
-                self._expand(nodes)
-
-    def _expand(self, nodes: float) -> None:
-        for run in self.runs:
-            run.expand(nodes)
-
-    def _refresh(self) -> None:
-        """Start again. A finished search stays finished, so its path follows the edits."""
-        finished = self.finished
-        self.restart()
-        if finished:
-            self.finish()
 
     def _grid(self, tiles: NDArray[np.str_]) -> Grid:
         costs = {letter: tile.cost for letter, tile in TILES.items()}

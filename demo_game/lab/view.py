@@ -1,6 +1,7 @@
 """The lab's controls."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from demo_game import theme
 from demo_game.camera import MapCamera, Point
 from demo_game.lab import drawing
 from demo_game.lab.maps import LARGEST, SMALLEST, TILES, WALL, Map
-from demo_game.lab.model import ALGORITHMS, Lab
+from demo_game.lab.model import ALGORITHMS, Lab, Playback
 from demo_game.lab.presets import PRESETS
 from demo_game.options import Options
 from demo_game.scene import Scene
@@ -47,6 +48,7 @@ class LabView(Scene):
         "Space": "play",
         "Enter": "finish",
         "R": "restart",
+        "M": "mesh",
         "Tab": "ocean",
     }
 
@@ -58,12 +60,7 @@ class LabView(Scene):
         self.note: tuple[str, theme.Colour] = f"The file is {self.file}", theme.MUTED
         self.camera = MapCamera((1, 1), closest_zoom=110)
         self.panels = [self._editor(), self._inspector()]
-        self.shortcuts = {
-            key.N: lab.step,
-            key.SPACE: lab.toggle_play,
-            key.ENTER: lab.finish,
-            key.R: lab.restart,
-        }
+        self.shortcuts = playback_keys(lab)
         self._stage = LBWH(0, 0, 1, 1)
         self._fitted_to: object = None
         self._held_end: str | None = None
@@ -193,11 +190,7 @@ class LabView(Scene):
         algorithms = setting("algorithm", ALGORITHMS)
         heuristics = setting("heuristic", _HEURISTICS, shown="heuristic_in_use")
         diagonals = setting("diagonal", _DIAGONALS)
-        accelerate = Button(
-            "Accelerate",
-            lambda: lab.choose(accelerate=not lab.settings.accelerate),
-            lambda: lab.settings.accelerate,
-        )
+        accelerate = Button("Accelerate", lab.toggle_acceleration, lambda: lab.settings.accelerate)
         beside = Button("Beside flood fill", lab.toggle_flood_fill, lambda: lab.beside_flood_fill)
         return Panel(
             Heading("Algorithm", height=16),
@@ -206,15 +199,25 @@ class LabView(Scene):
             *(heuristics[:3], heuristics[3:]),
             Heading("Diagonal steps"),
             *(diagonals[:2], diagonals[2:]),
-            Heading("Run"),
-            [
-                Button("Step", lab.step),
-                Button("Play", lab.toggle_play, lambda: lab.playing and not lab.finished),
-                Button("Finish", lab.finish),
-                Button("Restart", lab.restart),
-            ],
-            Slider("Nodes a second", 1, 100_000, lambda: lab.rate, partial(setattr, lab, "rate")),
-            Heading("Open list, lowest f first"),
-            Custom(lambda canvas, rect: drawing.draw_open_list(canvas, rect, lab.runs[0])),
-            Custom(drawing.draw_legend, height=16),
+            *playback_controls(lab),
         )
+
+
+def playback_keys(lab: Playback) -> dict[int, Callable[[], object]]:
+    return {key.N: lab.step, key.SPACE: lab.toggle_play, key.ENTER: lab.finish, key.R: lab.restart}
+
+
+def playback_controls(lab: Playback) -> list[Widget | list[Widget]]:
+    return [
+        Heading("Run"),
+        [
+            Button("Step", lab.step),
+            Button("Play", lab.toggle_play, lambda: lab.playing and not lab.finished),
+            Button("Finish", lab.finish),
+            Button("Restart", lab.restart),
+        ],
+        Slider("Nodes a second", 1, 100_000, lambda: lab.rate, partial(setattr, lab, "rate")),
+        Heading("Open list, lowest f first"),
+        Custom(lambda canvas, rect: drawing.draw_open_list(canvas, rect, lab.runs[0])),
+        Custom(drawing.draw_legend, height=16),
+    ]

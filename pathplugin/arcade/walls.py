@@ -70,7 +70,9 @@ def navmesh_from_sprites(
     from pathplugin.mesh.navmesh import NavMesh
 
     sides = [checks.positive("size", side) for side in cells.pair("size", size)]
-    return NavMesh(SQUARE * sides + cells.pair("origin", origin), map(_hit_box, walls), radius=radius)
+    return NavMesh(
+        SQUARE * sides + cells.pair("origin", origin), map(_hit_box, walls), radius=radius
+    )
 
 
 def _best_shift(boxes: Shapes) -> Floats:

@@ -48,7 +48,9 @@ def _guarded(words: Sequence[str]) -> Iterator[str]:
     rest = iter(words)
     for word in rest:
         yield (
-            f"{word}={next(rest, '')}" if word == "--legend" else re.sub(r"^-[\d.]+,", r" \g<0>", word)
+            f"{word}={next(rest, '')}"
+            if word == "--legend"
+            else re.sub(r"^-[\d.]+,", r" \g<0>", word)
         )
 
 

@@ -26,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     check_outputs(arguments.map, arguments.png)
-    is_mesh, ends = arguments.mesh or arguments.radius is not None, (arguments.start, arguments.goal)
+    is_mesh, ends = (
+        arguments.mesh or arguments.radius is not None,
+        (arguments.start, arguments.goal),
+    )
     for x, y in ends:
         if not is_mesh and float in (type(x), type(y)):
             raise ValueError(f"a cell is two whole numbers, not {x},{y}: for a point, add --mesh")
@@ -36,7 +39,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         draw: Any = draw_mesh_route if is_mesh else draw_route
         save(arguments.png, draw(world, path, arguments.goal))
     nodes = path.nodes.tolist()
-    why = f" ({path.reason}), to the closest {'point' if is_mesh else 'cell'}" if path.reason else ""
+    why = (
+        f" ({path.reason}), to the closest {'point' if is_mesh else 'cell'}" if path.reason else ""
+    )
     lines = [
         f"{path.status}{why}: cost {path.cost:.10g}, steps {len(nodes) - 1}",
         " ".join(f"{x:.10g},{y:.10g}" for x, y in nodes),

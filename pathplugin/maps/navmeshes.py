@@ -29,7 +29,9 @@ def load_navmesh(
         shift = grid.to_world((0, 0)) - scale * sheet.first_centre
         ground, walls = tiling.obstacles(), list[Any]()
         for order, (outlines, blocks, cost) in enumerate(sheet.strokes):
-            drawn = [_shape(points * scale + shift, is_closed) for points, is_closed, *_ in outlines]
+            drawn = [
+                _shape(points * scale + shift, is_closed) for points, is_closed, *_ in outlines
+            ]
             if blocks:
                 walls += drawn
             elif cost == math.inf or (cost is not None and len(ground)):  # water, or a bridge
@@ -37,7 +39,9 @@ def load_navmesh(
                 painted_over = tiling.all_but(sheet.strokes_under <= order)
                 seen = shapely.difference(whole, shapely.multipolygons(painted_over))
                 is_water = cost == math.inf
-                ground = shapes.parts([*ground, seen] if is_water else shapely.difference(ground, seen))
+                ground = shapes.parts(
+                    [*ground, seen] if is_water else shapely.difference(ground, seen)
+                )
         return NavMesh(tiling.outline, [*ground, *walls], radius=radius)
 
 

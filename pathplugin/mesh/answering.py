@@ -25,7 +25,9 @@ from pathplugin.worlds.profile import Profile
 _HEURISTIC_CALL_WORK = 60  # nodes
 _LARGEST_ESTIMATE = 1e200
 _DEFAULT_RULES = DEFAULT_PLAN.book.rules
-_read = Row.reader("cost", "first", "length", "expanded", "shortfall", "link_count", "is_provisional")
+_read = Row.reader(
+    "cost", "first", "length", "expanded", "shortfall", "link_count", "is_provisional"
+)
 
 
 class Asking:

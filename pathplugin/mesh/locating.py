@@ -40,7 +40,7 @@ def locate(mesh: Mesh, x: float, y: float) -> int:
 @kernel
 def _sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float, float]:
     """How far a point is inside each side, times its length. A twin gives exactly the opposite."""
-    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    a, b, c = mesh.corners_of(triangle)
     ax, ay, bx, by, cx, cy = a.x - x, a.y - y, b.x - x, b.y - y, c.x - x, c.y - y
     return cross(ax, ay, bx, by), cross(bx, by, cx, cy), cross(cx, cy, ax, ay)
 
@@ -48,7 +48,7 @@ def _sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float,
 @kernel
 def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
     """Whether a point lies in a triangle, to within a hair."""
-    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    a, b, c = mesh.corners_of(triangle)
     ab, bc, ca = _sides(mesh, triangle, x, y)
     hair = mesh.hair
     ab += hair * (abs(b.x - a.x) + abs(b.y - a.y))
@@ -64,7 +64,7 @@ def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
 @routine
 def just_inside(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float]:
     """A point that is off a triangle's sides, and as near as can be to one on them."""
-    a, b, c = mesh.edges[3 * triangle], mesh.edges[3 * triangle + 1], mesh.edges[3 * triangle + 2]
+    a, b, c = mesh.corners_of(triangle)
     dx, dy = (a.x + b.x + c.x) / 3 - x, (a.y + b.y + c.y) / 3 - y
     part = min(mesh.hair / 16 / length(dx, dy), 1.0)
     while part < 1 and min(_sides(mesh, triangle, x + part * dx, y + part * dy)) <= 0:

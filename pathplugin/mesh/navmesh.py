@@ -9,7 +9,7 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin.mesh import libraries, patches, shapes
+from pathplugin.mesh import libraries, patches, questions, shapes
 from pathplugin.mesh.batches import MeshBatchJob
 from pathplugin.mesh.cells import Tiling
 from pathplugin.mesh.job import MeshJob
@@ -39,7 +39,7 @@ class NavMesh(World):
 
     is_graph = False
     numbering: Territory
-    path_job, batch_job = MeshJob, MeshBatchJob
+    path_job, batch_job, questions = MeshJob, MeshBatchJob, questions
 
     def __init__(self, outline: Any, obstacles: Iterable[Any] = (), *, radius: float = 0) -> None:
         libraries.require()

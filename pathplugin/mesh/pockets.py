@@ -64,9 +64,11 @@ class Scope(Struct):
     edition: int  # of the table, or 0 if it may enter all
     starts: Range
     goals: Range
+    sought: Range  # one of those: what a look from a point should not miss
 
     def __init__(self) -> None:
         self.starts, self.goals = Range(), Range()
+        self.sought = self.goals
 
     @kernel
     def reset(self, table: PocketTable, is_used: bool) -> None:

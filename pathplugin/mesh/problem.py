@@ -133,7 +133,8 @@ class MeshProblem(Problem):
         triangle = locate(mesh, x, y)
         if triangle == NOWHERE:
             return
-        search.work += look_from_point(mesh, eye, triangle, x, y, eye.scope.goals)
+        eye.scope.sought = eye.scope.goals
+        search.work += look_from_point(mesh, eye, 3 * triangle, x, y)
         search.work += eye.seen_count // _LINES_PER_WORK
         if self.landmark == NO_LANDMARK:
             keep_tangents(mesh, eye, x, y)

@@ -139,6 +139,10 @@ class Mesh(Struct):
     hair: float
     margin: float  # no point that only the clearance blocks is farther from open ground
 
+    @kernel
+    def corners_of(self, triangle: int) -> tuple[HalfEdge, HalfEdge, HalfEdge]:
+        return self.edges[3 * triangle], self.edges[3 * triangle + 1], self.edges[3 * triangle + 2]
+
 
 @kernel
 def next_edge(edge: int) -> int:

@@ -8,7 +8,7 @@ reaches it through the nearer one.
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, routine, struct
-from pathplugin.mesh.pockets import Range, Scope
+from pathplugin.mesh.pockets import Scope
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     WALL,
@@ -95,10 +95,10 @@ def is_tangent(corner: Corner, dx: float, dy: float, hair: float) -> bool:
 
 
 @routine
-def look_from_point(mesh: Mesh, eye: Eye, triangle: int, x: float, y: float, sought: Range) -> int:
-    """Fill `seen`, but not from pockets that hold nothing that is sought. Returns the work."""
-    _open_all_round(mesh, eye, 3 * triangle, x, y)
-    return _expand(mesh, eye, x, y, False, sought)
+def look_from_point(mesh: Mesh, eye: Eye, first: int, x: float, y: float) -> int:
+    """Fill `seen`, from within the triangle of the half-edge `first`. Returns the work."""
+    _open_all_round(mesh, eye, first, x, y)
+    return _expand(mesh, eye, x, y, False)
 
 
 @routine
@@ -120,7 +120,7 @@ def look_from_node(mesh: Mesh, eye: Eye, node: int) -> int:
         _open_all_round(mesh, eye, corner.edge, corner.x, corner.y)
     else:
         _open_tangents(mesh, eye, corner)
-    work = _expand(mesh, eye, corner.x, corner.y, True, eye.scope.goals)
+    work = _expand(mesh, eye, corner.x, corner.y, True)
     sightlines = eye.sightlines
     sightlines.first = 1  # so that no list ends at 0
     sightlines.rights_end = _take_group(mesh, eye, node, 0, 1)
@@ -195,20 +195,21 @@ def _open_tangents(mesh: Mesh, eye: Eye, corner: Corner) -> None:
 
 
 @nan_free_kernel
-def _expand(mesh: Mesh, eye: Eye, x: float, y: float, is_node: bool, sought: Range) -> int:
+def _expand(mesh: Mesh, eye: Eye, x: float, y: float, is_node: bool) -> int:
     """Breadth first and with no branches, so that the processor works on several cones at once."""
     edges, cones, seen = mesh.edges, eye.cones, eye.seen
     done, opened, count, mask = 0, eye.cone_count, eye.seen_count, len(cones) - 1
     most, has_links = len(seen) - len(mesh.link_ends) - 1, len(mesh.link_ends) > 0
-    prunes, low, high = not is_node and eye.scope.edition != 0, sought.low, sought.high
+    scope = eye.scope
+    prunes, low, high = not is_node and scope.edition != 0, scope.sought.low, scope.sought.high
     while done < opened and count < most:
         cone, done = cones[done & mask], done + 1
         right_x, right_y, left_x, left_y = cone.right_x, cone.right_y, cone.left_x, cone.left_y
         apex, right_way = edges[previous_edge(cone.edge)], edges[next_edge(cone.edge)].twin
         is_right_open, is_left_open = right_way >= 0, apex.twin >= 0
         if prunes:
-            is_right_open &= eye.scope.table.beyond[next_edge(cone.edge)].meets(low, high)
-            is_left_open &= eye.scope.table.beyond[previous_edge(cone.edge)].meets(low, high)
+            is_right_open &= scope.table.beyond[next_edge(cone.edge)].meets(low, high)
+            is_left_open &= scope.table.beyond[previous_edge(cone.edge)].meets(low, high)
         if has_links:
             eye.seen_count = count
             _see_link_ends(mesh, eye, cone.edge, x, y, right_x, right_y, left_x, left_y)

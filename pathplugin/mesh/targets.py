@@ -247,7 +247,8 @@ class Targets(Struct):
         eye.seen_count, triangle = 0, locate(mesh, eye_x, eye_y)
         if triangle != NOWHERE:  # as it may be after an edit
             eye.scope.take_in(eye.scope.goals, triangle)
-            self.work += look_from_point(mesh, eye, triangle, eye_x, eye_y, eye.scope.starts)
+            eye.scope.sought = eye.scope.starts
+            self.work += look_from_point(mesh, eye, 3 * triangle, eye_x, eye_y)
         self.work += eye.seen_count // _MARKED_PER_WORK
         keep_tangents(mesh, eye, eye_x, eye_y)
         for index in range(eye.seen_count):

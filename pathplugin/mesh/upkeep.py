@@ -65,7 +65,7 @@ class Sight(Accelerator):
 
 
 class _Whole(Accelerator):
-    """A table that every edit spoils. It then takes no budget from searches until they have paid."""
+    """Every edit spoils it. It then takes no budget from searches until they have paid for it."""
 
     PRICE: ClassVar[float]  # in nodes of searching, for each of the mesh's
     world: Surface

@@ -53,7 +53,9 @@ def test_tiles_block_their_collision_shapes_and_neighbouring_lines_join(file):
     text = tmx(layer("A", [1, 2, 3, 1 + (1 << 31), 2, 0]), tileset)
     mesh = load_navmesh(file(text), tile_shapes=True, flip_y=False)
     ramps = [[(0, 0), (10, 0), (0, 10)], [(0, 10), (10, 10), (10, 20)]]
-    assert is_alike(blocked(mesh), shapely.union_all([*shapely.polygons(ramps), shapely.box(20, 0, 30, 10)]))
+    assert is_alike(
+        blocked(mesh), shapely.union_all([*shapely.polygons(ramps), shapely.box(20, 0, 30, 10)])
+    )
     assert find_path(mesh, (14, 10), (16, 10)).reason == "unreachable"
 
 
@@ -70,7 +72,12 @@ def test_a_bridge_opens_the_water_under_it_but_not_that_over_it(file):
     "shape",
     [
         {"orientation": "isometric", "tilewidth": 20},
-        {"orientation": "hexagonal", "hexsidelength": 4, "staggeraxis": "x", "staggerindex": "even"},
+        {
+            "orientation": "hexagonal",
+            "hexsidelength": 4,
+            "staggeraxis": "x",
+            "staggerindex": "even",
+        },
         {"orientation": "hexagonal", "hexsidelength": 4, "staggeraxis": "y", "staggerindex": "odd"},
     ],
 )

@@ -3,8 +3,19 @@ import math
 import numpy as np
 import pytest
 import shapely
+from scipy import ndimage
 
-from pathplugin import AnyOf, NavMesh, Profile, Search, Within, find_path, find_paths, load_map
+from pathplugin import (
+    AnyOf,
+    Grid,
+    NavMesh,
+    Profile,
+    Search,
+    Within,
+    find_path,
+    find_paths,
+    load_map,
+)
 from tests.mesh.polygons import OUTLINE, SIDE, Oracle, Scene, box, hull, seeds, turned
 
 
@@ -27,11 +38,26 @@ def test_paths_match_a_visibility_graph_as_obstacles_come_and_go(seed):
         oracle = scene.oracle()
         if turn:
             scene.mesh.prepare()
-        for _ in range(4):
+        for _ in range(5):
             start, goal = scene.point(), scene.point()
             oracle.check(find_path(scene.mesh, start, goal), start, goal)
         for _ in range(4):
             scene.edit()
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_leaving_out_dead_ends_changes_no_answer_in_a_ragged_cave(seed):
+    rng = np.random.default_rng(seed)
+    rock = ndimage.gaussian_filter(rng.random((48, 48)), 1.5) > 0.505
+    mesh, (starts, goals) = NavMesh.from_grid(Grid(~rock)), rng.uniform(0, 48, (2, 150, 2))
+    starts[::3], goals[::2] = starts[::3].round(), goals[::2].round()
+    for link in rng.uniform(0, 48, (seed % 3 * 4, 2, 2)):
+        mesh.add_link(*link, 3, two_way=False)
+    for goal in (goals, AnyOf(goals[:3]), Within(goals[1], 4)):
+        mesh.add_obstacle(np.add(box(0, 0, 2, 2), rng.uniform(0, 48, 2)))
+        mesh.prepare()
+        plain = find_paths(mesh, starts, goal, accelerate=False)
+        assert find_paths(mesh, starts, goal).costs == pytest.approx(plain.costs)
 
 
 @pytest.mark.parametrize("seed", seeds(4))
