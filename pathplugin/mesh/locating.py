@@ -16,6 +16,7 @@ from pathplugin.mesh.records import (
     foot,
     length,
     next_edge,
+    previous_edge,
     triangle_of,
 )
 from pathplugin.runtime.memory import zeros
@@ -63,13 +64,23 @@ def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
 
 @routine
 def just_inside(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float]:
-    """A point that is off a triangle's sides, and as near as can be to one on them."""
+    """The point that is nearest to one on a triangle's sides, of those that are clear of them."""
     a, b, c = mesh.corners_of(triangle)
-    dx, dy = (a.x + b.x + c.x) / 3 - x, (a.y + b.y + c.y) / 3 - y
-    part = min(mesh.hair / 16 / length(dx, dy), 1.0)
-    while part < 1 and min(_sides(mesh, triangle, x + part * dx, y + part * dy)) <= 0:
-        part = min(2 * part, 1.0)
-    return x + part * dx, y + part * dy
+    ax, ay, bx, by, cx, cy = a.x - x, a.y - y, b.x - x, b.y - y, c.x - x, c.y - y
+    bc, ca, ab = length(cx - bx, cy - by), length(ax - cx, ay - cy), length(bx - ax, by - ay)
+    whole = bc + ca + ab
+    mid_x, mid_y = (bc * ax + ca * bx + ab * cx) / whole, (bc * ay + ca * by + ab * cy) / whole
+    inradius = max(cross(bx - ax, by - ay, cx - ax, cy - ay) / whole, 1e-300)
+    part = min(mesh.hair / 64 / inradius, 1.0)  # by which it is shrunk round its incentre
+    ax, bx, cx = ax + part * (mid_x - ax), bx + part * (mid_x - bx), cx + part * (mid_x - cx)
+    ay, by, cy = ay + part * (mid_y - ay), by + part * (mid_y - by), cy + part * (mid_y - cy)
+    best_x, best_y = mid_x, mid_y
+    for dx, dy in (
+        foot(0.0, 0.0, ax, ay, bx, by), foot(0.0, 0.0, bx, by, cx, cy), foot(0.0, 0.0, cx, cy, ax, ay)
+    ):  # fmt: skip
+        if length(dx, dy) < length(best_x, best_y):
+            best_x, best_y = dx, dy
+    return x + best_x, y + best_y
 
 
 @struct
@@ -81,6 +92,7 @@ class Spot(Struct):
     eye_x: float
     eye_y: float
     edge: int  # of its triangle
+    wall: int  # on which it lies
 
 
 @struct
@@ -143,7 +155,8 @@ class Nearest(Struct):
         self.x, self.y, self.reach = x, y, 0.0
         if triangle != NOWHERE and self.accepts(mesh, triangle):
             spot = self.spots[0]
-            spot.x, spot.y, spot.eye_x, spot.eye_y, spot.edge = x, y, x, y, 3 * triangle
+            spot.x, spot.y, spot.eye_x, spot.eye_y = x, y, x, y
+            spot.edge, spot.wall = 3 * triangle, NOWHERE
             self.count, self.gap = 1, 0.0
         else:
             self.reach = min(mesh.buckets.side / 2, self.gap * _TIE + mesh.hair)
@@ -195,17 +208,22 @@ class Nearest(Struct):
         a, b = mesh.edges[edge], mesh.edges[next_edge(edge)]
         x, y = foot(self.x, self.y, a.x, a.y, b.x, b.y)
         gap = length(x - self.x, y - self.y)
-        if gap > self.gap * _TIE + mesh.hair:
+        if gap > self.gap * _TIE + mesh.hair or (x == b.x and y == b.y):  # the next wall has that
             return
         if gap * _TIE + mesh.hair < self.gap:
             self.count = 0
         self.gap = min(self.gap, gap)
         for index in range(self.count):
             known = self.spots[index]
-            if known.edge == edge and abs(known.x - x) + abs(known.y - y) <= 2 * mesh.hair:
+            if known.wall == edge and abs(known.x - x) + abs(known.y - y) <= 2 * mesh.hair:
                 return
         if self.count < MOST_TIES:
-            x, y = (self.x, self.y) if gap <= mesh.hair / 2 else (x, y)
             spot, self.count = self.spots[self.count], self.count + 1
-            spot.x, spot.y, spot.edge = x, y, edge
-            spot.eye_x, spot.eye_y = just_inside(mesh, triangle_of(edge), x, y)
+            spot.x, spot.y = (self.x, self.y) if gap <= mesh.hair / 2 else (x, y)
+            spot.wall, moved, is_vertex = edge, math.inf, length(x - a.x, y - a.y) < mesh.hair
+            while edge != WALL and moved > mesh.hair:  # the tip of a sliver has no room for an eye
+                eye_x, eye_y = just_inside(mesh, triangle_of(edge), x, y)
+                if length(eye_x - x, eye_y - y) < moved:
+                    spot.eye_x, spot.eye_y, spot.edge = eye_x, eye_y, edge
+                    moved = length(eye_x - x, eye_y - y)
+                edge = mesh.edges[previous_edge(edge)].twin if is_vertex else WALL

@@ -100,11 +100,11 @@ def offset(shapes: Any, distance: float, hair: float) -> Any:
     """Move walls out by a distance, or in if that is negative.
 
     A buffer's arcs would cut inside their circles. So corners are rounded by next to nothing, and
-    then every side is moved straight out. It stops a hair short, so that an exact fit stays open.
+    then every side is moved straight out. It stops just short, so that an exact fit stays open.
     """
     rounding = math.copysign(max(1e-8 * abs(distance), 64 * hair), distance)
     rounded = shapely.buffer(shapes, rounding, quad_segs=_SIDES_PER_QUARTER)
-    rest = distance - rounding - math.copysign(2 * hair, distance)
+    rest = distance - rounding - math.copysign(16 * hair, distance)
     return shapely.buffer(rounded, rest, join_style="mitre")
 
 

@@ -30,7 +30,7 @@ def walk(mesh: Mesh, first: int, x: float, y: float, to_x: float, to_y: float) -
     """
     if holds(mesh, triangle_of(first), to_x, to_y):
         return ARRIVED, first
-    whole, hair = length(to_x - x, to_y - y), mesh.hair
+    whole, hair = length(to_x - x, to_y - y), 2 * mesh.hair  # more than `holds` allows
     dx, dy = (to_x - x) / whole, (to_y - y) / whole
     edge, farthest, wall = first, -math.inf, NOWHERE
     while True:
