@@ -2,7 +2,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import crowds, demo, frames, living, paths, plots, traffic, worlds
+from benchmarks import crowds, demo, frames, living, meshes, paths, plots, traffic, worlds
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
         traffic.traffic,
+        *(meshes.meshes, meshes.mesh_edits, meshes.mesh_scaling),
         *(demo.demo, demo.sailing),
     )
 }

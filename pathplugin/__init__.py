@@ -31,16 +31,17 @@ from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World
 
 if TYPE_CHECKING:
+    from pathplugin.maps.navmeshes import load_navmesh
     from pathplugin.mesh.navmesh import NavMesh
 else:
 
     def __getattr__(name: str) -> object:
-        """Only a game that names `NavMesh` imports it, and Shapely with it."""
-        if name != "NavMesh":
+        """Only a game that names a mesh imports it, and Shapely with it."""
+        if name not in ("NavMesh", "load_navmesh"):
             raise AttributeError(f"module 'pathplugin' has no attribute {name!r}")
-        from pathplugin.mesh.navmesh import NavMesh
+        from pathplugin.maps import navmeshes
 
-        return NavMesh
+        return getattr(navmeshes, name)
 
 
 __all__ = [
@@ -87,6 +88,7 @@ __all__ = [
     "find_paths",
     "line_of_sight",
     "load_map",
+    "load_navmesh",
     "nearest_open",
     "neighbors",
     "random_nodes",

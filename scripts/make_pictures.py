@@ -1,4 +1,4 @@
-"""Makes docs/images/ocean.gif and lab.png by playing the demo.
+"""Makes docs/images/ocean.gif, lab.png and mesh.png by playing the demo.
 
 With no screen: ARCADE_HEADLESS=1 python scripts/make_pictures.py
 """
@@ -63,6 +63,15 @@ def lab():
     window.close()
 
 
+def mesh():
+    window = DemoWindow(Options())
+    scene = window.show("mesh")
+    for _ in range(24):
+        scene.lab.step()
+    window.picture().save(IMAGES / "mesh.png", optimize=True)
+    window.close()
+
+
 def advance(window, frames):
     for _ in range(frames):
         window.send("on_update", FRAME)
@@ -72,3 +81,4 @@ if __name__ == "__main__":
     IMAGES.mkdir(parents=True, exist_ok=True)
     ocean()
     lab()
+    mesh()

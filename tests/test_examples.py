@@ -59,6 +59,10 @@ def test_in_the_strategy_game_soldiers_form_up_hold_and_hunt_the_enemy_down(star
     ]
 
 
+def test_among_turned_walls_the_hero_goes_round_a_new_crate(start):
+    assert output_of(start("arcade_navmesh.py", "--frames", "360")) == "hero: arrived\n"
+
+
 def test_in_pygame_every_guard_reaches_the_next_post(start):
     output = output_of(start("pygame_frame_loop.py", "--frames", "250"))
     for guard, post in enumerate([(18, 1), (18, 10), (1, 10), (1, 1)]):

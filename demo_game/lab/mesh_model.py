@@ -32,7 +32,7 @@ def _clutter() -> list[Shape]:
     return [*shapely.convex_hull(shapely.multipoints(centres + random.normal(0, 17, (70, 5, 2))))]
 
 
-PRESETS = {"Yard": _yard, "Clutter": _clutter, "Empty": list}
+PRESETS: dict[str, Any] = {"Yard": _yard, "Clutter": _clutter, "Empty": list}
 
 
 class MeshLab(Playback):

@@ -71,13 +71,13 @@ class MeshView(Scene):
     def draw_map(self) -> None:
         canvas, lab, pane, run = self.canvas, self.lab, self.camera.rect, self.lab.runs[0]
         canvas.look_through(self.camera)
-        canvas.boxes(*canvas.project([(0, 0), SIZE]), theme.PANEL)
+        canvas.boxes(canvas.project((0, 0)), canvas.project(SIZE), theme.PANEL)
         draw_mesh(canvas, lab.mesh)
         for shape in lab.mesh.obstacles.values():
             for lines, colour, width in zip(
                 _lines_of(shape), ((*_WALL, 90), _WALL), (1, 2), strict=True
             ):
-                canvas.lines(*canvas.project(lines), colour, width)
+                canvas.lines(canvas.project(lines[0]), canvas.project(lines[1]), colour, width)
         draw_search(canvas, lab.mesh, run.snapshot, run.result.waypoints)
         if self.draft:
             points = np.vstack([canvas.project(self.draft), self.mouse])
@@ -102,7 +102,7 @@ class MeshView(Scene):
         shift, self._last_point = point - self._last_point, point
         if isinstance(self._held, str):
             self.lab.move_end(self._held, point)
-        elif self._held in self.lab.mesh.obstacles:
+        elif self._held is not None and self._held in self.lab.mesh.obstacles:
             moved = affinity.translate(self.lab.mesh.obstacles[self._held], *shift)
             self._held = self.lab.replace(self._held, moved)
         elif self.draft and math.dist(self.draft[-1], point) * self.camera.zoom > _STROKE:

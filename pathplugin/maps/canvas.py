@@ -62,7 +62,7 @@ class Canvas:
     def sheet(self, kept: tuple[slice, ...] = ()) -> Sheet:
         if self._strokes:
             self._strokes_under[self._ranks > _GROUND] = len(self._strokes)
-        arrays = self._costs, self._codes, self._strokes_under
+        arrays: list[Any] = [self._costs, self._codes, self._strokes_under]
         costs, codes, under = (each.reshape(self._shape)[kept] for each in arrays)
         codes = np.ascontiguousarray(codes)
         return Sheet(costs, self._terrain, codes, strokes=self._strokes, strokes_under=under)

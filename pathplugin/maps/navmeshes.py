@@ -27,21 +27,17 @@ def load_navmesh(
     with located(os.fspath(file)):
         tiling, scale = Tiling(grid), np.multiply(grid.cell_size, (1, -1 if grid.flip_y else 1))
         shift = grid.to_world((0, 0)) - scale * sheet.first_centre
-        ground, walls = tiling.obstacles(), list[Any]()
+        ground, walls, hair = tiling.obstacles(), list[Any](), shapes.hair_of(tiling.outline)
         for order, (outlines, blocks, cost) in enumerate(sheet.strokes):
-            drawn = [
-                _shape(points * scale + shift, is_closed) for points, is_closed, *_ in outlines
-            ]
+            drawn = [_shape(each[0] * scale + shift, each[1]) for each in outlines]
             if blocks:
                 walls += drawn
             elif cost == math.inf or (cost is not None and len(ground)):  # water, or a bridge
-                whole = shapely.union_all(shapes.read("a shape", drawn, shapes.MOST_VERTICES))
-                painted_over = tiling.all_but(sheet.strokes_under <= order)
-                seen = shapely.difference(whole, shapely.multipolygons(painted_over))
-                is_water = cost == math.inf
-                ground = shapes.parts(
-                    [*ground, seen] if is_water else shapely.difference(ground, seen)
-                )
+                solids = shapes.solid(shapes.read("a shape", drawn, shapes.MOST_VERTICES), 0, hair)
+                painted_over = shapely.MultiPolygon([*tiling.all_but(sheet.strokes_under <= order)])
+                seen = shapes.without(shapes.united(shapes.areas(solids), hair), painted_over, hair)
+                after = [*ground, seen] if cost == math.inf else shapes.without(ground, seen, hair)
+                ground = shapes.parts(after)
         return NavMesh(tiling.outline, [*ground, *walls], radius=radius)
 
 

@@ -75,7 +75,9 @@ class Asking:
     def estimate(self, row: Row, x: float, y: float) -> float:
         """By the user's heuristic."""
         assert self.heuristic
-        goals = [(goal.x, goal.y) for goal in self.goals.points] or [(row.goal_x, row.goal_y)]
+        goals = [each[:2] for each in self.goals.array("points").tolist()] or [
+            (row.goal_x, row.goal_y)
+        ]
         values = [self.heuristic((x, y), goal) for goal in goals]
         for value in values:
             if not (isinstance(value, float | Real) and value >= 0):

@@ -56,7 +56,7 @@ class Tiling:
             faces = areas(shapely.difference(self._frame, shapely.multipolygons(faces)))
         return shapely.transform(faces, self._placed)  # type: ignore[no-any-return]
 
-    def links(self) -> list[tuple[Any, Any, float, float, Any]]:
+    def links(self) -> list[tuple[Any, ...]]:
         """Each way's ends, cost, duration and kind. The way over a ledge is a link too."""
         grid, view, links = self._grid, self._grid.views.plain, []
         for a, b in sorted(self._closed):

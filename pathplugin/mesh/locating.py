@@ -76,7 +76,7 @@ def just_inside(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, f
     ay, by, cy = ay + part * (mid_y - ay), by + part * (mid_y - by), cy + part * (mid_y - cy)
     best_x, best_y = mid_x, mid_y
     for dx, dy in (
-        foot(0.0, 0.0, ax, ay, bx, by), foot(0.0, 0.0, bx, by, cx, cy), foot(0.0, 0.0, cx, cy, ax, ay)
+        foot(0, 0, ax, ay, bx, by), foot(0, 0, bx, by, cx, cy), foot(0, 0, cx, cy, ax, ay)
     ):  # fmt: skip
         if length(dx, dy) < length(best_x, best_y):
             best_x, best_y = dx, dy

@@ -39,13 +39,18 @@ class NavMesh(World):
 
     is_graph = False
     numbering: Territory
-    path_job, batch_job, questions = MeshJob, MeshBatchJob, questions
+    path_job, batch_job = MeshJob, MeshBatchJob
+    questions = questions
+    _next_handle: int
+    _vertices: int
 
     def __init__(self, outline: Any, obstacles: Iterable[Any] = (), *, radius: float = 0) -> None:
         libraries.require()
         radius = checks.at_least("radius", radius, 0)
         ground = shapes.areas(shapes.read("the outline", [outline], MOST_VERTICES))
-        ground = ground[0] if len(ground) == 1 else shapely.union_all(ground)
+        whole = shapely.MultiPolygon([*ground])
+        ground = shapes.united(ground, shapes.hair_of(whole)) if len(ground) > 1 else whole
+        ground = ground.geoms[0] if len(ground.geoms) == 1 else ground
         if ground.is_empty or ground.area <= shapes.hair_of(ground) * ground.length:
             raise ValueError("the outline has no area: give three or more points, not in a line")
         listed = [obstacles] if isinstance(obstacles, shapely.Geometry) else obstacles

@@ -77,7 +77,7 @@ class Territory(Numbering):
         return checked
 
     def holds(self, points: Points) -> Any:
-        is_inside = ((points >= self._bounds[:2]) & (points <= self._bounds[2:])).all(axis=1)
+        is_inside: Any = ((points >= self._bounds[:2]) & (points <= self._bounds[2:])).all(axis=1)
         if not self._is_box:
             doubted = np.flatnonzero(is_inside & ~shapely.intersects_xy(self._filled, points))
             on_rim = shapely.dwithin(self._filled, shapely.points(points[doubted]), self._hair)

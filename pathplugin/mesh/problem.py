@@ -30,10 +30,9 @@ from pathplugin.mesh.sight import (
     look_from_node,
     look_from_point,
 )
-from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.targets import Targets
 from pathplugin.search.rules import BY_TOTAL, Rules
-from pathplugin.topology.base import BY_EDGE, ZERO
+from pathplugin.topology.base import BY_EDGE, ZERO, Topology
 
 ON_FOOT, BY_LINK = 0, BY_EDGE  # how a node is entered
 NO_LANDMARK = -1
@@ -85,7 +84,7 @@ class MeshProblem(Problem):
         return self.mesh.corners[node].x, self.mesh.corners[node].y
 
     @kernel
-    def key(self, world: Surface, search: Search, node: int, cost: float) -> float:
+    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
         if node <= GOAL:
             return cost if self.rules.order == BY_TOTAL else 0.0
         return UNKNOWN_KEY if self.rules.asks else self.key_for(cost, self.estimate(node))
@@ -102,11 +101,11 @@ class MeshProblem(Problem):
         return cost + self.rules.weight * ahead if self.rules.order == BY_TOTAL else ahead
 
     @kernel
-    def is_goal(self, world: Surface, search: Search, node: int, cost: float) -> bool:
+    def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
         return node == GOAL
 
     @kernel
-    def expand(self, world: Surface, search: Search, node: int, label: Label) -> None:
+    def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
         mesh, targets, cost = self.mesh, self.targets, label.cost
         x, y = self.place(node)
         if node < GOAL:
@@ -127,7 +126,7 @@ class MeshProblem(Problem):
             search.work, targets.work = search.work + targets.work, 0
 
     @routine
-    def _set_out(self, world: Surface, search: Search, node: int, cost: float) -> None:
+    def _set_out(self, world: Topology, search: Search, node: int, cost: float) -> None:
         mesh, eye = self.mesh, self.targets.eye
         x, y = self.place(node)
         triangle = locate(mesh, x, y)
@@ -144,7 +143,7 @@ class MeshProblem(Problem):
             offer(world, search, eye.seen[index], cost + leg, node, ON_FOOT)
 
     @kernel
-    def _go_round(self, world: Surface, search: Search, node: int, label: Label) -> None:
+    def _go_round(self, world: Topology, search: Search, node: int, label: Label) -> None:
         mesh, table, eye = self.mesh, self.records.sight, self.targets.eye
         corner, dx, dy, on_right, on_left = mesh.corners[node], 0.0, 0.0, True, False
         if node >= mesh.first_corner:
@@ -178,7 +177,7 @@ class MeshProblem(Problem):
         search.work += 1 + (last - first + end - lines.lefts_end) // _LINES_PER_WORK
 
     @kernel
-    def _take_link(self, world: Surface, search: Search, node: int, cost: float) -> None:
+    def _take_link(self, world: Topology, search: Search, node: int, cost: float) -> None:
         ends, end = self.mesh.link_ends, node - FIRST_LINK_END
         price = ends[end].cost
         if self.landmark != NO_LANDMARK:  # one table bounds both ways

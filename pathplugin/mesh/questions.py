@@ -36,7 +36,7 @@ def raycast(world: Any, from_point: Any, to_point: Any, profile: Profile | None)
     starts, ends = paired(_anywhere("from_point", from_point), _anywhere("to_point", to_point))
     _cast_each(surface, starts, ends)
     points = starts.reshape(-1, 2)
-    hits = Hits(points, ends.reshape(-1, 2), points)  # type: ignore[arg-type]
+    hits = Hits(points, ends.reshape(-1, 2), points)
     return hits[0] if starts.ndim == 1 else hits
 
 

@@ -83,6 +83,33 @@ def hair_of(outline: Shape) -> float:
     return max(map(abs, outline.bounds)) * _HAIR  # type: ignore[no-any-return]
 
 
+def precision(hair: float) -> float:
+    """What Shapely is to round coordinates to. Without it, walls that all but coincide can vanish.
+
+    A power of ten leaves the coordinates that people write as they are.
+    """
+    return 10.0 ** math.floor(math.log10(hair / 16))
+
+
+def without(shapes: Any, other: Shape, hair: float) -> Any:
+    return shapely.difference(shapes, other, grid_size=precision(hair))
+
+
+def united(shapes: Shapes, hair: float) -> Shape:
+    """Only polygons that touch are put through the union, which is slow."""
+    one, other = shapely.STRtree(shapes).query(shapes, "dwithin", hair)
+    groups = np.arange(len(shapes))
+    while (groups[one] != groups[other]).any():
+        np.minimum.at(groups, groups[one], groups[other])
+        np.minimum.at(groups, one, groups[other])
+        groups = groups[groups]
+    is_alone = np.bincount(groups)[groups] == 1
+    order = np.flatnonzero(~is_alone)[groups[~is_alone].argsort(kind="stable")]
+    touching = np.split(shapes[order], np.flatnonzero(np.diff(groups[order])) + 1)
+    unions = [shapely.union_all(each, grid_size=precision(hair)) for each in touching]
+    return shapely.MultiPolygon([*shapes[is_alone], *areas(unions)])
+
+
 def parts(shapes: Shape | Shapes) -> Shapes:
     """The single polygons, lines and points that shapes are made of."""
     pieces: Shapes = shapely.get_parts(shapes)
@@ -117,7 +144,7 @@ def solid(shapes: Shapes, clearance: float, hair: float) -> Shapes:
         pieces = parts(shapes[index])
         is_thin, kinds = _is_thin(pieces, hair), shapely.get_dimensions(pieces)
         lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(pieces[is_thin])])
-        solids[index] = shapely.union_all([*pieces[~is_thin], *_thicken(lines, 8 * hair)])
+        solids[index] = united(np.concatenate([pieces[~is_thin], _thicken(lines, 8 * hair)]), hair)
     return solids
 
 
@@ -143,7 +170,8 @@ def widened(bounds: Bounds, margin: float) -> Bounds:
 class Solids:
     """What the obstacles block at one clearance, by their handles."""
 
-    def __init__(self, handles: Iterable[int], solids: Shapes) -> None:
+    def __init__(self, handles: Iterable[int], solids: Shapes, hair: float) -> None:
+        self._hair = hair
         self._by_handle = dict(zip(handles, solids, strict=True))
         self._handles = np.array([*self._by_handle], np.int64)
         self._bounds = shapely.bounds(solids).T.copy()
@@ -164,9 +192,7 @@ class Solids:
         low_x, low_y, high_x, high_y = self._bounds
         is_near = (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
         near = np.array([*map(self._by_handle.get, self._handles[is_near].tolist())], object)
-        if len(near) == 0:
-            return ground
         if len(near) < len(self._handles):  # so that a long wall costs only as much as is near
             frame = shapely.box(*widened(ground.bounds, max(right - left, top - bottom)))
             near = shapely.intersection(near, frame)
-        return shapely.difference(ground, shapely.disjoint_subset_union_all(areas(near)))
+        return without(ground, united(areas(near), self._hair), self._hair)

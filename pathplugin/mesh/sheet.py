@@ -28,7 +28,7 @@ class Goals(Struct):
     in_sight: bool
 
 
-ONE_EACH = Goals()
+ONE_EACH = Goals(points=Goal.zeros(0))
 
 
 @struct

@@ -121,9 +121,9 @@ def _splice(
     for index in range(len(old)):
         _enter(mesh, edges, old[index], _DROP)
         mesh.regions[old[index]] = UNUSED
-        for edge in range(3 * old[index], 3 * old[index] + 3):
-            if edges[edge].corner != NO_CORNER:
-                corners[edges[edge].corner].edge = _RETIRED
+        for place in range(3 * old[index], 3 * old[index] + 3):
+            if edges[place].corner != NO_CORNER:
+                corners[edges[place].corner].edge = _RETIRED
     for index in range(len(slots)):
         slots[index] = mesh.unused_triangles.take()
     for index in range(len(patch)):

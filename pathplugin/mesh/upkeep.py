@@ -61,7 +61,7 @@ class Sight(Accelerator):
         self._next, work = _fill(self.world.mesh, self.record, self._eye, self._next, budget)
         if self.record.used == len(self.record.nodes) and self._has_waste:
             self.rebuild()
-        return work  # type: ignore[no-any-return]
+        return work
 
 
 class _Whole(Accelerator):

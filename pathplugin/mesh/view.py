@@ -66,7 +66,7 @@ class MeshView(View):
         layout, clearance = self._layout, self.clearance
         obstacles = np.array([*layout.obstacles.values()], object)
         self._solids = shapes.Solids(
-            layout.obstacles, shapes.solid(obstacles, clearance, layout.hair)
+            layout.obstacles, shapes.solid(obstacles, clearance, layout.hair), layout.hair
         )
         self._frame = (
             shapes.offset(layout.outline, -clearance, layout.hair) if clearance else layout.outline
@@ -111,11 +111,12 @@ class MeshView(View):
                 old = patches.cut_out(self.mesh, triangles)
                 ground = patches.ground_of(old)
                 if is_added:
-                    ground = shapely.difference(ground, solid)
+                    ground = shapes.without(ground, solid, hair)
                 else:
                     freed = shapes.areas(shapely.intersection(self._frame, shapely.box(*bounds)))
-                    freed = shapes.areas(self._solids.cut_from(shapely.multipolygons(freed)))
-                    ground = shapely.union_all([ground, *freed])
+                    freed = self._solids.cut_from(shapely.MultiPolygon([*freed]))
+                    freed = shapely.MultiPolygon([*shapes.areas(freed)])
+                    ground = shapely.union(ground, freed, grid_size=shapes.precision(hair))
                 new = patches.triangulate(ground, hair, old)
                 if splicing.has_room(self.mesh, new):
                     break

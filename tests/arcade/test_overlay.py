@@ -10,6 +10,7 @@ from pathplugin import (
     Graph,
     Grid,
     HexGrid,
+    NavMesh,
     PathScheduler,
     SchedulerConfig,
     Search,
@@ -181,3 +182,15 @@ def test_it_shows_one_floor_with_its_thin_walls_and_paths_leave_by_seams(screen)
     assert count(pixels[16, :48], PATH) == count(pixels[16, 272:320], PATH) == 48
     assert not pixels[16, 60:260].any()
     assert count(pixels[32:64, 160], WAITING) == 32
+
+
+def test_a_mesh_is_drawn_with_its_edits_and_searches(screen):
+    mesh = NavMesh([(10, 10), (300, 10), (300, 300), (10, 300)])
+    overlay = DebugOverlay(attach(screen, mesh))
+    assert frame(screen)[100:200, 99:101].mean() < 60
+    mesh.add_obstacle([(100, 50), (150, 50), (150, 250), (100, 250)])
+    overlay.searches.append(Search(mesh, (50, 100), (250, 100)))
+    overlay.searches[0].step()
+    pixels = frame(screen)
+    assert pixels[100:200, 99:101].mean() > 100
+    assert count(pixels[45:55, 110:140], PATH) > 30
