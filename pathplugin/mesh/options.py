@@ -86,14 +86,12 @@ class Territory(Numbering):
 
     def goals(self, goal: AnyOf | Within) -> Goals:
         if isinstance(goal, Within):
-            if getattr(goal, "metric", None) not in (None, "euclidean"):
+            if goal.metric not in (None, "euclidean"):
                 raise ValueError(f"a range on a mesh is a circle, so it cannot be {goal.metric!r}")
             left, bottom, right, top = self._bounds
             reach = min(goal.distance, 2 * math.hypot(right - left, top - bottom))
-            return _goals(
-                np.array([self.point(goal.node)]), 0.0, reach, getattr(goal, "in_sight", False)
-            )
-        extra = getattr(goal, "extra_costs", None)
+            return _goals(np.array([self.point(goal.node)]), 0.0, reach, goal.in_sight)
+        extra = goal.extra_costs
         points = self.points("the goals", goal.nodes).reshape(-1, 2)
         return _goals(points, 0.0 if extra is None else extra - extra.min(), 0.0, False)
 
