@@ -127,9 +127,9 @@ def _delaunay(
         return HalfEdge.zeros(0)
     rules = pythoncdt.IntersectingConstraintEdges
     rule = rules.TRY_RESOLVE if may_cross else rules.NOT_ALLOWED
-    cut = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, rule, 0.0)
-    cut.insert_vertices(vertices.view(np.float64).reshape(-1, 2).data)
-    cut.insert_edges(sides.data)
+    cut: Any = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, rule, 0.0)
+    cut.insert_vertices(vertices.view(np.float64).reshape(-1, 2))
+    cut.insert_edges(sides)
     cut.erase_outer_triangles_and_holes()
     triangles = cut.triangles_array()
     patch = HalfEdge.zeros(3 * len(triangles))
