@@ -65,7 +65,7 @@ class LowerBound(Struct):
     def reset(self, world: Topology, tables: Records, uses_tables: bool, outward: bool) -> None:
         """With `outward`, it will bound the cost from the targets, and not to them."""
         self.landmarks.reset(world, tables.landmarks, uses_tables, outward)
-        self.via_links = 0.0 if world.has_links() else math.inf
+        self.via_links = 0.0 if world.has_short_cuts(self.metric) else math.inf
         self.clear()
 
     @kernel

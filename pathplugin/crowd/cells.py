@@ -3,7 +3,8 @@
 import math
 
 from pathplugin.jit import kernel, routine
-from pathplugin.topology.lattice import EVERY_MOVE, Lattice, clamped_floor
+from pathplugin.topology.lattice import EVERY_MOVE, Lattice
+from pathplugin.topology.placement import clamped_floor
 from pathplugin.topology.sides import NO_FENCE, fence_in
 
 
@@ -11,7 +12,12 @@ from pathplugin.topology.sides import NO_FENCE, fence_in
 def cells_round(world: Lattice, x: float, y: float, reach: float) -> tuple[int, int, int, int]:
     """The first and last column and row within reach, or one beyond the border, or a whole lap."""
     if world.is_flat():
-        return world.cells_round(x, y, reach)
+        left, one = world.cell_under(x - reach, y - reach)
+        right, other = world.cell_under(x + reach, y + reach)
+        spare = world.INTERLOCK
+        left, right = max(left - spare, -1), min(right + spare, world.width)
+        top, bottom = min(one, other) - spare, max(one, other) + spare
+        return left, right, max(top, -1), min(bottom, world.height)
     (column, row), place, sides = world.cell_under(x, y), world.placement, world.sides
     first = world.first_row_near(row + 0.0)
     across = clamped_floor(reach / place.pitch_x) + 1 + world.INTERLOCK

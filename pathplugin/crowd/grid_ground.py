@@ -27,7 +27,8 @@ from pathplugin.crowd.seams import copy_near
 from pathplugin.jit import at_like, kernel, routine, variant_of
 from pathplugin.topology.base import EUCLIDEAN, step_between
 from pathplugin.topology.cell_costs import own_cost
-from pathplugin.topology.lattice import Lattice, line_between, line_cost
+from pathplugin.topology.lattice import Lattice
+from pathplugin.topology.lines import line_between, line_cost
 from pathplugin.topology.sides import LEDGE, WALL
 
 

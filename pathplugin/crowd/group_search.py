@@ -217,7 +217,8 @@ def _aim(world: Topology, problem: Gathering, starts: Span[Int32]) -> None:
     for index in range(count):
         away = distance_to(world, WALKING, starts[index], problem.x, problem.y, problem.z)
         problem.radius = max(problem.radius, away)
-    problem.weight, problem.last_key = 0.0 if world.has_links() else world.min_cost, math.inf
+    problem.weight = 0.0 if world.has_short_cuts(WALKING) else world.min_cost
+    problem.last_key = math.inf
 
 
 @entry

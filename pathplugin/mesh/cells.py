@@ -24,7 +24,7 @@ _PLAIN = LinkDetails(0.0, None)
 
 class Tiling:
     def __init__(self, grid: CellWorld) -> None:
-        if not isinstance(grid, Grid | HexGrid):
+        if not isinstance(grid, Grid | HexGrid) or grid.AXES > 2:
             raise TypeError(f"a mesh is made from a Grid or a HexGrid, not {type(grid).__name__}")
         if grid.wrap:
             raise ValueError("a mesh cannot wrap round, as this grid does")

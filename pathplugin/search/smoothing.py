@@ -11,7 +11,8 @@ import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, struct, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, extra_cost, is_open, step_between
-from pathplugin.topology.lattice import Lattice, line_cost
+from pathplugin.topology.lattice import Lattice
+from pathplugin.topology.lines import line_cost
 from pathplugin.topology.sight import sees
 
 _NO_DEARER = 1 + 1e-9

@@ -147,7 +147,8 @@ def _finish(world: Topology, targets: Targets) -> None:
     low = extent.low_x, extent.low_y, extent.low_z
     world.enclose_cells(targets.box, low, (extent.high_x, extent.high_y, extent.high_z))
     bound.via_links = math.inf
-    targets.stage, targets.cursor = _PRICING_LINKS if world.has_links() else READY, 0
+    targets.stage = _PRICING_LINKS if world.has_short_cuts(bound.metric) else READY
+    targets.cursor = 0
 
 
 @kernel

@@ -220,8 +220,14 @@ class Topology(Struct):
 
     @kernel
     def has_links(self) -> bool:
-        """Whether some steps are not bound by `measure` and `min_cost`."""
         return self.HAS_CELLS and self.has_edges
+
+    @kernel
+    def has_short_cuts(self, metric: int) -> bool:
+        """Whether a link may cost less than `measure` and `min_cost` allow. Stairs seldom do."""
+        if not self.has_links():
+            return False
+        return self.edges.least_ratio < self.min_cost or not (metric == WALKING or self.is_flat())
 
     @kernel
     def read_node(self, path: Span[Int32], index: int) -> int:

@@ -35,6 +35,7 @@ class Edges(Struct):
     first: Span[Int32]
     table: Span[Edge]
     max_degree: int
+    least_ratio: float  # no link has cost less, for each column and row between its ends
 
     def __init__(
         self, size: int, pairs: NDArray[np.int64], forward: NDArray[Any], backward: NDArray[Any]
@@ -56,6 +57,7 @@ class Edges(Struct):
         self.first = first = np.zeros(size, np.int32)
         first[sources[firsts]] = firsts + 1
         self.max_degree = int(np.diff(firsts, append=len(edges)).max(initial=0))
+        self.least_ratio = math.inf
         self._spare: list[int] = []
 
     @classmethod

@@ -14,17 +14,8 @@ from numpy.typing import NDArray
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
 from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
-from pathplugin.topology.lattice import (
-    SNUG,
-    Crossing,
-    Direction,
-    Lattice,
-    Line,
-    clamped_floor,
-    from_lines,
-    position_beyond,
-    to_lines,
-)
+from pathplugin.topology.lattice import SNUG, Crossing, Direction, Lattice, Line, position_beyond
+from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
 from pathplugin.topology.sides import BOTH_WAYS, WALL
 
 _SPACING_SQUARED = 0.75  # of lines

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Byte, Int32, Span, Struct, entry, kernel, lowest_bit, routine, struct
-from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, Box, Position, Step, Topology, extra_cost
+from pathplugin.topology.base import BY_EDGE, Box, Position, Step, Topology
 from pathplugin.topology.numbering import Nodes
-from pathplugin.topology.sides import NO_FENCE, Sides, fence_in, nearest_copy, wrapped
+from pathplugin.topology.placement import Placement
+from pathplugin.topology.sides import NO_FENCE, Sides, clipped, fence_in, nearest_copy, wrapped
 
 EVERY_MOVE = 0xFF
 IRREGULAR_SHIFT, LINK_SHIFT = 8, 16  # within a cursor
 SNUG = 1 - 1e-9  # of a clearance: an agent that fills a gap exactly still fits
-_FAR = 2.0**52
 
 
 @struct
@@ -28,19 +28,6 @@ class Direction(Struct):
     dy: Int32
     length: float  # 0 if there is no such direction
     nudged: float  # see `Step`
-
-
-@struct
-class Placement(Struct):
-    """Where a grid lies in the game's coordinates."""
-
-    origin_x: float
-    origin_y: float
-    pitch_x: float
-    pitch_y: float
-    flip_y: bool
-    rows: int  # of each floor
-    floors_per_row: float
 
 
 class Line(NamedTuple):
@@ -89,10 +76,6 @@ class Lattice(Topology):
         sides.period_x = self.width if along_x else math.inf
         sides.period_y = self.placement.rows if along_y else math.inf
 
-    def has_ledges(self) -> bool:
-        """Whether some steps between neighbours may lead one way only."""
-        return self.sides.has_ledges
-
     def waypoints(self, nodes: Nodes) -> NDArray[np.float64]:
         points = np.empty(nodes.shape)
         find_centres(self, nodes, points)
@@ -131,16 +114,6 @@ class Lattice(Topology):
     def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
         """The point of a cell that is nearest to another. The cell may lie outside the grid."""
         raise NotImplementedError
-
-    @kernel
-    def cells_round(self, x: float, y: float, reach: float) -> tuple[int, int, int, int]:
-        """The first and last column and row within reach of a point, or one beyond the border."""
-        left, one = self.cell_under(x - reach, y - reach)
-        right, other = self.cell_under(x + reach, y + reach)
-        spare = self.INTERLOCK
-        left, right = max(left - spare, -1), min(right + spare, self.width)
-        top, bottom = min(one, other) - spare, max(one, other) + spare
-        return left, right, max(top, -1), min(bottom, self.height)
 
     @kernel
     def direction(self, node: int, index: int) -> Direction:
@@ -377,99 +350,6 @@ def position_beyond(world: Topology, node: int, dx: int, dy: int) -> tuple[float
     """That of a cell so many columns and rows from a node, which may lie outside the grid."""
     x, y, z = world.position(node)
     return x + dx, y + dy, z
-
-
-@kernel
-def clipped(low: int, high: int, count: int, wraps: bool) -> tuple[int, int]:
-    """A range of columns or rows, cut to the grid. One that crosses a seam takes in them all."""
-    if wraps and (low < 0 or high >= count):
-        return 0, count - 1
-    return max(low, 0), min(high, count - 1)
-
-
-@routine
-def line_cost(world: Lattice, node: int, line: Line) -> float:
-    """A line priced by its length in each cell; infinite if it so much as touches a wall."""
-    crossing, total = world.start_line(node, line), 0.0
-    while total < math.inf:
-        cost, entered = world.costs[crossing.node], crossing.time
-        cost += extra_cost(world, crossing.node) if world.overlay.is_on else 0.0
-        crossing = world.next_crossing(crossing, line)
-        if crossing.time >= 1:
-            total += (1 - entered) * cost
-            return total * world.measure(EUCLIDEAN, line.dx, line.dy, 0.0)
-        total += (crossing.time - entered) * cost if crossing.is_clear else math.inf
-    return math.inf
-
-
-@routine
-def line_between(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> tuple[int, Line]:
-    """A line in the game's coordinates, and its first node: -1 if an end is outside the grid.
-
-    Either end may lie beyond a seam.
-    """
-    (node, x, y), (last, to_x, to_y) = _well_inside(world, x, y), _well_inside(world, to_x, to_y)
-    centre_x, centre_y, floor = world.position(max(node, 0))
-    from_x, from_y = world.image_near(x, y, centre_x, centre_y)
-    is_inside = last >= 0 and world.position(last)[2] == floor
-    return node if is_inside else -1, Line(from_x, from_y, to_x - x, to_y - y)
-
-
-@kernel
-def _well_inside(world: Lattice, x: float, y: float) -> tuple[int, float, float]:
-    """A point's node and position, a hair off the cell's edge, lest rounding leave the grid."""
-    (column, row), (x, y) = world.cell_under(x, y), world.position_at(x, y)
-    node = world.index_of(column, row)
-    if node < 0:
-        return -1, x, y
-    centre_x, centre_y, _ = world.position(node)
-    centre_x, centre_y = world.image_near(centre_x, centre_y, x, y)
-    return node, centre_x + (x - centre_x) * SNUG, centre_y + (y - centre_y) * SNUG
-
-
-@kernel
-def to_lines(placement: Placement, x: float, y: float) -> tuple[float, float]:
-    """A point's distance from the origin, in columns and rows."""
-    return (x - placement.origin_x) / placement.pitch_x, (
-        y - placement.origin_y
-    ) / placement.pitch_y
-
-
-@kernel
-def from_lines(placement: Placement, column: float, row: float) -> tuple[float, float]:
-    x = placement.origin_x + column * placement.pitch_x
-    return x, placement.origin_y + row * placement.pitch_y
-
-
-@kernel
-def clamped_floor(value: float) -> int:
-    return math.floor(max(min(value, _FAR), -_FAR))
-
-
-@entry
-def find_centre(world: Lattice, node: int) -> tuple[float, float]:
-    return world.centre_of(node)
-
-
-@entry
-def find_cell(world: Lattice, x: float, y: float) -> tuple[int, int]:
-    return _wrapped_cell_under(world, x, y)
-
-
-@entry
-def find_cells(world: Lattice, points: Span[float], cells: Span[int]) -> None:
-    for index in range(0, len(points), 2):
-        x, y = points[index], points[index + 1]
-        cells[index], cells[index + 1] = _wrapped_cell_under(world, x, y)
-
-
-@kernel
-def _wrapped_cell_under(world: Lattice, x: float, y: float) -> tuple[int, int]:
-    column, row = world.cell_under(x, y)
-    return (
-        column % world.width if world.sides.wraps_x else column,
-        world.place_of(world.index_of(0, row))[1] if world.sides.wraps_y else row,
-    )
 
 
 @entry

@@ -77,8 +77,8 @@ class CellNumbering(Numbering):
             return np.array([self.index(nodes)], np.int32)
         if type(nodes) is list or (type(nodes) is np.ndarray and nodes.ndim == 2):
             try:
-                columns = _columns(nodes) if type(nodes) is list else nodes.T[::-1]
-                return np.ravel_multi_index(columns, self.shape).astype(np.int32)
+                columns = nodes.T[::-1] if isinstance(nodes, np.ndarray) else _columns(nodes)
+                return np.asarray(np.ravel_multi_index(columns, self.shape), np.int32)
             except (TypeError, ValueError, struct.error):
                 pass  # the checks below say what is wrong
         *floors, y, x = self.cells(nodes, strays=strays).reshape(-1, len(self.shape)).T[::-1]

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from pathplugin.jit import kernel, routine
-from pathplugin.topology.lattice import Lattice, Line, line_between
+from pathplugin.topology.lattice import Lattice, Line
+from pathplugin.topology.lines import line_between
 from pathplugin.topology.sight import NOTHING, dot, first_obstacle, off_centre
 
 TOO_LONG = -2  # as a node

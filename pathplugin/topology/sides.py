@@ -52,3 +52,11 @@ def wrapped(index: int, count: int, wraps: bool) -> int:
     if 0 <= index < count:
         return index
     return index % count if wraps else -1
+
+
+@kernel
+def clipped(low: int, high: int, count: int, wraps: bool) -> tuple[int, int]:
+    """A range of columns or rows, cut to the grid. One that crosses a seam takes in them all."""
+    if wraps and (low < 0 or high >= count):
+        return 0, count - 1
+    return max(low, 0), min(high, count - 1)

@@ -18,17 +18,8 @@ from pathplugin.topology.base import (
     Traits,
     extra_cost,
 )
-from pathplugin.topology.lattice import (
-    EVERY_MOVE,
-    SNUG,
-    Crossing,
-    Direction,
-    Lattice,
-    Line,
-    clamped_floor,
-    from_lines,
-    to_lines,
-)
+from pathplugin.topology.lattice import EVERY_MOVE, SNUG, Crossing, Direction, Lattice, Line
+from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
 from pathplugin.topology.sides import BOTH_WAYS, NO_FENCE
 
 NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from pathplugin.jit import Int32, Span, kernel, nan_free_kernel, struct
 from pathplugin.topology.base import WALKING, ZERO, Box, Position
-from pathplugin.topology.lattice import clamped_floor, clipped, find_centres
+from pathplugin.topology.lattice import find_centres
 from pathplugin.topology.numbering import Nodes
-from pathplugin.topology.sides import wrapped
+from pathplugin.topology.placement import clamped_floor
+from pathplugin.topology.sides import clipped, wrapped
 from pathplugin.topology.square import Square
 
 MOST_FLOORS = 1024

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin.runtime import checks
 from pathplugin.runtime.costs import cell_costs
 from pathplugin.runtime.memory import zeros
-from pathplugin.topology import lattice
+from pathplugin.topology import lines
 from pathplugin.topology.cell_costs import write_sides
 from pathplugin.topology.edges import Edges, Ways
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.lattice import Lattice, Placement
+from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.numbering import CellNumbering, FloorNumbering, Node, Nodes, is_plain_pair
+from pathplugin.topology.placement import Placement
 from pathplugin.worlds import cells as cell_checks
 from pathplugin.worlds import fences
 from pathplugin.worlds.cell_views import Ground, PlainView, ProfileView
@@ -136,16 +137,16 @@ class CellWorld(World):
     def to_cell(self, point: ArrayLike) -> Any:
         """The cell under a point, which may lie outside the grid; or an array of them."""
         if is_plain_pair(point):
-            return lattice.find_cell(self._plain.topology, *cell_checks.pair("a point", point))
+            return lines.find_cell(self._plain.topology, *cell_checks.pair("a point", point))
         points = checks.points("a point", point)
         cells: Any = np.empty(points.shape, np.int64)
-        lattice.find_cells(self._plain.topology, points, cells)
+        lines.find_cells(self._plain.topology, points, cells)
         return tuple(cells.tolist()) if cells.ndim == 1 else cells
 
     def to_world(self, cell: ArrayLike) -> Any:
         """The centre of a cell, or an array of them."""
         if is_plain_pair(cell):
-            return lattice.find_centre(self._plain.topology, self.numbering.index(cell))
+            return lines.find_centre(self._plain.topology, self.numbering.index(cell))
         points = self._plain.topology.waypoints(self.numbering.cells(cell))
         return tuple(points.tolist()) if points.ndim == 1 else points
 
@@ -231,6 +232,7 @@ class CellWorld(World):
 
         def join(links: Edges) -> Edit:
             self._describe_link([(one, other), (other, one)][: 1 + two_way], details)
+            self._rate_link(links, one, other, cost)
             return links.set_costs(one, other, cost, cost if two_way else links.cost(other, one))
 
         self._relink(join)
@@ -273,6 +275,8 @@ class CellWorld(World):
             self._ground.terrain, self._ground.codes = Terrain(terrains), codes.copy()
         if links is not None:
             self._ground.links = Edges.from_ways(self._ground.blank.size, links)
+            for (one, other), cost in zip(links[0].tolist(), links[1].tolist(), strict=True):
+                self._rate_link(self._ground.links, one, other, cost)
             self.views.invalidate()
         for ends, details in (link_details or {}).items():
             self._describe_link([ends], LinkDetails(*details))
@@ -331,6 +335,11 @@ class CellWorld(World):
                 self._ground.link_details[ends] = details
             else:
                 self._ground.link_details.pop(ends, None)
+
+    def _rate_link(self, links: Edges, one: int, other: int, cost: float) -> None:
+        (x, y, *_), (to_x, to_y, *_) = map(self.numbering.describe, (one, other))
+        if steps := abs(to_x - x) + abs(to_y - y):
+            links.least_ratio = min(links.least_ratio, cost / steps)
 
     def _relink(self, change: Callable[[Edges], Edit]) -> None:
         ground = self._ground

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathplugin.runtime import checks
-from pathplugin.topology import lattice
+from pathplugin.topology import lines
 from pathplugin.topology.stacked import MOST_FLOORS, Stacked
 from pathplugin.worlds.cells import MAX_SIDE
 from pathplugin.worlds.grid import Grid
@@ -44,7 +44,7 @@ class Floors(Grid):
         points, topology = checks.points("a point", point, 3), self._plain.topology
         folded = topology.fold(points * (1, 1, 0))
         places = np.empty(folded.shape, np.int64)
-        lattice.find_cells(topology, folded, places)
+        lines.find_cells(topology, folded, places)
         floors = np.floor(points[..., 2:]).clip(-(2**52), 2**52).astype(np.int64)
         cells = np.concatenate([places, floors], axis=-1)
         return tuple(cells.tolist()) if cells.ndim == 1 else cells

@@ -126,6 +126,7 @@ class ShapedScene(Scene):
         costs[random.random(shape) < self.pick([0, 0, 0.03, 0.15, 0.4])] = 0
         self.world, self.model = kind(costs, **options), ShapedModel(costs, **options)
         self.ledges, self.has_links = self.pick([0, 0.2, 1]), kind is Floors or seed % 4 == 0
+        self.stairs = self.pick([0.5, 0.9])  # of its links
         for _ in range(self.pick([0, 2, 6, 20])):
             self.edit_edges(closes=True)
         for _ in range(random.integers(6) * self.has_links):
@@ -160,7 +161,7 @@ class ShapedScene(Scene):
 
     def add_link(self):
         a, b, two_way = self.node(), self.node(), self.pick([True, True, False])
-        b = (*a[:2], *b[2:]) if len(a) == 3 and self.pick([True, False]) else b  # stairs
+        b = (*a[:2], *b[2:]) if len(a) == 3 and self.random.random() < self.stairs else b
         if a != b:
             cost = self.pick([0, 0.5, 3, 40])
             self.world.add_link(a, b, cost, two_way=two_way)
