@@ -124,9 +124,10 @@ def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
         targets.table.hold_one(world, targets.only, targets.table.reach)
     search.expanded, search.node_limit = 0, rules.node_limit
     problem.stage, problem.random, problem.is_lost = SEARCHING, rules.seed, False
-    # An order that ignores cost may walk to a cell that a link reaches for less.
-    may_miss_link = rules.order != BY_TOTAL and world.has_edges
-    problem.answer.needs_pricing = world.is_nudged() or may_miss_link
+    # An order that ignores cost may take the dearer of two steps to a cell: a link or a seam can
+    # make a second.
+    may_overpay = rules.order != BY_TOTAL and (world.has_edges or not world.is_flat())
+    problem.answer.needs_pricing = world.is_nudged() or may_overpay
     only = targets.only if targets.table.reach == 0 and rules.bounds_by_tables else NO_NODE
     problem.shortcuts = (
         on_offer(world, tables, targets.start, only) if rules.takes_shortcuts else NONE
