@@ -2,7 +2,18 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import crowds, demo, frames, living, meshes, paths, plots, traffic, worlds
+from benchmarks import (
+    crowds,
+    demo,
+    frames,
+    living,
+    meshes,
+    paths,
+    plots,
+    questions,
+    traffic,
+    worlds,
+)
 from benchmarks.maps import Maps
 
 SECTIONS = {
@@ -13,6 +24,7 @@ SECTIONS = {
         *(living.living, living.workers, living.rally),
         *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
+        questions.questions,
         traffic.traffic,
         *(meshes.meshes, meshes.mesh_edits, meshes.mesh_scaling),
         *(demo.demo, demo.sailing),

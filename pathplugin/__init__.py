@@ -27,6 +27,7 @@ from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.grid import Grid
 from pathplugin.worlds.hex_grid import HexGrid
+from pathplugin.worlds.overlays import ExtraCosts
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.world import World
 
@@ -50,6 +51,7 @@ __all__ = [
     "ConfigFile",
     "Crowd",
     "DistanceField",
+    "ExtraCosts",
     "Floors",
     "FrameLoop",
     "Graph",
@@ -98,5 +100,5 @@ __all__ = [
 
 # Pickles name these classes by this package, so that their files are free to move.
 _STORED = AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within
-for _stored in (*_STORED, Crowd, Floors, Order, Traffic, Unit):
+for _stored in (*_STORED, Crowd, ExtraCosts, Floors, Order, Traffic, Unit):
     _stored.__module__ = __name__
