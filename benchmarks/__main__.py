@@ -11,6 +11,7 @@ from benchmarks import (
     paths,
     plots,
     questions,
+    shapes,
     traffic,
     worlds,
 )
@@ -22,7 +23,7 @@ SECTIONS = {
         *(paths.speed, paths.weighted, paths.awkward, paths.roguelike, paths.unreachable),
         *(frames.waits, frames.spikes, frames.memory, frames.scaling, frames.startup),
         *(living.living, living.workers, living.rally),
-        *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options),
+        *(worlds.fields, worlds.hexes, worlds.graphs, worlds.options, shapes.shapes),
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
         questions.questions,
         traffic.traffic,

@@ -18,7 +18,7 @@ from pathplugin.worlds.mirror import mirror_of
 from tests.interrupting import interrupt
 from tests.oracle import GridModel
 from tests.scenes import SCENES, drawn, finish, scheduler_on, seeds
-from tests.worlds.shapes import GrowingScene, ShapedScene
+from tests.worlds.shapes import shaped_or_growing
 
 
 def rocky(side=120):
@@ -64,7 +64,7 @@ def contents(record):
 
 
 @pytest.mark.parametrize(
-    "make_scene", [*SCENES.values(), ShapedScene, GrowingScene], ids=[*SCENES, "shaped", "growing"]
+    "make_scene", [*SCENES.values(), shaped_or_growing], ids=[*SCENES, "shaped"]
 )
 @settings(max_examples=25)
 @given(seed=seeds)

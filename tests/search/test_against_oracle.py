@@ -7,9 +7,9 @@ from hypothesis import given
 from pathplugin import Grid, PathStatus, Search, Within, distance_field, find_path, reachable
 from tests.oracle import GridModel
 from tests.scenes import SCENES, GridScene, checked_tick, scheduler_on, seeds
-from tests.worlds.shapes import GrowingScene, ShapedScene
+from tests.worlds.shapes import shaped_or_growing
 
-WORLDS = SCENES | {"walls, seams and floors": ShapedScene, "growing graph": GrowingScene}
+WORLDS = SCENES | {"walls, seams, floors and growth": shaped_or_growing}
 every_scene = pytest.mark.parametrize("make_scene", WORLDS.values(), ids=WORLDS)
 
 

@@ -185,3 +185,7 @@ class GrowingScene(GraphScene):
             cost = math.dist(*model.positions[[a, b]]) if cost is None else cost
             for way in [(a, b), (b, a)][: 1 + (two_way or not self.directed)]:
                 model.edges[way] = min(cost, model.edges.get(way, math.inf))
+
+
+def shaped_or_growing(seed):
+    return GrowingScene(seed) if seed % 5 == 4 else ShapedScene(seed)
