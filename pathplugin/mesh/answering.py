@@ -5,7 +5,6 @@ again, in rounds, until none is left or the edits have outrun it.
 """
 
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,72 +16,48 @@ from pathplugin.mesh.records import EVERYWHERE
 from pathplugin.mesh.sheet import ONE_EACH, Row, Sheet, doubt_rows, make_do
 from pathplugin.mesh.space import MeshSpace
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
-from pathplugin.search.options import Heuristic
+from pathplugin.search.asking import HEURISTIC_CALL_WORK, Asking, least_estimate
+from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
 from pathplugin.search.results import NO_LINKS, SHORTFALLS, PathResult, as_provisional
 from pathplugin.worlds.profile import Profile
 
-_HEURISTIC_CALL_WORK = 60  # nodes
-_LARGEST_ESTIMATE = 1e200
 _DEFAULT_RULES = DEFAULT_PLAN.book.rules
 _read = Row.reader(
     "cost", "first", "length", "expanded", "shortfall", "link_count", "is_provisional"
 )
 
 
-class Asking:
-    """Checked options, and the view to which they put their questions."""
+class MeshQuery(Asking):
+    """Holds no memory until it is first advanced. `result` is None until it has finished."""
 
-    __slots__ = (
-        "goals", "heuristic", "is_scheduled", "mesh", "plan", "profile", "records", "result",
-        "rules", "space", "task", "view", "world",
-    )  # fmt: skip
+    __slots__ = ("goals", "mesh", "rules", "task")
 
     def __init__(
-        self, world: Any, options: Any, profile: Profile | None, is_scheduled: bool
-    ) -> None:
+        self, world: Any, shared: AnyOf | Within | None, options: Any, profile: Profile | None,
+        is_scheduled: bool,
+    ) -> None:  # fmt: skip
         self.world, self.is_scheduled, self.view = world, is_scheduled, world.views.plain
-        self.plan, self.rules, self.goals = DEFAULT_PLAN, _DEFAULT_RULES, ONE_EACH
-        self.heuristic: Heuristic | None = None
+        self.plan, self.rules, self.heuristic = DEFAULT_PLAN, _DEFAULT_RULES, None
+        self.goals = ONE_EACH if shared is None else world.numbering.goals(shared)
+        self.profile = profile
         self.result: Any = None
         self.space: MeshSpace | None = None
         self.task: Any = None
-        if options:
-            own = options.pop("profile", None)
-            profile = profile if own is None else own
-            self.plan, self.heuristic = plan_for(options)
+        if options or profile is not None:
+            self.choose(options, plan_for, getattr(shared, "extra_costs", None) is not None)
             self.rules = self.plan.book.rules
-        self.profile = profile
-        if profile is not None:
-            self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
 
-    @property
-    def wants_tables(self) -> bool:
-        return self.plan.accelerate
-
-    @property
-    def builds_tables(self) -> bool:
-        """Whether some are due, with no scheduler to build them."""
-        return self.plan.accelerate and self.view.tables.is_due and not self.view.schedulers
-
-    def invest(self, most: int) -> int:
-        return self.view.tables.invest(most) if self.builds_tables and self.view.is_filled else 0
-
-    def report(self, work: int) -> None:
-        if self.plan.accelerate and (self.is_scheduled or not self.view.schedulers):
-            self.view.tables.searched += work
+    def release(self) -> int:
+        """Give the memory back. Advancing it again starts the row that it was at over."""
+        space, self.space, self.task = self.space, None, None
+        return space.release() if space else 0
 
     def estimate(self, row: Row, x: float, y: float) -> float:
         """By the user's heuristic."""
         assert self.heuristic
-        goals = [each[:2] for each in self.goals.array("points").tolist()] or [
-            (row.goal_x, row.goal_y)
-        ]
-        values = [self.heuristic((x, y), goal) for goal in goals]
-        for value in values:
-            if not (isinstance(value, float | Real) and value >= 0):
-                raise ValueError(f"the heuristic gave {value!r} at {(x, y)}: it must be 0 or more")
-        return min(float(min(values)), _LARGEST_ESTIMATE)
+        shared = [goal[:2] for goal in self.goals.array("points").tolist()]
+        return least_estimate(self.heuristic, (x, y), shared or [(row.goal_x, row.goal_y)])
 
     def pose(self, space: MeshSpace, sheet: Sheet) -> None:
         """Kernels hold only the addresses of the mesh and its tables, so this keeps them alive."""
@@ -137,7 +112,7 @@ class Asking:
         search, problem = space.search, space.problem
         corner = self.mesh.corners[search.successors[search.relaxed - 1].node]
         stages.accept_estimate(problem, search, self.estimate(problem.row, corner.x, corner.y))
-        return _HEURISTIC_CALL_WORK * max(len(self.goals.points), 1)
+        return HEURISTIC_CALL_WORK * max(len(self.goals.points), 1)
 
 
 def result_of(world: Any, key: Any, sheet: Sheet, row: Row, version: int | None) -> PathResult:

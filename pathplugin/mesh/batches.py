@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.mesh.answering import Asking, result_of
+from pathplugin.mesh.answering import MeshQuery, result_of
 from pathplugin.mesh.sheet import Row, Sheet
 from pathplugin.mesh.space import acquire
 from pathplugin.runtime import checks
@@ -22,14 +22,15 @@ _ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
 _ROW_WORK = 150  # a guess
 
 
-class MeshBatchJob(Asking):
+class MeshBatchJob(MeshQuery):
     __slots__ = ("_sheet", "_version")
 
     def __init__(
         self, world: Any, starts: Any, goals: Any, options: Any,
         profile: Profile | None = None, is_scheduled: bool = False,
     ) -> None:  # fmt: skip
-        super().__init__(world, options, profile, is_scheduled)
+        is_set = isinstance(goals, AnyOf | Within)
+        super().__init__(world, goals if is_set else None, options, profile, is_scheduled)
         territory = world.numbering
         starts = territory.points("starts", starts)
         if starts.ndim != 2:
@@ -37,9 +38,7 @@ class MeshBatchJob(Asking):
         self._sheet, self._version = Sheet(len(starts)), self.view.version
         rows = self._sheet.array("rows")
         rows["start_x"], rows["start_y"] = starts.T
-        if isinstance(goals, AnyOf | Within):
-            self.goals = territory.goals(goals)
-        else:
+        if not is_set:
             goals = territory.points("goals", checks.array("goals", goals))
             if goals.shape not in ((2,), starts.shape):
                 raise ValueError(
@@ -49,7 +48,7 @@ class MeshBatchJob(Asking):
         self._sheet.goals = self.goals
 
     @property
-    def query(self) -> Asking:
+    def query(self) -> MeshQuery:
         return self
 
     def advance(self, budget: int) -> int:
@@ -88,11 +87,6 @@ class MeshBatchJob(Asking):
 
     def best_so_far(self) -> PathResult:
         raise TypeError("only a request for one path has a best path so far")
-
-    def release(self) -> int:
-        """Unlike another job, it keeps what it has finished."""
-        space, self.space, self.task = self.space, None, None
-        return space.release() if space else 0
 
     def _help(self, waiting: deque[NDArray[Any]], parts: list[Sheet], meter: Meter) -> Steps[None]:
         space = acquire()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pathplugin.engine.best_first import FOUND, NEEDS_PAGES
 from pathplugin.mesh import stages
-from pathplugin.mesh.answering import Asking, result_of
+from pathplugin.mesh.answering import MeshQuery, result_of
 from pathplugin.mesh.problem import MeshProblem
 from pathplugin.mesh.space import acquire
 from pathplugin.runtime.tasks import Task
@@ -20,9 +20,7 @@ from pathplugin.worlds.profile import Profile
 _pose_one = stages.pose_one.by_class  # type: ignore[attr-defined]
 
 
-class MeshJob(Asking):
-    """Holds no memory until it is first advanced. `result` is None until it has finished."""
-
+class MeshJob(MeshQuery):
     __slots__ = ("ends",)
 
     def __init__(
@@ -32,9 +30,7 @@ class MeshJob(Asking):
         territory = world.numbering
         is_set = type(goal) is not tuple and isinstance(goal, AnyOf | Within)
         self.ends = territory.point(start) + ((0.0, 0.0) if is_set else territory.point(goal))
-        Asking.__init__(self, world, options, profile, is_scheduled)
-        if is_set:
-            self.goals = territory.goals(goal)
+        MeshQuery.__init__(self, world, goal if is_set else None, options, profile, is_scheduled)
 
     def advance(self, budget: int) -> int:
         view, space, task = self.view, self.space, self.task
@@ -43,12 +39,8 @@ class MeshJob(Asking):
         self.space = self.task = None  # they are put back only if nothing interrupts
         if task is None:
             space, version = acquire(), view.version
-            surface, sheet, problem, search = (
-                view.topology,
-                space.sheet,
-                space.problem,
-                space.search,
-            )
+            surface, sheet = view.topology, space.sheet
+            problem, search = space.problem, space.search
             self.mesh, self.records = mesh, records = view.mesh, view.tables.records
             space.suit(surface)
             _pose_one[MeshProblem](
@@ -83,8 +75,8 @@ class MeshJob(Asking):
             return self.result  # type: ignore[no-any-return]
         world, key, space = self.world, self.view.key, self.space
         nodes: Any = np.array([self.ends[:2]], np.float64)
-        if space and stages.SEARCHING <= space.problem.stage < stages.ANSWERED:
-            while not stages.trace_closest(space.world, space.problem, space.search):
+        if space and space.problem.stage >= stages.SEARCHING:
+            while not stages.trace_so_far(space.world, space.problem, space.search):
                 space.sheet.make_room()
             nodes = result_of(world, key, space.sheet, space.row, None).nodes.copy()
         nodes, cost, links = price_path(world, key, nodes)
@@ -102,8 +94,3 @@ class MeshJob(Asking):
             found["h"] = [self.estimate(space.row, x, y) for x, y in nodes.tolist()]
         parents = np.column_stack([found["parent_x"], found["parent_y"]])
         return nodes, parents, found["g"], found["h"], found["is_closed"]
-
-    def release(self) -> int:
-        """Give the search's memory back. Advancing it again starts over."""
-        space, self.space, self.task = self.space, None, None
-        return space.release() if space else 0

@@ -57,6 +57,19 @@ class Records(Struct):
 
 
 @struct
+class Closest(Struct):
+    """Where a search ends that has not got to its targets."""
+
+    node: int
+    gap: float
+    cursor: int
+
+    @kernel
+    def reset(self) -> None:
+        self.node, self.gap, self.cursor = 0, math.inf, 0
+
+
+@struct
 class MeshProblem(Problem):
     mesh: Mesh
     records: Records
@@ -64,13 +77,14 @@ class MeshProblem(Problem):
     sheet: Sheet
     row: Row
     targets: Targets
+    closest: Closest
     stage: int  # see `stages.py`
     outcome: int  # of the loop, once that has ended
     landmark: int  # whose distances it measures, in place of looking for a goal
 
     def __init__(self) -> None:
         self.cost_limit, self.targets, self.landmark = math.inf, Targets(), NO_LANDMARK
-        self.own_sheet = Sheet(1)
+        self.own_sheet, self.closest = Sheet(1), Closest()
         self.other_sheet: Sheet | None = None  # a batch's
 
     def make_room(self) -> None:

@@ -35,7 +35,7 @@ class MeshSpace(Workspace):
 
     def release(self) -> int:
         self.ask = self.world = self.problem.other_sheet = None  # type: ignore[assignment]
-        if len(_idle) < _MOST_IDLE:
+        if len(_idle) * len(self.chunks) < _MOST_IDLE:  # so few are kept that have grown large
             _idle.append(self)
         return 0
 

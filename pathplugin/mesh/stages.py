@@ -11,6 +11,7 @@ from pathplugin.engine.best_first import (
     AT_LIMIT,
     FOUND,
     NEEDS_ROOM,
+    NO_LIMIT,
     PAUSED,
     Search,
     best_first,
@@ -28,8 +29,8 @@ from pathplugin.search.answer import COMPLETE, EDITED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.rules import Rules
 from pathplugin.topology.base import PAGE_SIZE
 
-POSED, _STEPPING_OUT, _AIMING, SEARCHING, _TRACING, ANSWERED = range(6)
-_ROW_WORK = 6
+POSED, _STEPPING_OUT, _AIMING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
+_ROW_WORK, _GOALS_PER_WORK = 6, 32
 _BUCKETS = 8.0  # of the frontier, for the side of one of the mesh's
 
 
@@ -85,7 +86,11 @@ def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -
         if problem.stage == SEARCHING:
             outcome = problem.outcome = _search(world, problem, search, budget)
             if FOUND <= outcome <= AT_LIMIT:
-                problem.stage = _TRACING
+                problem.stage = _TRACING if outcome == FOUND else _SETTLING
+                problem.closest.reset()
+        if problem.stage == _SETTLING:
+            is_done = _seek_closest(world, problem, search, budget)
+            problem.stage, outcome = _TRACING if is_done else _SETTLING, PAUSED
         if problem.stage == _TRACING:
             outcome = _conclude(world, problem, search)
         if search.work >= budget:
@@ -173,7 +178,7 @@ def _trace(world: Surface, problem: MeshProblem, search: Search, is_found: bool)
     """Write the way to the goal, or else to the closest node. Returns whether it fitted."""
     mesh, sheet, row, labels = problem.mesh, problem.sheet, problem.row, search.labels
     finish, starts, hair = problem.targets.finish, problem.targets.starts, mesh.hair / 4
-    node = last = finish.node if is_found else _closest(world, problem, search)
+    node = last = finish.node if is_found else problem.closest.node
     count = 3
     while node > GOAL:
         node, count = parent_in(label_of(world, labels, node).origin), count + 1
@@ -219,22 +224,30 @@ def _labelled(world: Surface, labels: Labels, index: int) -> int:
 
 
 @routine
-def _closest(world: Surface, problem: MeshProblem, search: Search) -> int:
-    targets, closest, least = problem.targets, 0, math.inf
-    for index in range(search.labels.touched_count * PAGE_SIZE):
-        node = _labelled(world, search.labels, index)
+def _seek_closest(world: Surface, problem: MeshProblem, search: Search, budget: int) -> bool:
+    """Among the nodes that it has seen. Returns whether it is done."""
+    targets, closest = problem.targets, problem.closest
+    while closest.cursor < search.labels.touched_count * PAGE_SIZE:
+        node, closest.cursor = _labelled(world, search.labels, closest.cursor), closest.cursor + 1
         if node >= 0 and node != GOAL:
             x, y = _spot_of(problem, node)
             for each in range(targets.count()):
                 gap = length(targets.goal(each).x - x, targets.goal(each).y - y)
-                closest, least = (node, gap) if gap < least else (closest, least)
-            search.work += targets.count() // 16
-    return closest
+                if gap < closest.gap:
+                    closest.node, closest.gap = node, gap
+            search.work += targets.count() // _GOALS_PER_WORK
+            if search.work >= budget and targets.count() >= _GOALS_PER_WORK:
+                return False
+    return True
 
 
 @entry
-def trace_closest(world: Surface, problem: MeshProblem, search: Search) -> bool:
-    return _trace(world, problem, search, False)
+def trace_so_far(world: Surface, problem: MeshProblem, search: Search) -> bool:
+    """Returns whether it fitted. Once a round has ended, its own path is there already."""
+    if problem.stage == SEARCHING:
+        problem.closest.reset()
+        _seek_closest(world, problem, search, NO_LIMIT)
+    return problem.stage == ANSWERED or _trace(world, problem, search, False)
 
 
 @entry

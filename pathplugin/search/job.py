@@ -55,10 +55,6 @@ class PathJob(Query):
     __slots__ = ("_progress",)
 
     @property
-    def wants_tables(self) -> bool:
-        return self.plan.accelerate
-
-    @property
     def can_travel(self) -> bool:
         return not self.heuristic
 

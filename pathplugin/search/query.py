@@ -1,6 +1,6 @@
 """One question put to a world."""
 
-from numbers import Real
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,30 +8,29 @@ import numpy as np
 from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine.workspace import Workspace
 from pathplugin.search import stages
+from pathplugin.search.asking import HEURISTIC_CALL_WORK, Asking, least_estimate
 from pathplugin.search.goals import GoalSet, as_set, resolve
 from pathplugin.search.options import Heuristic, cached_plan, make_plan
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.problem import PathProblem, accept_estimate
 from pathplugin.search.results import PathResult
-from pathplugin.search.rules import BY_TOTAL, Rulebook
+from pathplugin.search.rules import Rulebook
 from pathplugin.topology.numbering import Node
 from pathplugin.worlds.overlays import overlaid
 from pathplugin.worlds.profile import Profile
+from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
-_HEURISTIC_CALL_WORK = 60  # nodes
-_LARGEST_ESTIMATE = 1e200
 _PLAIN = frozenset([tuple, int])  # as nodes are mostly written
 _pose, _advance = stages.pose.by_class, stages.advance.by_class  # type: ignore[attr-defined]
 
 
-class Query:
+class Query(Asking):
     """A start, a goal and options, all checked. It is answered by a `PathJob`."""
 
-    __slots__ = (
-        "book", "expanded_before", "goal", "heuristic", "is_scheduled", "plan", "profile",
-        "records", "result", "space", "start", "version", "view", "world",
-    )  # fmt: skip
+    __slots__ = ("book", "expanded_before", "goal", "start", "version")
+
+    view: View
 
     def __init__(
         self, world: World, start: Node, goal: Any, options: Any,
@@ -45,46 +44,16 @@ class Query:
         self.world, self.is_scheduled, self.start = world, is_scheduled, numbering.index(start)
         self.goal = numbering.index(goal) if type(goal) in _PLAIN else resolve(world, goal)
         self.view = view = world.views.plain
-        self.heuristic: Heuristic | None = None
+        self.heuristic, self.profile = None, profile
         self.result: PathResult | None = None
         self.space: Workspace | None = None
         self.expanded_before = 0  # by the searches that an edit or new tables cut short
-        if options and (own := options.pop("profile", None)) is not None:
-            profile = own
-        if options:
-            self.plan, self.heuristic = make_plan(view.traits, options)
-        else:
-            self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
-        self.profile = profile
-        if profile is not None:
-            self.view = world.views.kept(profile) if is_scheduled else world.views.casual(profile)
-        if options:
-            self.view = overlaid(self.view, view, numbering, options)
-            has_extra = type(self.goal) is GoalSet and self.goal.extra is not None
-            if has_extra and self.plan.book.rules.order != BY_TOTAL:
-                raise ValueError(
-                    f"algorithm={options['algorithm']!r} ignores costs, and so the extra_costs "
-                    "of AnyOf: use 'astar' or 'dijkstra'"
-                )
-
-    @property
-    def builds_tables(self) -> bool:
-        """Whether some are due, with no scheduler to build them."""
-        view = self.view
-        return self.plan.accelerate and view.tables.is_due and not view.schedulers
-
-    def invest(self, most: int) -> int:
-        """Build some, if so. Returns the work."""
-        return self.view.tables.invest(most) if self.builds_tables and self.view.is_filled else 0
-
-    def report(self, work: int, problem: PathProblem | None) -> None:
-        """Tell the tables how much searching they could have saved, and if they misled."""
-        view = self.view
-        if self.plan.accelerate and (self.is_scheduled or not view.schedulers):
-            view.tables.searched += work
-            if problem and problem.ran_dry:
-                problem.ran_dry = False
-                view.tables.doubt_components()
+        self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
+        if options or profile is not None:
+            has_extra_costs = type(self.goal) is GoalSet and self.goal.extra is not None
+            self.choose(options, partial(make_plan, view.traits), has_extra_costs)
+            if options:
+                self.view = overlaid(self.view, view, numbering, options)
 
     def pose(self, space: Workspace, book: Rulebook) -> None:
         """Put the question to the world as it is now. The workspace must be run before any edit."""
@@ -127,14 +96,11 @@ class Asker:
         search = self._search
         value = self.estimate(search.successors[search.relaxed - 1].node)
         accept_estimate(self._problem, search, value)
-        return _HEURISTIC_CALL_WORK * len(self._goals)
+        return HEURISTIC_CALL_WORK * len(self._goals)
 
     def estimate(self, node: int) -> float:
         here, shape = self._numbering.describe(node), self._numbering.shape
-        values = [self._heuristic(here, goal) for goal in self._goals]
+        value = least_estimate(self._heuristic, here, self._goals)
         if shape != self._numbering.shape:
             raise RuntimeError("a heuristic must not add nodes to the graph that is being searched")
-        for value in values:
-            if not (isinstance(value, float | Real) and value >= 0):
-                raise ValueError(f"the heuristic gave {value!r} at {here}: it must be 0 or more")
-        return min(float(min(values)), _LARGEST_ESTIMATE)
+        return value

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pathplugin import (
+    AnyOf,
     NavMesh,
     PathScheduler,
     Profile,
@@ -118,15 +119,20 @@ def test_ticks_keep_to_the_budget_and_a_short_request_passes_long_ones():
     scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=2000))
     long = [scheduler.register().request_path((0, y), (side, side - y)) for y in range(8)]
     short = scheduler.register().request_path((0, 0), (3, 3))
+    far = AnyOf(np.random.default_rng(0).uniform(side - 9, side, (300, 2)))
+    limited = scheduler.register().request_path((0, 0), far, max_nodes=50)
     reports = [scheduler.tick() for _ in range(2)]
     assert short.done()
     assert not any(future.done() for future in long)
     while reports[-1].work:
         reports.append(scheduler.tick())
     assert all(future.result().status == "complete" for future in long)
+    assert limited.result().reason == "node_limit"
+    assert limited.result().waypoints[-1].sum() > 20
     assert max(report.work for report in reports) < 2600
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # in a finalizer
 def test_ctrl_c_at_any_point_of_an_edit_or_a_tick_leaves_all_usable_and_right():
     for call in itertools.count(1, 23):
         mesh = NavMesh(OUTLINE, [box(5, 0, 6, 15)])

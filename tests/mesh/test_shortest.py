@@ -14,7 +14,9 @@ from pathplugin import (
     Within,
     find_path,
     find_paths,
+    line_of_sight,
     load_map,
+    random_nodes,
 )
 from tests.mesh.polygons import OUTLINE, SIDE, Oracle, Scene, box, hull, seeds, turned
 
@@ -92,6 +94,30 @@ def test_any_of_takes_the_cheapest_goal_or_else_the_closest(seed):
     path = find_path(scene.mesh, start, AnyOf(goals))
     assert path.cost == pytest.approx(cost, abs=1e-6)
     oracle.check_walkable(path, start)
+    extra = scene.rng.uniform(0, 20, 4)
+    totals = [
+        (cost + more, cost) for (cost, gap), more in zip(answers, extra, strict=True) if not gap
+    ]
+    path = find_path(scene.mesh, start, AnyOf(goals, extra_costs=extra))
+    assert path.cost == pytest.approx(min(totals)[1] if totals else cost, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_no_point_in_range_and_in_sight_is_cheaper_than_where_the_path_ends(seed):
+    scene = Scene(seed)
+    mesh, oracle, reach = scene.mesh, scene.oracle(), 3 + seed % 7
+    start, centre = random_nodes(mesh, 2, seed=seed)
+    path = find_path(mesh, start, Within(centre, reach, in_sight=True))
+    points = random_nodes(mesh, 1500, seed=seed)
+    points = points[np.hypot(*(points - centre).T) < reach]
+    others = find_paths(mesh, [start] * len(points), points)
+    is_seen = oracle.legs(centre[None], points)[0] < np.inf
+    assert path.cost <= others.costs[is_seen & others.complete].min(initial=np.inf) + 1e-9
+    assert (path.status == "complete") == (oracle.distances(start, centre)[0] < np.inf)
+    if path.status == "complete":
+        assert math.dist(path.waypoints[-1], centre) <= reach + 1e-9
+        assert line_of_sight(mesh, path.waypoints[-1], centre)
+        assert oracle.ground.buffer(1e-6).covers(shapely.LineString([path.waypoints[-1], centre]))
 
 
 @pytest.mark.parametrize("seed", seeds(6))
