@@ -61,7 +61,7 @@ def decide(world: Topology, board: Board, budget: int) -> tuple[bool, int]:
         index = board.pushed
         mover = board.movers[index]
         node, looked = _choose(world, board, index)
-        work += 1 + looked // 3
+        work += 2 + looked // 3
         board.claim(index, node)
         occupant = board.occupant(node)
         if node == mover.node:

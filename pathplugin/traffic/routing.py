@@ -43,6 +43,7 @@ MANY = 8  # agents, beyond which no heuristic pays
 # Among this many agents, tolls make every way dearer than its heuristic says. Weighting that saves
 # three quarters of the search, and loses under a hundredth of the agents' time.
 _BUSY, _WEIGHT = 64, 1.125
+_LEAST_EXTRA = 64  # nodes
 
 
 @struct
@@ -114,7 +115,7 @@ class Routing(Heading):
                 price, edges = price + least * board.chance(node, step.node), edges + 1
             if step.cost_back < math.inf:
                 offer(world, search, step.node, cost + price, node, step.direction)
-        search.work += edges // 4
+        search.work += edges // 4 + self.is_tolled
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
@@ -139,6 +140,8 @@ class Routing(Heading):
             spot.mark, self.missing = 0, self.missing - 1
             if self.missing == 0:
                 self.last_key = search.key + self.board.unit
+                # Open ground holds very many ways that tie, and a few are enough.
+                search.node_limit = 2 * search.expanded + _LEAST_EXTRA
         return search.key > self.last_key
 
     @kernel

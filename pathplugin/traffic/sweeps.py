@@ -25,7 +25,7 @@ _LONG_FIXED = 2  # turns, after which agents go round a node
 # A stalled agent looks for another route after this many turns, and each time that they double.
 _PATIENCE = 4
 _LOTTERY = 16  # and after each so many it draws a new priority, as the order may be to blame
-_TICKS = 4  # to a node of work
+_TICKS = 3  # to a node of work
 
 
 @entry
