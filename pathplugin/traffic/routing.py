@@ -81,6 +81,7 @@ class Routing(Heading):
     board: Board
     guide: Guide
     is_tolled: bool
+    is_eager: bool  # to prune, which only a flood that meets no toll can be
     weight: float  # of the heuristic
     table: LandmarkTable
     landmarks: LandmarkBound
@@ -103,7 +104,7 @@ class Routing(Heading):
         if self.is_tolled:
             toll += node_toll(board, guide, node)
         elif arrival < BY_EDGE:
-            ways = world.prune(node, ways, arrival, True, False)
+            ways = world.prune(node, ways, arrival, True, self.is_eager)
         edges = 0
         while ways:
             step, ways = world.next_step(node, ways)
@@ -165,6 +166,7 @@ def begin(world: Topology, routing: Routing, board: Board, search: Search, index
     guide.state, routing.board, routing.is_tolled = STALE, board, guide.members == 1
     scale = board.scale if guide.members <= MANY else 0.0
     routing.aim(world, search, guide.target, board.movers[guide.first].node, scale)
+    routing.is_eager = scale == 0 and len(board.fixed) <= board.is_fixed(guide.target)
     is_guided = scale > 0 and world.costs[guide.target] < math.inf
     routing.landmarks.reset(world, routing.table, is_guided, True)
     routing.landmarks.clear()
