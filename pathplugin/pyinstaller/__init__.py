@@ -9,6 +9,8 @@ from pathlib import Path
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.jit import bundle
 from pathplugin.scheduling.scheduler import PathScheduler
+from pathplugin.traffic.traffic import Traffic
+from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.grid import Grid
 from pathplugin.worlds.hex_grid import HexGrid
@@ -30,8 +32,10 @@ def build(folder: Path) -> Path:
 
 
 def compile_all(folder: str) -> None:
-    for world in (Grid([[1]]), HexGrid([[1]]), Graph([(0, 0), (1, 0)], [(0, 1)])):
+    graph = Graph([(0, 0), (1, 0)], [(0, 1)])
+    for world in (Grid([[1]]), HexGrid([[1]]), Floors([[[1]]]), graph):
         Crowd(PathScheduler(world))
+        Traffic(world)
     with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
         from pathplugin.mesh.navmesh import NavMesh
 
