@@ -7,23 +7,31 @@ from arcade.types import Rect
 from numpy.typing import ArrayLike
 
 from demo_game import theme
-from demo_game.lab.maps import TILES
+from demo_game.lab.maps import DANGER, TILES
 from demo_game.lab.model import Lab, Run
-from pathplugin import PathStatus
-from pathplugin.arcade import CLOSED, OPEN, PATH, Canvas, draw_search
+from pathplugin import PathStatus, raycast
+from pathplugin.arcade import CLOSED, OPEN, PATH, Canvas, draw_path, draw_search, draw_thin_walls
 
 _STATUS_COLOURS = {
     PathStatus.IN_PROGRESS: theme.GOLD,
     PathStatus.COMPLETE: theme.GOOD,
     PathStatus.PARTIAL: theme.ALARM,
 }
+_DANGER = (255, 60, 40, 130)
+_ARROWS_FROM = 10  # pixels a cell
 _ROW, _BADGE = 18, 8
 _BADGES_ASIDE_FROM = 50  # pixels a cell: from here, S and G would hide its figures
 
 
 def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
     _draw_tiles(canvas, lab)
-    draw_search(canvas, lab.grid, run.snapshot, run.result.waypoints)
+    if lab.shows_flight:
+        _draw_flight(canvas, lab)
+    else:
+        draw_search(canvas, lab.grid, run.snapshot, run.result.waypoints)
+    draw_thin_walls(canvas, lab.grid)
+    if lab.shows_sight:
+        _draw_sight(canvas, lab)
     for letter, cell, colour in (("S", lab.map.start, theme.GOOD), ("G", lab.map.goal, theme.GOLD)):
         centre = canvas.project(lab.grid.to_world(cell))
         if canvas.zoom >= _BADGES_ASIDE_FROM:
@@ -85,3 +93,38 @@ def _draw_tiles(canvas: Canvas, lab: Lab) -> None:
         if len(cells):
             centres = canvas.project(lab.grid.to_world(cells))
             canvas.boxes(centres - reach, centres + reach, tile.colour, min(reach * 0.12, 2))
+    centres = canvas.project(lab.grid.to_world(lab.map.cells_with(DANGER)))
+    canvas.boxes(centres - reach, centres + reach, _DANGER)
+
+
+def _draw_sight(canvas: Canvas, lab: Lab) -> None:
+    """Green as far as the start sees towards the goal, and red from there."""
+    start, goal = lab.grid.to_world([lab.map.start, lab.map.goal])
+    hit = raycast(lab.grid, start, goal)
+    start, stop, goal = canvas.project([start, hit.point if hit else goal, goal])
+    canvas.lines(start, goal, theme.BACKDROP, 6)
+    canvas.lines(stop, goal, theme.ALARM, 1.5)
+    canvas.lines(start, stop, theme.GOOD, 3)
+    if hit:
+        canvas.discs(stop, 6, theme.ALARM)
+
+
+def _draw_flight(canvas: Canvas, lab: Lab) -> None:
+    """The nearer a cell is to safety, the brighter. The start takes the way that it shows."""
+    flight, reach = lab.flight, canvas.zoom / 2
+    points, costs = lab.grid.to_world(flight.nodes), flight.cost_at(flight.nodes)
+    if len(points) == 0:
+        return
+    centres, shades = canvas.project(points), 200 * (costs - costs.min()) / (np.ptp(costs) or 1)
+    colours = np.column_stack([np.tile(theme.BACKDROP, (len(costs), 1)), shades])
+    canvas.boxes(centres - reach, centres + reach, colours)
+    if canvas.zoom >= _ARROWS_FROM:
+        along = flight.directions(points) * reach * 0.55
+        tips, across = centres + along, along[:, ::-1] * (0.5, -0.5)
+        for ends in (
+            centres - along,
+            centres + along * 0.3 + across,
+            centres + along * 0.3 - across,
+        ):
+            canvas.lines(ends, tips, theme.TEXT, 1.3)
+    draw_path(canvas, flight.path_from(lab.map.start).waypoints, theme.ACCENT)

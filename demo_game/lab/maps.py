@@ -28,6 +28,10 @@ TILES = {
     "~": Tile("Water", 8, (38, 92, 158)),
     WALL: Tile("Wall", math.inf, (206, 212, 222)),
 }
+# What a cell may have besides its tile, as bits; and their names in a file.
+EAST_WALL, SOUTH_WALL, DANGER = 1, 2, 4
+MARKS = {"wall-east": EAST_WALL, "wall-south": SOUTH_WALL, "danger": DANGER}
+DANGER_COST = 10
 
 
 @dataclass
@@ -37,19 +41,34 @@ class Map:
     tiles: NDArray[np.str_]
     start: Cell
     goal: Cell
+    marks: NDArray[np.uint8]
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        """Read the lines `start X Y` and `goal X Y`, and then the rows."""
+        """Read the lines `start X Y` and `goal X Y`, the rows, and then any marks."""
         lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+        marked = []
+        while lines and lines[-1][1].split()[0] in MARKS:
+            marked.append(lines.pop())
         if len(lines) < 3:
             raise ValueError("a map needs the lines 'start X Y' and 'goal X Y', then its rows")
         tiles = _read_rows(lines[2:])
-        return cls(tiles, _read_end("start", *lines[0], tiles), _read_end("goal", *lines[1], tiles))
+        start, goal = _read_cell("start", *lines[0], tiles), _read_cell("goal", *lines[1], tiles)
+        marks = np.zeros(tiles.shape, np.uint8)
+        for number, line in marked:
+            x, y = _read_cell(name := line.split()[0], number, line, tiles)
+            marks[y, x] |= MARKS[name]
+        return cls(tiles, start, goal, marks)
+
+    def cells_with(self, mark: int) -> NDArray[np.intp]:
+        return np.argwhere(self.marks & mark)[:, ::-1]
 
     def to_text(self) -> str:
         ends = ["start {} {}".format(*self.start), "goal {} {}".format(*self.goal)]
-        return "\n".join([*ends, *map("".join, self.tiles), ""])
+        marks = [
+            f"{name} {x} {y}" for name, mark in MARKS.items() for x, y in self.cells_with(mark)
+        ]
+        return "\n".join([*ends, *map("".join, self.tiles), *marks, ""])
 
     @classmethod
     def load(cls, file: Path) -> Self:
@@ -86,7 +105,7 @@ def _read_rows(lines: list[tuple[int, str]]) -> NDArray[np.str_]:
     return np.array([list(row) for _, row in lines])
 
 
-def _read_end(name: str, number: int, line: str, tiles: NDArray[np.str_]) -> Cell:
+def _read_cell(name: str, number: int, line: str, tiles: NDArray[np.str_]) -> Cell:
     if not (match := re.fullmatch(rf"{name}\s+(\d+)\s+(\d+)", line)):
         raise ValueError(f"line {number} must read '{name} X Y'")
     (x, y), (height, width) = map(int, match.groups()), tiles.shape

@@ -7,11 +7,32 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from demo_game.lab.maps import LARGEST, ROAD, TILES, WALL, Cell, Map
+from demo_game.lab.maps import (
+    DANGER,
+    DANGER_COST,
+    EAST_WALL,
+    LARGEST,
+    ROAD,
+    SOUTH_WALL,
+    TILES,
+    WALL,
+    Cell,
+    Map,
+)
 from demo_game.lab.presets import PRESETS
-from pathplugin import Grid, PathStatus, Search, Snapshot, World, find_path
+from pathplugin import (
+    DistanceField,
+    ExtraCosts,
+    Grid,
+    PathStatus,
+    Search,
+    Snapshot,
+    World,
+    distance_field,
+    find_path,
+)
 
 ALGORITHMS = {
     "astar": "A*",
@@ -45,9 +66,11 @@ class Settings:
 class Run:
     """One search, and what it looks like now."""
 
-    def __init__(self, world: World, start: Any, goal: Any, settings: Settings) -> None:
+    def __init__(
+        self, world: World, start: Any, goal: Any, settings: Settings, **options: Any
+    ) -> None:
         self.name = ALGORITHMS[settings.algorithm]
-        self._search = Search(world, start, goal, **settings.search_options())
+        self._search = Search(world, start, goal, **settings.search_options(), **options)
         self.result = self._search.result
 
     @functools.cached_property
@@ -133,6 +156,7 @@ class Playback(ABC):
 class Lab(Playback):
     def __init__(self) -> None:
         super().__init__()
+        self.shows_sight = self.shows_flight = False
         self.open_preset(next(iter(PRESETS)))
 
     def open_preset(self, name: str) -> None:
@@ -148,7 +172,9 @@ class Lab(Playback):
         self._sheet = np.full((LARGEST, LARGEST), ROAD)
         height, width = new.tiles.shape
         self._sheet[:height, :width] = new.tiles
-        self.map = Map(self._sheet[:height, :width], new.start, new.goal)
+        self._marks = np.zeros((LARGEST, LARGEST), np.uint8)
+        self._marks[:height, :width] = new.marks
+        self.map = self._corner(width, height, new.start, new.goal)
         self.gates = gates or {}
         self.restart()
 
@@ -156,13 +182,31 @@ class Lab(Playback):
         def inside(cell: Cell) -> Cell:
             return min(cell[0], width - 1), min(cell[1], height - 1)
 
-        self.map = Map(self._sheet[:height, :width], inside(self.map.start), inside(self.map.goal))
+        self.map = self._corner(width, height, inside(self.map.start), inside(self.map.goal))
         self.gates = {}
         self.refresh()
 
     def paint(self, cells: NDArray[np.int64], tile: str) -> None:
         self.map.tiles[cells[:, 1], cells[:, 0]] = tile
         self.refresh()
+
+    def mark(self, cells: NDArray[np.int64], marks: ArrayLike, *, erases: bool = False) -> None:
+        """Give cells a mark, or one each; or take those away. Cells outside the map are skipped."""
+        is_inside = ((cells >= 0) & (cells < self.map.marks.shape[::-1])).all(axis=1)
+        bits, where = (
+            np.full(len(cells), marks, np.uint8)[is_inside],
+            tuple(cells[is_inside].T[::-1]),
+        )
+        if erases:
+            np.bitwise_and.at(self.map.marks, where, ~bits)
+        else:
+            np.bitwise_or.at(self.map.marks, where, bits)
+        self.refresh()
+
+    @functools.cached_property
+    def flight(self) -> DistanceField:
+        """Away from the goal."""
+        return distance_field(self.grid, self.map.goal, extra_costs=self._danger).flee()
 
     def move(self, end: str, cell: Cell) -> None:
         """Put the `"start"` or the `"goal"` on a cell."""
@@ -174,19 +218,30 @@ class Lab(Playback):
         self.refresh()
 
     def restart(self) -> None:
-        self.grid = self._grid(self.map.tiles)
+        self.grid, danger = self._grid(self.map.tiles), self.map.marks & DANGER > 0
+        self._danger = ExtraCosts(DANGER_COST * danger) if danger.any() else None
+        vars(self).pop("flight", None)
         if self.settings.accelerate:
             self.grid.prepare()
         flood_fill = [replace(self.settings, algorithm="bfs")] * self.beside_flood_fill
         self.runs = [
-            Run(self.grid, self.map.start, self.map.goal, settings)
+            Run(self.grid, self.map.start, self.map.goal, settings, extra_costs=self._danger)
             for settings in (self.settings, *flood_fill)
         ]
         self.tunnel_costs = {name: self._cost_through(name) for name in self.gates}
 
+    def _corner(self, width: int, height: int, start: Cell, goal: Cell) -> Map:
+        return Map(self._sheet[:height, :width], start, goal, self._marks[:height, :width])
+
     def _grid(self, tiles: NDArray[np.str_]) -> Grid:
         costs = {letter: tile.cost for letter, tile in TILES.items()}
-        return Grid.from_terrain(tiles, costs, diagonal=self.settings.diagonal, flip_y=True)
+        grid = Grid.from_terrain(tiles, costs, diagonal=self.settings.diagonal, flip_y=True)
+        for mark, step in ((EAST_WALL, (1, 0)), (SOUTH_WALL, (0, 1))):
+            cells = self.map.cells_with(mark)
+            cells = cells[(cells + step < tiles.shape[::-1]).all(axis=1)]
+            if len(cells):
+                grid.close_edge(cells, cells + step)
+        return grid
 
     def _cost_through(self, tunnel: str) -> float:
         """The cheapest trip with the other tunnels walled up."""
@@ -194,5 +249,5 @@ class Lab(Playback):
         for name, (x, y) in self.gates.items():
             if name != tunnel:
                 tiles[y, x] = WALL
-        path = find_path(self._grid(tiles), self.map.start, self.map.goal)
+        path = find_path(self._grid(tiles), self.map.start, self.map.goal, extra_costs=self._danger)
         return path.cost if path.status == PathStatus.COMPLETE else math.inf

@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 from demo_game import theme
 from demo_game.camera import MapCamera, Point
 from demo_game.lab import drawing
-from demo_game.lab.maps import LARGEST, SMALLEST, TILES, WALL, Map
+from demo_game.lab.maps import (
+    DANGER,
+    DANGER_COST,
+    EAST_WALL,
+    LARGEST,
+    SMALLEST,
+    SOUTH_WALL,
+    TILES,
+    WALL,
+    Map,
+)
 from demo_game.lab.model import ALGORITHMS, Lab, Playback
 from demo_game.lab.presets import PRESETS
 from demo_game.options import Options
@@ -32,6 +42,7 @@ from demo_game.widgets import (
 from pathplugin.arcade import Canvas
 
 _EDITOR_WIDTH, _INSPECTOR_WIDTH, _STATUS_HEIGHT, _MARGIN = 190, 270, 40, 14
+_THIN_WALL, _DANGER, _ERASER = "Thin wall", f"Danger, +{DANGER_COST}", "Erase those two"
 _HEURISTICS = {name: name.title() for name in ("auto", "octile", "manhattan", "euclidean", "zero")}
 _DIAGONALS = {
     name: name.replace("_", " ").capitalize()
@@ -64,6 +75,7 @@ class LabView(Scene):
         self._stage = LBWH(0, 0, 1, 1)
         self._fitted_to: object = None
         self._held_end: str | None = None
+        self._has_drawn = False
         self._last_point: Point = np.zeros(2)
 
     def arrange(self, rect: Rect) -> None:
@@ -100,14 +112,30 @@ class LabView(Scene):
     def press_map(self, point: Point) -> None:
         ends = {self.lab.map.start: "start", self.lab.map.goal: "goal"}
         self._held_end, self._last_point = ends.get(self.lab.grid.to_cell(point)), point
+        self._has_drawn = False
         self.drag_map(point)
 
     def drag_map(self, point: Point) -> None:
-        cells, self._last_point = self._cells_between(self._last_point, point), point
-        if len(cells) and self._held_end:
-            self.lab.move(self._held_end, tuple(cells[-1].tolist()))
+        start, self._last_point = self._last_point, point
+        stroke = np.linspace(start, point, 2 + int(8 * math.dist(start, point)))  # with no gaps
+        cells = self.lab.grid.to_cell(stroke)
+        cells = cells[((cells >= 0) & (cells < self.camera.extent)).all(axis=1)]
+        if self._held_end:
+            if len(cells):
+                self.lab.move(self._held_end, tuple(cells[-1].tolist()))
+        elif self.tile == _THIN_WALL:
+            self._draw_along_edges(stroke)
+        elif self.tile == _ERASER:
+            edges, sides = self._edges_near(stroke)
+            self.lab.mark(np.vstack([cells, edges]), [*[DANGER] * len(cells), *sides], erases=True)
+        elif self.tile == _DANGER:
+            self.lab.mark(cells, DANGER)
         elif len(cells):
             self.lab.paint(cells, self.tile)
+
+    def release_map(self, point: Point) -> None:
+        if self.tile == _THIN_WALL and not (self._held_end or self._has_drawn):
+            self.lab.mark(*self._edges_near(point[None]))
 
     def save(self) -> None:
         try:
@@ -125,11 +153,23 @@ class LabView(Scene):
         except ValueError as error:
             self.note = str(error), theme.ALARM
 
-    def _cells_between(self, start: Point, end: Point) -> NDArray[np.int64]:
-        """The map's cells under a stroke, so that a fast mouse leaves no gaps."""
-        points = np.linspace(start, end, 2 + int(3 * math.dist(start, end)))
-        cells: NDArray[np.int64] = self.lab.grid.to_cell(points)
-        return cells[((cells >= 0) & (cells < self.camera.extent)).all(axis=1)]
+    def _draw_along_edges(self, stroke: NDArray[np.float64]) -> None:
+        """Join the corners that are nearest to its points, across and then up or down."""
+        corners = stroke.round()
+        bends = np.column_stack([corners[1:, 0], corners[:-1, 1]])
+        middles = np.vstack([corners[:-1] + bends, bends + corners[1:]]) / 2
+        middles = middles[(middles % 1).any(axis=1)]
+        if len(middles):
+            self._has_drawn = True
+            self.lab.mark(*self._edges_near(middles))
+
+    def _edges_near(
+        self, points: NDArray[np.float64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each point, the cell and the mark that stand for the nearest edge."""
+        is_upright = np.less(*abs(points - points.round()).T)
+        cells = self.lab.grid.to_cell(points + np.where(is_upright[:, None], (-0.5, 0), (0, 0.5)))
+        return cells, np.where(is_upright, EAST_WALL, SOUTH_WALL)
 
     def _panes(self) -> list[Rect]:
         stage, count = self._stage, len(self.lab.runs)
@@ -156,6 +196,9 @@ class LabView(Scene):
             pick = partial(setattr, self, "tile", letter)
             return Button(label, pick, lambda: self.tile == letter, swatch=colour)
 
+        def tool(name: str) -> Button:
+            return Button(name, partial(setattr, self, "tile", name), lambda: self.tile == name)
+
         def side(label: str) -> Slider:
             def resize(cells: int) -> None:
                 sides = {"Width": lab.grid.width, "Height": lab.grid.height} | {label: cells}
@@ -171,6 +214,8 @@ class LabView(Scene):
             *(Button(name, partial(lab.open_preset, name)) for name in PRESETS),
             Heading("Paint"),
             *map(brush, TILES),
+            [tool(_THIN_WALL), tool(_DANGER)],
+            tool(_ERASER),
             side("Width"),
             side("Height"),
             [Button("Save", self.save), Button("Load", self.load)],
@@ -187,6 +232,10 @@ class LabView(Scene):
                 lambda value: lab.choose(**{name: value}),
             )
 
+        def switch(label: str, name: str) -> Button:
+            is_on = partial(getattr, lab, name)
+            return Button(label, lambda: setattr(lab, name, not is_on()), is_on)
+
         algorithms = setting("algorithm", ALGORITHMS)
         heuristics = setting("heuristic", _HEURISTICS, shown="heuristic_in_use")
         diagonals = setting("diagonal", _DIAGONALS)
@@ -199,6 +248,8 @@ class LabView(Scene):
             *(heuristics[:3], heuristics[3:]),
             Heading("Diagonal steps"),
             *(diagonals[:2], diagonals[2:]),
+            Heading("Show"),
+            [switch("Sight line", "shows_sight"), switch("Flee field", "shows_flight")],
             *playback_controls(lab),
         )
 

@@ -46,6 +46,32 @@ def test_painting_and_dragging_change_a_finished_path(player):
     assert lab.runs[0].status == "partial: goal blocked"
 
 
+def test_thin_walls_and_danger_are_drawn_saved_and_erased(player):
+    lab = player.scene.lab
+    lab.open(Map.from_text("start 0 1\ngoal 4 1\n" + ".....\n" * 3))
+    player.push("Never")
+    player.press(key.ENTER)
+    player.push("Thin wall")
+    player.drag((2, 2.9), (2.1, 1.1))
+    player.click((3.5, 1.1))
+    assert lab.runs[0].result.cost == 6
+    player.push("Danger")
+    player.click(lab.grid.to_world((2, 2)))
+    player.push("Sight line")
+    player.push("Flee field")
+    player.window.send("on_draw")
+    assert lab.flight.path_from((3, 1)).nodes[-1].tolist() == [0, 0]
+    player.push("Save")
+    marks = "wall-east 1 0\nwall-east 1 1\nwall-south 3 1\ndanger 2 2\n"
+    assert player.scene.file.read_text().endswith(f".....\n{marks}")
+    player.push("Erase")
+    player.drag((2.4, 0.5), (2, 1.5))
+    assert lab.runs[0].result.cost == 4
+    player.push("Load")
+    player.press(key.ENTER)
+    assert lab.runs[0].result.cost == 16
+
+
 def test_the_other_presets_and_the_options(player):
     lab = player.scene.lab
     player.push("No solution")
@@ -139,6 +165,7 @@ def test_a_bom_crlf_and_blank_last_lines_read_as_a_clean_file(tmp_path):
         (SMALL.replace("#", "").encode(), "line 4 has 2 cells"),
         (SMALL.replace("goal 2", "goal 3").encode(), "outside the 3 × 2 map"),
         (SMALL.replace("start 0", "start -1").encode(), "must read 'start X Y'"),
+        (f"{SMALL}danger 1 2".encode(), "line 5: the danger is outside"),
         (b"start 0 0\ngoal 0 0\n.", "from 2 to 200"),
     ],
 )
