@@ -19,9 +19,20 @@ from pathplugin.engine.best_first import (
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
 from pathplugin.engine.node_costs import NO_COSTS, NodeCosts
 from pathplugin.engine.workspace import Advance, Workspace
-from pathplugin.jit import Int32, Span, drop_gil, entry, kernel, prefetch_item, struct, take_gil
+from pathplugin.jit import (
+    Int32,
+    Span,
+    drop_gil,
+    entry,
+    kernel,
+    prefetch_item,
+    struct,
+    take_gil,
+    variant_of,
+)
 from pathplugin.runtime.tasks import Meter, Steps
-from pathplugin.topology.base import BY_EDGE, Step, Topology, is_open, own_ways
+from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, is_open, own_ways
+from pathplugin.topology.lattice import EVERY_MOVE, Lattice
 from pathplugin.topology.numbering import Nodes
 
 _WIDEST_RATIO = 1e9  # beside a cost this much larger, rounding hides a step
@@ -52,7 +63,10 @@ class Flood(Problem):
         elif arrival < BY_EDGE:
             is_precise = label.cost <= world.min_cost * _WIDEST_RATIO
             ways = world.prune(node, ways, arrival, self.backward, is_precise)
-        list_steps(world, self, search, node, label.cost, ways)
+        if self.backward:
+            ways = _list_moves_back(world, search, node, label.cost, ways)
+        if ways:
+            list_steps(world, self, search, node, label.cost, ways)
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
@@ -69,6 +83,22 @@ class Flood(Problem):
     @kernel
     def note_forgotten(self, world: Topology, node: int) -> None:
         self.changed[world.page_of(node)[0]] = True
+
+
+@kernel
+def _list_moves_back(world: Topology, search: Search, node: int, cost: float, ways: int) -> int:
+    """List the steps whose way back is priced by this node alone, and return the others."""
+    return ways
+
+
+@variant_of(_list_moves_back)
+def _list_cells_back(world: Lattice, search: Search, node: int, cost: float, ways: int) -> int:
+    here = world.cost_of_open(node) + extra_cost(world, node)
+    while ways & EVERY_MOVE:
+        target, index, direction = world.next_move(node, ways)
+        offer(world, search, target, cost + direction.length * here, node, index)
+        ways &= ways - 1
+    return ways
 
 
 def start(

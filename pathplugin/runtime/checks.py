@@ -87,8 +87,8 @@ def points(name: str, values: ArrayLike, axes: int = 2) -> NDArray[np.float64]:
         return converted.reshape(0, axes)
     if converted.shape[-1:] != (axes,):
         raise ValueError(f"{name} must have {axes} coordinates, not the shape {converted.shape}")
-    finite = np.isfinite(converted).all(axis=-1)
-    if not finite.all():
+    if not np.isfinite(converted).all():
+        finite = np.isfinite(converted).all(axis=-1)
         raise ValueError(f"{name} must be finite, not {tuple(converted[~finite][0].tolist())}")
     return converted
 

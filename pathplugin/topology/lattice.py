@@ -172,11 +172,16 @@ class Lattice(Topology):
         return ways
 
     @kernel
+    def next_move(self, node: int, ways: int) -> tuple[int, int, Direction]:
+        """Where a cursor's first regular move leads, and its direction's index and record."""
+        index = lowest_bit(ways)
+        direction = self.direction(node, index)
+        return node + direction.dy * self.width + direction.dx, index, direction
+
+    @kernel
     def next_step(self, node: int, ways: int) -> tuple[Step, int]:
         if ways & EVERY_MOVE:
-            index = lowest_bit(ways)
-            direction = self.direction(node, index)
-            target = node + direction.dy * self.width + direction.dx
+            target, index, direction = self.next_move(node, ways)
             cost, back = self.cost_of_open(target), direction.length * self.cost_of_open(node)
             step = Step(target, index, direction.length * cost, back, direction.nudged * cost)
             return step, ways & (ways - 1)

@@ -13,7 +13,9 @@ def line_cost(world: Lattice, node: int, line: Line) -> float:
     crossing, total = world.start_line(node, line), 0.0
     while total < math.inf:
         cost, entered = world.costs[crossing.node], crossing.time
-        cost += extra_cost(world, crossing.node) if world.overlay.is_on else 0.0
+        if world.overlay.is_on:  # an agent may step off an avoided cell
+            is_avoided = crossing.node != node and world.overlay.avoids(crossing.node)
+            cost += math.inf if is_avoided else extra_cost(world, crossing.node)
         crossing = world.next_crossing(crossing, line)
         if crossing.time >= 1:
             total += (1 - entered) * cost

@@ -45,9 +45,7 @@ def _avoid_cell(world: Lattice, overlay: Overlay, cell: int) -> None:
 
 @kernel
 def _note_beside(world: Lattice, overlay: Overlay, node: int) -> None:
-    if node >= 0:
-        overlay.note_beside(node)
-    if node >= 0 and len(overlay.stops):
+    if node >= 0 and overlay.has_stops:
         x, y = world.cell_of(node)
         overlay.add_stop(y, x)
         overlay.add_stop(world.height + x, y)
@@ -56,7 +54,13 @@ def _note_beside(world: Lattice, overlay: Overlay, node: int) -> None:
 @variant_of(overlaid_ways)
 def _ways_round_avoided(world: Lattice, node: int) -> int:
     ways = world.ways_from(node)
-    return ways & ~shut_moves(world, node) if world.overlay.may_be_beside(node) else ways
+    return ways & ~shut_moves(world, node) if is_stop(world, node) else ways
+
+
+@kernel
+def is_stop(world: Lattice, node: int) -> bool:
+    x, y = world.cell_of(node)
+    return world.overlay.is_stop(x, y)
 
 
 @routine
@@ -75,15 +79,16 @@ def shut_moves(world: Lattice, node: int) -> int:
 def _step_at_extra_cost(world: Lattice, node: int, ways: int) -> tuple[Step, int]:
     """A link's cost is its whole cost, so it pays no extra."""
     step, ways = world.next_step(node, ways)
-    there = back = nudged = 0.0
+    cost, back, nudged = step.cost, step.cost_back, step.nudged_cost
     if step.direction == BY_EDGE:
-        there = back = nudged = math.inf if world.overlay.avoids(step.node) else 0.0
+        if world.overlay.avoids(step.node):
+            cost = back = nudged = math.inf
     elif len(world.overlay.extra):
         direction, extra = world.direction(node, step.direction), extra_cost(world, step.node)
-        there, nudged = direction.length * extra, direction.nudged * extra
-        back = direction.length * extra_cost(world, node)
-    costs = step.cost + there, step.cost_back + back, step.nudged_cost + nudged
-    return Step(step.node, step.direction, *costs), ways
+        cost, nudged = cost + direction.length * extra, nudged + direction.nudged * extra
+        if back < math.inf:
+            back = direction.length * (world.cost_of_open(node) + extra_cost(world, node))
+    return Step(step.node, step.direction, cost, back, nudged), ways
 
 
 @variant_of(extra_cost)

@@ -1,14 +1,14 @@
 """What one search lays over a world: nodes to avoid, and extra costs.
 
 It only raises costs, so the world's components and landmarks stay sound under it, and it needs no
-tables. Its size follows the number of avoided nodes, not that of the world.
+tables. Its size follows the number of avoided nodes, not the area of the world.
 
-`avoided` is a hash set with linear probing, in which 0 is an empty slot and any other number is a
-node plus 1. `beside` has a flag for all the nodes that share their low bits, set if one of them
-borders on an avoided node.
+`numbers` has three parts, in one array as that is quicker to make:
 
-Jumps must stop at such nodes, so `stops` lists them by row and by column. It begins with the start
-of a chain for each row and then each column. A link is a place along that line, and the next link.
+- The avoided nodes, as a hash set with linear probing. A slot holds 0, or a node plus 1.
+- For each of a grid's rows, and then each column, the start of a chain of *stops*: the cells beside
+  avoided ones, at which moves and jumps are not what the world says.
+- The links of those chains. Each is the first and last place of a run of stops, and the next link.
 """
 
 import math
@@ -18,18 +18,17 @@ import numpy as np
 from pathplugin.jit import Int16, Int32, Span, Struct, kernel, routine, struct
 
 _GOLDEN, _HASH_SHIFT = 0x9E3779B1, 13
-_SLOTS_A_NODE, _FLAGS_A_SLOT = 4, 32
-_STOPS_A_NODE, _NUMBERS_A_STOP = 8, 4
-_MOST_FOR_EACH_LINE = 2  # avoided nodes: beyond this, jumps are too short to pay
+_SLOTS_A_NODE, _LINKS_A_NODE, _LINK = 2, 16, 3
 
 
 @struct
 class Overlay(Struct):
     is_on: bool
-    avoided: Span[Int32]
-    beside: Span[bool]
-    stops: Span[Int32]  # empty if the search cannot jump
-    stops_used: int
+    slots: int
+    used: int  # of `numbers`
+    is_dense: bool  # any cell may be a stop, and none is listed
+    has_stops: bool
+    numbers: Span[Int32]
     extra: Span[float]  # for each cell, or empty
     has_walls: bool  # an infinite extra cost is to be avoided too
     # A large agent pays for the dearest cell under it, and so needs the cells' own costs.
@@ -37,36 +36,17 @@ class Overlay(Struct):
     terrain: Span[Int16]
     terrain_costs: Span[float]
 
-    def make_room(self, count: int, width: int, height: int, may_jump: bool) -> None:
-        """For so many nodes, of a world of this size."""
-        size, lines = width * height, width + height
-        slots = 1 << (_SLOTS_A_NODE * min(count, size)).bit_length()
-        self.avoided = np.zeros(slots, np.int32)
-        self.beside = np.zeros(min(slots * _FLAGS_A_SLOT, 1 << size.bit_length()), np.bool_)
-        if may_jump and count <= _MOST_FOR_EACH_LINE * lines:
-            self.stops = np.zeros(lines + count * _STOPS_A_NODE * _NUMBERS_A_STOP, np.int32)
-            self.stops_used = lines
-
-    @kernel
-    def add_stop(self, line: int, place: int) -> None:
-        link = self.stops_used
-        self.stops[link], self.stops[link + 1] = place, self.stops[line]
-        self.stops[line], self.stops_used = link, link + 2
-
-    @kernel
-    def steps_to_stop(self, line: int, place: int, step: int, most: int) -> int:
-        """Along a row or column, by 1 or -1 a step; `most` if there is none that near."""
-        link = self.stops[line]
-        while link:
-            steps, link = (self.stops[link] - place) * step, self.stops[link + 1]
-            most = min(most, steps) if steps > 0 else most
-        return most
+    def __init__(self, count: int, lines: int) -> None:
+        """With room for so many nodes, in a grid with so many rows and columns together."""
+        slots, has_stops = 1 << (_SLOTS_A_NODE * count).bit_length(), 0 < count <= lines
+        super().__init__(True, slots, slots + lines, count > lines, has_stops)
+        self.numbers = np.zeros(slots + has_stops * (lines + count * _LINKS_A_NODE * _LINK), "i4")
 
     @kernel
     def avoid(self, node: int) -> bool:
         """Returns whether it is new."""
         slot = self._slot_of(node)
-        is_new, self.avoided[slot] = self.avoided[slot] == 0, node + 1
+        is_new, self.numbers[slot] = self.numbers[slot] == 0, node + 1
         return is_new
 
     @kernel
@@ -76,23 +56,46 @@ class Overlay(Struct):
     @routine
     def _avoids(self, node: int) -> bool:
         is_wall = self.has_walls and node < len(self.extra) and self.extra[node] == math.inf
-        return is_wall or self.avoided[self._slot_of(node)] != 0
-
-    @kernel
-    def note_beside(self, node: int) -> None:
-        self.beside[node & (len(self.beside) - 1)] = True
-
-    @kernel
-    def may_be_beside(self, node: int) -> bool:
-        return self.beside[node & (len(self.beside) - 1)] | self.has_walls
+        return is_wall or self.numbers[self._slot_of(node)] != 0
 
     @kernel
     def _slot_of(self, node: int) -> int:
-        last = len(self.avoided) - 1
-        slot = node * _GOLDEN >> _HASH_SHIFT & last
-        while self.avoided[slot] != 0 and self.avoided[slot] != node + 1:
-            slot = (slot + 1) & last
+        slot = node * _GOLDEN >> _HASH_SHIFT & (self.slots - 1)
+        while self.numbers[slot] != 0 and self.numbers[slot] != node + 1:
+            slot = (slot + 1) & (self.slots - 1)
         return slot
 
+    @kernel
+    def first_link(self, line: int) -> int:
+        return self.numbers[self.slots + line]
 
-NO_OVERLAY = Overlay()
+    @kernel
+    def add_stop(self, line: int, place: int) -> None:
+        """It joins the newest run if at most the avoided cell itself lies between."""
+        numbers, link = self.numbers, self.first_link(line)
+        if link and numbers[link] - 2 <= place <= numbers[link + 1] + 2:
+            numbers[link], numbers[link + 1] = (
+                min(numbers[link], place),
+                max(numbers[link + 1], place),
+            )
+        else:
+            numbers[self.used], numbers[self.used + 1], numbers[self.used + 2] = place, place, link
+            numbers[self.slots + line], self.used = self.used, self.used + _LINK
+
+    @kernel
+    def steps_to_stop(self, line: int, place: int, step: int, most: int) -> int:
+        """Along a row or column, by 1 or -1 a step; `most` if there is none that near."""
+        numbers, link = self.numbers, self.first_link(line)
+        while link:
+            one, other = (numbers[link] - place) * step, (numbers[link + 1] - place) * step
+            steps = max(min(one, other), 1) if max(one, other) > 0 else most
+            most, link = min(most, steps), numbers[link + 2]
+        return most
+
+    @kernel
+    def is_stop(self, x: int, y: int) -> bool:
+        return self.steps_to_stop(y, x - 1, 1, 2) == 1 if self.has_stops else self.is_dense
+
+
+NO_OVERLAY = Overlay(0, 0)
+NO_OVERLAY.is_on = False

@@ -27,12 +27,12 @@ class Impact(NamedTuple):
 def cast(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> Impact:
     """The first obstacle between two points. There is none outside the grid."""
     (first_x, first_y), (last_x, last_y) = world.position_at(x, y), world.position_at(to_x, to_y)
-    whole, away = math.hypot(last_x - first_x, last_y - first_y), math.hypot(first_x, first_y)
+    whole, away = abs(last_x - first_x) + abs(last_y - first_y), abs(first_x) + abs(first_y)
     wraps = world.sides.wraps_x | world.sides.wraps_y
     if not (away <= FARTHEST and whole <= (FARTHEST if wraps else 1e300)):
         return Impact(TOO_LONG, math.nan, math.nan, math.nan, math.nan)
     # Rounding would swamp the part that matters of a very long one.
-    cells = max(whole if wraps else min(whole, 2 * (away + world.width + world.height)), _HAIR)
+    cells = max(whole if wraps else min(whole, 4 * (away + world.width + world.height)), _HAIR)
     dx, dy = (to_x - x) * min(cells / whole, 1.0), (to_y - y) * min(cells / whole, 1.0)
     # A ray that starts on a wall's face, as after a bounce, is in the cell that it heads into.
     ray, hair = Line(x, y, dx, dy), max(_HAIR / cells, 1e-15)
@@ -123,7 +123,7 @@ def _impact(world: Lattice, ray: Line, node: int, time: float, direction: int) -
     """Cells may be stretched, so the normal is a gradient: of the progress in that direction."""
     (dx, dy), ((right_x, right_y), (up_x, up_y)) = world.heading(direction), axes_of(world)
     normal_x, normal_y = -dot(world, right_x, right_y, dx, dy), -dot(world, up_x, up_y, dx, dy)
-    length = math.hypot(normal_x, normal_y)
+    length = math.sqrt(normal_x * normal_x + normal_y * normal_y)
     x, y = ray.x + ray.dx * time, ray.y + ray.dy * time
     return Impact(node, x, y, normal_x / length + 0.0, normal_y / length + 0.0)
 

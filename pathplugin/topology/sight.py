@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pathplugin.jit import kernel, routine, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, is_open
 from pathplugin.topology.lattice import Crossing, Lattice, Line
+from pathplugin.topology.overlaid_cells import is_stop
 from pathplugin.topology.sides import WALL
 
 NOTHING = -1
@@ -43,7 +44,7 @@ def first_obstacle(world: Lattice, node: int, line: Line, spared: int) -> Obstac
         if crossing.time >= 1:
             return Obstacle(NOTHING, 1.0, 0)
         is_clear = crossing.is_clear and is_open(world, crossing.node)
-        is_clear = is_clear and not (world.overlay.is_on and world.overlay.may_be_beside(node))
+        is_clear = is_clear and not (world.overlay.is_on and is_stop(world, node))
         # Among hexagons, a line can run along an edge of the cell that it enters.
         if not is_clear or (world.INTERLOCK and world.closed_sides(crossing.node) != 0):
             hit, direction, onward = _look_closer(world, node, line, crossing, spared)

@@ -29,6 +29,7 @@ _NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
 _CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
 _DIRECTION_OF = (5, 6, 7, 4, 0, 0, 3, 2, 1)  # [3 * (dy + 1) + dx + 1]
 _METRICS = frozenset([ZERO, EUCLIDEAN, MANHATTAN, OCTILE])
+_CLEARLY = 0.99  # two sides must cost more than a diagonal, by more than rounding could hide
 _NEVER_CROSSES = 1e-30  # as a line's extent along an axis
 
 
@@ -143,6 +144,7 @@ class Square(Lattice):
             before = self._cost_near(node, arrival + 4, ahead >> 4 & 1)  # if not, `beside` is 0
             level = here == before
             if eager and self.diagonal_cost < 2:
+                level |= here > (self.diagonal_cost - _CLEARLY) * before
                 outdone |= self._outdone_by_siblings(node, arrival, ahead, here, before)
         if level and self.diagonal_cost <= 2:
             outdone |= beside * is_straight

@@ -37,6 +37,7 @@ class ExtraCosts(Stored):
             finite = np.where(array == math.inf, 0, array)
             check_extra_costs("extra costs", finite)
             self._blocks, self._highest = True, float(finite.max())
+        self._alone = self._added_to(Overlay(0, 0))
 
     @property
     def costs(self) -> NDArray[np.float64]:
@@ -50,6 +51,13 @@ class ExtraCosts(Stored):
 
     def __repr__(self) -> str:
         return f"<ExtraCosts of the shape {self._costs.shape}>"
+
+    def _added_to(self, overlay: Overlay) -> Overlay:
+        """For agents of one cell."""
+        overlay.extra = self._costs
+        if self._blocks:
+            overlay.has_walls, overlay.is_dense, overlay.has_stops = True, True, False
+        return overlay
 
 
 def check_extra_costs(name: str, costs: NDArray[np.float64]) -> None:
@@ -68,18 +76,20 @@ class OverlaidKey:
 
     def __init__(self, view: View, plain: View, avoided: Nodes, layer: ExtraCosts | None) -> None:
         self.under, self.avoided, self.extra_costs = view.key, avoided, layer
-        self.overlay = overlay = Overlay(True)
         world = view.topology
         side = 1 if view is plain else round(2 * world.overhang() / world.spacing()) + 1
-        if layer is not None:
-            overlay.extra, overlay.has_walls = layer._costs, layer._blocks and side == 1
-        if layer is not None and side > 1:
-            overlay.cell_costs = plain.topology.array("costs")
+        if layer is not None and side == 1 and len(avoided) == 0:
+            self.overlay = layer._alone
+            return
+        if layer is not None and layer._blocks and side > 1:
+            avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype(np.int32))
+        lines = world.width + world.height if world.HAS_CELLS else 0
+        self.overlay = overlay = Overlay(min(len(avoided) * side**2, world.size), lines)
+        if layer is not None and side == 1:
+            layer._added_to(overlay)
+        elif layer is not None:
+            overlay.extra, overlay.cell_costs = layer._costs, plain.topology.array("costs")
             overlay.terrain, overlay.terrain_costs = view.terrain()
-            if layer._blocks:
-                avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype("i4"))
-        may_jump = layer is None and world.HAS_CELLS
-        overlay.make_room(len(avoided) * side**2, world.width, world.height, may_jump)
         if len(avoided):
             avoid_all(world, overlay, avoided)
 
@@ -119,19 +129,23 @@ class OverlaidView:
 
     @property
     def topology(self) -> Topology:
-        """Always the same record, as a search that is under way holds its address."""
+        self.settle()
+        return self._topology
+
+    @property
+    def is_filled(self) -> bool:
+        """Every slice of a search asks this first."""
+        self.settle()
+        return self.under.is_filled
+
+    def settle(self) -> None:
+        """Bring `topology` up to date in place, as a search under way holds its address."""
         view, ours = self.under, self._topology
         if self._state != (view.version, view.is_filled):
             fresh = self.key.laid_over(view.topology)
             ctypes.memmove(ctypes.byref(ours), ctypes.byref(fresh), ctypes.sizeof(ours))
             vars(ours).update(vars(fresh))
             self._state = view.version, view.is_filled
-        return ours
-
-    @property
-    def is_filled(self) -> bool:
-        """Every slice of a search asks this first, which brings `topology` up to date."""
-        return self.under.is_filled and self.topology is not None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.under, name)

@@ -5,7 +5,7 @@ side from every cell. Both stop on entering the box round the goal, inside which
 cell by cell, so any kind of goal is found. A jump is thus one sweep and then one run.
 
 Under an overlay they also stop beside each avoided node, where the table does not hold, and from
-there every move is tried.
+there every move onward is tried.
 """
 
 from pathplugin.accelerators.jump_points.table import (
@@ -40,8 +40,10 @@ def list_jumps(
         moves = table.onward[onward_slot(node, arrival)]
     if moves == EVERY_MOVE:
         moves = world.moves[node]
-    if world.overlay.is_on and world.overlay.may_be_beside(node):
+    if world.overlay.has_stops and world.overlay.is_stop(x, y):
         moves = world.moves[node] & ~shut_moves(world, node)
+        if arrival < BY_EDGE and not seams_among(world, node, EVERY_MOVE):
+            moves = world.prune(node, moves, arrival, False, False)
     seams = seams_among(world, node, moves)
     moves &= ~seams
     while moves:
@@ -77,7 +79,7 @@ def _run(
         elif not world.sides.are_plain and distance < 0:  # the box may lie beyond a seam
             last = node - distance * offset_of(world, direction)
             distance = -distance if seams_among(world, last, 1 << direction) else distance
-    if world.overlay.is_on:
+    if world.overlay.has_stops:
         distance = _cut_short(world, x, y, direction, distance)
     if distance > 0:
         offset = offset_of(world, direction)
@@ -96,12 +98,12 @@ def _cut_short(world: Square, x: int, y: int, direction: int, distance: int) -> 
 
 @kernel
 def _steps_to_line_of_stops(world: Square, x: int, y: int, direction: int, most: int) -> int:
-    step, stops = world.directions[direction], world.overlay.stops
+    step, overlay = world.directions[direction], world.overlay
     for steps in range(1, most):
         x, y = x + step.dx, y + step.dy
         if not (0 <= x < world.width and 0 <= y < world.height):
             break
-        if stops[y] or (stops[world.height + x] and step.dx):
+        if overlay.first_link(y) or (step.dx and overlay.first_link(world.height + x)):
             return steps
     return most
 
@@ -121,7 +123,7 @@ def _sweep(
         # Hurry past quiet cells, but not past a row or column from which a run may reach the box.
         across = _steps_into(box.left, box.right, x, step.dx)
         farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
-        if world.overlay.is_on:
+        if world.overlay.has_stops:
             farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
         steps, node = 1, node + offset
         while steps < farthest and table.quiet[node] >> direction & 1:
@@ -132,7 +134,7 @@ def _sweep(
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
         ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
-        ends |= world.overlay.is_on and world.overlay.may_be_beside(node)
+        ends |= world.overlay.has_stops and world.overlay.is_stop(x, y)
         if ends:
             offer(world, search, node, cost, parent, direction)
             problem.expect(world, search, node)

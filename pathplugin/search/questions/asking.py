@@ -41,6 +41,8 @@ def shaped_indices(world: World, nodes: Any) -> Nodes:
 
 def paired(one: NDArray[Any], other: NDArray[Any]) -> list[NDArray[Any]]:
     """Two contiguous arrays of one shape, as by broadcasting."""
+    if one.shape == other.shape and one.flags.c_contiguous and other.flags.c_contiguous:
+        return [one, other]
     try:
         shape = np.broadcast_shapes(one.shape, other.shape)
     except ValueError:

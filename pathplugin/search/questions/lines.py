@@ -122,8 +122,8 @@ def _cast_all(
             f"a ray must start within {FARTHEST:,.0f} cells of the grid, and be no longer than "
             "that where the grid wraps"
         )
-    nodes, is_clear = numbering.nodes(indices), indices == NOTHING
-    nodes[is_clear] = -1
+    nodes = numbering.nodes(indices)
+    nodes[np.flatnonzero(indices == NOTHING)] = -1
     return Hits(topology.unfold(points), normals, nodes)
 
 
