@@ -112,6 +112,7 @@ class OrderBook:
             roster.topology, roster.units, as_slots(slots), places, terms
         )
         self.current.update(dict.fromkeys(slots, errand))
+        self.planner.restrain(errand, slots)
         return needs_way
 
     def stop(self, slots: list[int], holds: bool = False) -> None:

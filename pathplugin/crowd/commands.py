@@ -200,6 +200,11 @@ def begin(
 
 
 @entry
+def set_ground(units: Units, slot: int, ground: Ground) -> None:
+    units.courses[slot].ground = ground
+
+
+@entry
 def halt(units: Units, slots: Span[Int32], holds: bool) -> None:
     """Stop units where the game sees them."""
     for index in range(len(slots)):

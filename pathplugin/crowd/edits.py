@@ -108,7 +108,7 @@ def check_ways(
     for index in range(len(slots)):
         slot = slots[index]
         body, course, task = units.bodies[slot], units.courses[slot], units.tasks[slot]
-        if body.state != TRAVELLING or course.ground.ways != ground.ways:
+        if body.state != TRAVELLING or course.ground.habitat != ground.habitat:
             continue
         harm = _SOUND
         if course.guide == ROUTE:

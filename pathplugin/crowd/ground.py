@@ -11,6 +11,7 @@ import math
 
 from pathplugin.crowd.seams import Seams, copy_near, way_inside
 from pathplugin.jit import Int16, Span, Struct, at_like, kernel, routine, struct
+from pathplugin.topology import base
 from pathplugin.topology.base import Topology, step_between
 
 NO_NODE = -1
@@ -29,6 +30,7 @@ class Barrier(Struct):
 @struct
 class Ground(Struct):
     ways: int  # the address of a topology of the world's own class
+    habitat: int  # the same, without the overlay that an order may have
     terrain: Span[Int16]  # each cell's code
     terrain_costs: Span[float]  # by code; empty if the body has none of its own
     barriers: Span[Barrier]  # by rising x; only a detour has any
@@ -85,7 +87,13 @@ def open_node_in(world: Topology, ground: Ground, column: int, row: int) -> int:
 
 @kernel
 def is_open(world: Topology, ground: Ground, node: int) -> bool:
-    return at_like(world, ground.ways).costs[node] < math.inf
+    return base.is_open(at_like(world, ground.ways), node)
+
+
+@kernel
+def is_overlaid(world: Topology, ground: Ground) -> bool:
+    """Whether its order has nodes to avoid, or extra costs. They shape ways, but are no walls."""
+    return ground.ways != ground.habitat
 
 
 @kernel
@@ -97,7 +105,7 @@ def least_cost(world: Topology, ground: Ground) -> float:
 def is_level(world: Topology, ground: Ground) -> bool:
     """Whether all open ground costs the same."""
     ways = at_like(world, ground.ways)
-    return ways.min_cost == ways.max_cost
+    return ways.min_cost == ways.max_cost and not is_overlaid(world, ground)
 
 
 @kernel

@@ -37,7 +37,7 @@ from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps, Task
 from pathplugin.search.job import PathJob
 from pathplugin.search.results import PathResult
-from pathplugin.topology.base import BY_EDGE, WALKING, Step, Topology, distance_to
+from pathplugin.topology.base import BY_EDGE, WALKING, Step, Topology, distance_to, own_ways
 from pathplugin.topology.numbering import Nodes
 
 _SLICE = 1500  # nodes between two looks at whether the group is covered
@@ -85,7 +85,7 @@ class Gathering(flood.Flood):
 
     @kernel
     def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
-        list_steps(world, self, search, node, label.cost, world.ways_from(node))
+        list_steps(world, self, search, node, label.cost, own_ways(world, node))
         if len(self.ground.barriers):
             x, side = place_of(world, self.ground, node)[0], self.ground.side
             first, last = barriers_between(self.ground, x - side, x + side)

@@ -14,6 +14,7 @@ from pathplugin.crowd.ground import (
     cost_under,
     has_ledges,
     is_level,
+    is_overlaid,
     least_cost,
     length,
     step_cost,
@@ -127,6 +128,9 @@ def _take_beeline(world: Topology, units: Units, slot: int) -> None:
     )
     # It must not wander towards another floor, or drop off a ledge that its way may avoid.
     part *= climb(ground.seams, dy) == 0 and (part == 1 or not has_ledges(world))
+    if is_overlaid(world, ground):
+        to_x, to_y = body.x + dx * part, body.y + dy * part
+        part *= way_cost(world, ground, body.x, body.y, to_x, to_y) <= dearest
     course.ending = ARRIVED if returns and part == 1 else UNDECIDED
     if part < 1:
         part -= (units.traits[slot].clearance + ground.side / 100) / away

@@ -20,6 +20,7 @@ from pathplugin.crowd.orders import HOMING, Errand
 from pathplugin.crowd.records import (
     ARRIVED,
     BARRED,
+    BEELINE,
     CLOSEST,
     LOST,
     NO_QUARRY,
@@ -93,6 +94,20 @@ class Planner:
     def options_of(self, errand: Errand) -> dict[str, Any]:
         limit = {"max_nodes": errand.max_nodes} if errand.max_nodes else {}
         return self.options | (errand.goal.options or {}) | limit
+
+    def restrain(self, errand: Errand, slots: list[int]) -> None:
+        """Keep those who set off before they have a way out of what their order avoids."""
+        roster, options = self._roster, self.options_of(errand)
+        if options.get("avoid") is None and options.get("extra_costs") is None:
+            return
+        guides, ground_of = roster.column("courses", "guide"), dict[Habitat, Ground]()
+        for slot in [slot for slot in slots if guides[slot] == BEELINE]:
+            habitat = roster.habitat_of[slot]
+            if habitat not in ground_of:
+                ground_of[habitat] = habitat.for_order(roster.world, options).ground
+            self._ways[slot] = self._ways.get(slot), ground_of[habitat]
+            commands.set_ground(roster.units, slot, ground_of[habitat])
+            self._ways[slot] = ground_of[habitat]
 
     def ask(self, errand: Errand, slots: list[int], event: int, most: int) -> int:
         """Request ways for some of an errand's units, unless they wait for one already.
@@ -200,7 +215,8 @@ class Planner:
         """Equal for the units that one detour will do for."""
         settings, party = self._roster.settings[slot], self._roster.column("bodies", "party")[slot]
         body = settings.team, settings.layer, settings.radius, self._roster.habitat_of[slot]
-        return party, errand.goal.in_sight, body
+        own = errand.goal.options or {}
+        return party, errand.goal.in_sight, body, own.get("avoid"), own.get("extra_costs")
 
     def _target(self, errand: Errand, habitat: Habitat, point: Point) -> Target:
         roster, goal = self._roster, errand.goal
@@ -219,12 +235,13 @@ class Planner:
         return Target(aim, point, goal.within, goal.in_sight)
 
     def _ask_alone(self, errand: Errand, slot: int) -> None:
-        roster, habitat = self._roster, self._roster.habitat_of[slot]
+        roster, options = self._roster, self.options_of(errand)
+        habitat = roster.habitat_of[slot].for_order(roster.world, options)
         start, beyond, x, y, z = commands.find_ends(roster.topology, roster.units, slot)
         request = Request(errand, habitat, (x, y, z), self.updates)
         request.start = start
         request.future = self._agent(slot).request_path(
-            *self._ends(request, slot, beyond), **self.options_of(errand), profile=habitat.profile
+            *self._ends(request, slot, beyond), **options, profile=habitat.profile
         )
         request.future.call_when_done(functools.partial(self._hear, request))
         request.slots.add(slot)
@@ -246,17 +263,15 @@ class Planner:
         self._requests.update(dict.fromkeys(slots, request))
 
     def _ask_together(self, errand: Errand, slots: list[int], is_detour: bool) -> Request:
-        roster, first = self._roster, slots[0]
-        habitat, point = (
-            roster.habitat_of[first],
-            commands.find_ends(roster.topology, roster.units, first)[2:],
-        )
+        roster, first, options = self._roster, slots[0], self.options_of(errand)
+        habitat = roster.habitat_of[first].for_order(roster.world, options)
+        point = commands.find_ends(roster.topology, roster.units, first)[2:]
         ground = habitat.ground
         if is_detour:
             ground = habitat.with_barriers(roster.barriers(first))
         elif errand.goal.formation:
             point = errand.goal.point
-        target, options = self._target(errand, habitat, point), self.options_of(errand)
+        target = self._target(errand, habitat, point)
         job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
         request = Request(errand, habitat, point, self.updates)
         request.future = self._agent(first).submit(job)
@@ -304,7 +319,10 @@ class Planner:
         if path.reason is PartialReason.NODE_LIMIT and len(path.nodes) == 1:
             errand.max_nodes = 2 * self.options_of(errand)["max_nodes"]
         ending = _FINAL.get(path.reason, UNDECIDED) if is_current else UNDECIDED
-        is_on_it, members = self._follow(slot, path, ending), as_slots(slots)
+        is_on_it, members = (
+            self._follow(slot, path, ending, self._ground(request, slot)),
+            as_slots(slots),
+        )
         commands.note_asking(roster.units, members, False, ASKS)
         if not (is_on_it and is_current):
             commands.ask_again(roster.units, members, LOST)
@@ -315,9 +333,15 @@ class Planner:
         self, slot: int, path: PathResult, ending: int, ground: Ground | None = None
     ) -> bool:
         ground = self._roster.habitat_of[slot].ground if ground is None else ground
-        self._ways[slot], is_on_it = self._put_on(slot, path, ending, ground)
-        self.paths[slot] = path
+        self._ways[slot] = self._ways.get(slot), ground
+        way, is_on_it = self._put_on(slot, path, ending, ground)
+        self._ways[slot], self.paths[slot] = (way, ground), path
         return is_on_it
+
+    def _ground(self, request: Request, slot: int) -> Ground:
+        """That of a request, unless the unit has changed its habitat since."""
+        asked, own = request.habitat.ground, self._roster.habitat_of[slot].ground
+        return asked if asked.habitat == own.habitat else own
 
     def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
         """Returns what the unit now holds the address of, and whether it could get on the path."""
@@ -348,8 +372,8 @@ class Planner:
         commands.ask_again(units, as_slots(self._redirected(request, slots)), STALE)
 
     def _redirected(self, request: Request, slots: Iterable[int]) -> list[int]:
-        goal = request.errand.goal
-        return [slot for slot in slots if self._errands[slot].goal[:4] != goal[:4]]
+        goal, goals = request.errand.goal, {slot: self._errands[slot].goal for slot in slots}
+        return [s for s, now in goals.items() if now[:4] != goal[:4] or now.options != goal.options]
 
     def _start_some_early(self) -> None:
         """Put a few of the units that have nothing to do on their best path so far."""
@@ -361,6 +385,6 @@ class Planner:
             if is_idle and request.made_at < self.updates - 1:
                 path, looked = request.future.best_so_far(), looked + 1
                 if len(path.nodes) > 1:
-                    self._follow(slot, path, UNDECIDED)
+                    self._follow(slot, path, UNDECIDED, self._ground(request, slot))
                 if looked == _EARLY_STARTS:
                     return

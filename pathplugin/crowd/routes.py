@@ -13,6 +13,7 @@ from pathplugin.crowd.ground import (
     is_level,
     is_link,
     is_open,
+    is_overlaid,
     length,
     place_near,
     sees,
@@ -71,11 +72,12 @@ def last_stretch(
 ) -> tuple[float, float, int]:
     """From a search's last node: how near the body gets to the goal itself, and the verdict."""
     task, traits = units.tasks[slot], units.traits[slot]
-    ground = traits.ground
+    ground, own = traits.ground, units.courses[slot].ground
     goal_x, goal_y = copy_near(ground.seams, task.goal_x, task.goal_y, x, y)
     away = length(goal_x - x, goal_y - y)
     if away <= task.within and (not task.in_sight or sees(world, ground, x, y, goal_x, goal_y)):
         is_clear = way_cost(world, ground, x, y, goal_x, goal_y) < math.inf
+        is_clear &= not _is_avoided(world, own, ground, x, y, goal_x, goal_y)
         return (goal_x, goal_y, ARRIVED) if is_clear else (x, y, ARRIVED)
     if away - task.within > 2 * ground.side + traits.clearance:
         return x, y, CLOSEST
@@ -85,11 +87,22 @@ def last_stretch(
         world, ground, x, y, to_x, to_y
     ):
         return x, y, CLOSEST
+    if _is_avoided(world, own, ground, x, y, to_x, to_y):
+        return x, y, CLOSEST
     end_x, end_y = slide(world, ground, x, y, to_x, to_y, traits.clearance)
     if length(end_x - to_x, end_y - to_y) > _SAME_PLACE * ground.side:
         end_x, end_y = slide(world, ground, end_x, end_y, to_x, to_y, traits.clearance)
     is_there = length(end_x - to_x, end_y - to_y) <= _SAME_PLACE * ground.side
     return end_x, end_y, ARRIVED if is_there else CLOSEST
+
+
+@kernel
+def _is_avoided(
+    world: Topology, own: Ground, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> bool:
+    """Whether a line is barred by an order's overlay alone."""
+    is_barred = is_overlaid(world, own) and way_cost(world, own, x, y, to_x, to_y) == math.inf
+    return is_barred and way_cost(world, ground, x, y, to_x, to_y) < math.inf
 
 
 @kernel
@@ -174,10 +187,11 @@ def follow_route(
     the search's own verdict.
     """
     course = units.courses[slot]
+    course.ground = ground
     read_path(world, units, slot, ground, nodes, kept, route)
     legs, ending = _plot(world, units, slot, ground, route, ending)
     take_way(units, slot, ground, ending, route[0].left)
-    course.guide, course.ground, course.route, course.legs = ROUTE, ground, route, legs
+    course.guide, course.route, course.legs = ROUTE, route, legs
     course.ending, course.end_x, course.end_y = ending, route[legs - 1].x, route[legs - 1].y
     course.due, course.strayed = False, True
     if _join_edges(world, course) if not world.HAS_CELLS else _join_lines(world, units, slot):

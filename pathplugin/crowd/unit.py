@@ -18,6 +18,7 @@ from pathplugin.runtime import checks
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.results import PathResult
 from pathplugin.worlds.cells import pair
+from pathplugin.worlds.overlays import check_overlay
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored
 
@@ -110,9 +111,8 @@ class Unit(Stored):
         """
         self._check_present()
         book, slots = self._crowd._book, [self._slot]
-        words = (
-            (target, within, in_sight, queue, options) if type(target) in (tuple, Unit) else None
-        )
+        is_fixed = type(target) in (tuple, Unit) and "avoid" not in options
+        words = (target, within, in_sight, queue, options) if is_fixed else None
         if words and (order := book.said_again(self._slot, words)):
             return order
         goal = read_goal(self._crowd, slots, target, within, in_sight, options)
@@ -303,6 +303,11 @@ def check_options(roster: Roster, options: Any) -> None:
     if "profile" in options:
         raise TypeError("a profile belongs to a unit: give it to add()")
     roster.check_plan({**options})
+    numbering = roster.world.numbering
+    avoided = check_overlay(numbering, options.get("avoid"), options.get("extra_costs"))
+    if options.get("avoid") is not None:  # a copy, which can be compared and kept
+        nodes = numbering.nodes(avoided).tolist()
+        options["avoid"] = tuple(nodes if roster.world.is_graph else map(tuple, nodes))
 
 
 def read_goal(
@@ -310,7 +315,8 @@ def read_goal(
 ) -> Goal:
     within, in_sight = checks.at_least("within", within, 0), checks.flag("in_sight", in_sight)
     if options:
-        check_options(crowd._roster, crowd._book.planner.options | options)
+        check_options(crowd._roster, merged := crowd._book.planner.options | options)
+        options = {name: merged[name] for name in options}
     if not isinstance(target, Unit):
         return Goal(
             crowd._roster.locate(target), NO_QUARRY, within, in_sight, options=options or None

@@ -23,6 +23,7 @@ class Watcher:
         roster.habitats.mend()
         for habitat in list(roster.habitats.in_use.values()):
             if habitat.version != habitat.view.version:
+                habitat.refresh_overlays()
                 _check_walls(roster, habitat)
                 opened = has_opened(habitat.view, habitat.version)
                 check_ways(roster, habitat, habitat.version, roster.slots, opened)
