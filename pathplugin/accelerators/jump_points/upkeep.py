@@ -16,7 +16,7 @@ from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.square import NEVER, Square
 
-_REPAIRED_AT_ONCE = 36  # cells
+_REPAIRED_AT_ONCE, _HUGE = 36, 10_000  # cells
 _PRICE = 4  # nodes for each cell
 
 
@@ -62,9 +62,10 @@ class JumpPoints(Accelerator):
         elif len(table.quiet):
             table.ready = False
             self._backlog_size += len(edit.around)
+            is_huge = len(edit.around) > max(self.world.size // 8, _HUGE)
             if self._is_waiting:
-                self.searched *= len(edit.around) <= self.world.size // 2
-            elif self._backlog_size > self.world.size // 2:
+                self.searched *= not is_huge
+            elif is_huge or self._backlog_size > self.world.size // 2:
                 self._start_over()
             else:
                 self._backlog.append(np.sort(edit.around))
