@@ -23,6 +23,7 @@ from pathplugin.scheduling.lanes import Guest, Lane
 from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
 from pathplugin.search.relay import NOT_BEGUN
 from pathplugin.worlds.mirror import Mirror, mirror_of
+from pathplugin.worlds.overlays import OverlaidView
 from pathplugin.worlds.view import View, upkeep_all
 from pathplugin.worlds.views import Views
 
@@ -118,9 +119,9 @@ class Workers:
         dismiss_idle()
         for request in self._queue.requests.values():
             job: Any = request.job
-            if isinstance(getattr(job, "view", None), Mirror):
+            if isinstance(view := _base_view(job), Mirror):
                 job.release()
-                job.view = job.view.original
+                _rebase(job, view.original)
         self._views.drop_mirrors(self)
 
     def keep_up(self, views: Sequence[View], share: int, *, is_spare: bool) -> int:
@@ -222,17 +223,14 @@ class Workers:
     def _take_back(self, errand: Errand) -> None:
         request, job, space = errand.request, errand.job, errand.space
         request.spent -= errand.guess
+        can_check = space and job.view.is_filled and self._own_left > self._reserve
         if errand.failure:
             job.space = None
-        elif (
-            space and errand.outcome != NOT_BEGUN and (self._own_left > self._reserve or job.space)
-        ):
+        elif space and errand.outcome != NOT_BEGUN and (can_check or job.space):
             self._learn(errand, errand.work, is_new=request.spent == 0)
             checking = job.come_back(space, errand.outcome, errand.work) - errand.work
-            self._own_left, self._queue.left = (
-                self._own_left - checking,
-                self._queue.left - checking,
-            )
+            self._own_left -= checking
+            self._queue.left -= checking
             request.setbacks += errand.outcome != PAUSED and job.result is None
             if isinstance(space, Guest) and job.result is None:
                 job.release()
@@ -257,6 +255,18 @@ def _move_to_mirror(job: Any) -> bool:
     """Returns whether a job's next slice can run on another thread."""
     if not getattr(job, "can_travel", False):
         return False
-    if job.space is None:
-        job.view = mirror_of(job.view) or job.view
-    return isinstance(job.view, Mirror) and job.view.is_filled
+    view = _base_view(job)
+    if job.space is None and (mirror := mirror_of(view)):
+        _rebase(job, view := mirror)
+    return isinstance(view, Mirror) and view.is_filled
+
+
+def _base_view(job: Any) -> Any:
+    """That under its overlay, unless the overlay reads the game's own cells."""
+    view = getattr(job, "view", None)
+    is_apart = type(view) is OverlaidView and not len(view.key.overlay.cell_costs)
+    return view.under if is_apart else view  # type: ignore[union-attr]
+
+
+def _rebase(job: Any, view: View) -> None:
+    job.view = OverlaidView(view, job.view.key) if type(job.view) is OverlaidView else view

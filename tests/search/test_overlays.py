@@ -172,10 +172,13 @@ def test_fields_start_from_their_goals_costs_and_flee_from_them(seed):
     assert costs.reshape(-1) == pytest.approx(np.where(expected <= 9.05, expected, math.inf))
 
 
+@pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_requests_are_right_for_the_world_in_which_they_arrive(seed):
+def test_requests_are_right_for_the_world_in_which_they_arrive(seed, workers, monkeypatch):
+    monkeypatch.setattr("pathplugin.scheduling.workers.SHORT", 0)
     trial = Trial(seed)
-    scheduler = scheduler_on(trial.world, node_budget=trial.scene.pick([40, 300]))
+    budget = trial.scene.pick([40, 300]) * (1 + 5 * workers)
+    scheduler = scheduler_on(trial.world, node_budget=budget, workers=workers)
     agent, starts = scheduler.register(), [trial.scene.node() for _ in range(3)]
     path = agent.request_path(trial.start, trial.goal, **trial.options)
     paths = agent.request_paths(starts, trial.goal, **trial.options)
