@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pathplugin.pyinstaller import compile_all
+
 os.environ.setdefault("ARCADE_HEADLESS", "1")
 
 # PATHPLUGIN_EXAMPLES=5000 turns the property tests into a long hunt.
@@ -16,6 +18,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Before the whole suite, or each of its processes would compile the same kernels."""
+    if config.args_source == config.ArgsSource.TESTPATHS and not hasattr(config, "workerinput"):
+        compile_all(os.environ)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,8 @@ import contextlib
 import os
 import subprocess
 import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pathplugin.crowd.crowd import Crowd
@@ -14,6 +16,7 @@ from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.graph import Graph
 from pathplugin.worlds.grid import Grid
 from pathplugin.worlds.hex_grid import HexGrid
+from pathplugin.worlds.world import World
 
 
 def hook_dirs() -> list[str]:
@@ -25,19 +28,44 @@ def build(folder: Path) -> Path:
     """Compile for any processor of this platform, and return the folder to ship."""
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(folder / "cache")}
     others = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    source = f"import sys, {__name__} as hook; hook.compile_all(sys.argv[1])"
-    command = [sys.executable, "-c", source, str(folder / "bundled")]
-    subprocess.run(command, env=others | settings, check=True)
+    compile_all(others | settings)
+    _run("pack(sys.argv[1])", str(folder / "bundled"), others | settings)
     return folder / "bundled"
 
 
-def compile_all(folder: str) -> None:
-    graph = Graph([(0, 0), (1, 0)], [(0, 1)])
-    for world in (Grid([[1]]), HexGrid([[1]]), Floors([[[1]]]), graph):
-        Crowd(PathScheduler(world))
-        Traffic(world)
-    with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
-        from pathplugin.mesh.navmesh import NavMesh
+def compile_all(environment: Mapping[str, str]) -> None:
+    """Fill the cache, with a process for each kind of world."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda kind: _run("compile_for(sys.argv[1])", kind, environment), _WORLDS))
 
-        Crowd(PathScheduler(NavMesh([(0, 0), (1, 0), (0, 1)])))
+
+def compile_for(kind: str) -> None:
+    with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
+        world = _WORLDS[kind]()
+        Crowd(PathScheduler(world))
+        if kind != "mesh":
+            Traffic(world)
+
+
+def pack(folder: str) -> None:
     bundle(Path(folder))
+
+
+def _run(call: str, argument: str, environment: Mapping[str, str]) -> None:
+    source = f"import sys, {__name__} as hook; hook.{call}"
+    subprocess.run([sys.executable, "-c", source, argument], env=environment, check=True)
+
+
+def _mesh() -> World:
+    from pathplugin.mesh.navmesh import NavMesh
+
+    return NavMesh([(0, 0), (1, 0), (0, 1)])
+
+
+_WORLDS: dict[str, Callable[[], World]] = {
+    "grid": lambda: Grid([[1]]),
+    "mesh": _mesh,
+    "floors": lambda: Floors([[[1]]]),
+    "hexes": lambda: HexGrid([[1]]),
+    "graph": lambda: Graph([(0, 0), (1, 0)], [(0, 1)]),
+}
