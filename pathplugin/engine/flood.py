@@ -16,7 +16,8 @@ from pathplugin.engine.best_first import (
     restart,
     usual_buckets,
 )
-from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
+from pathplugin.engine.frontier import upcoming
+from pathplugin.engine.labels import AS_ROOT, Label, arrival_in, prefetch_label
 from pathplugin.engine.node_costs import NO_COSTS, NodeCosts
 from pathplugin.engine.workspace import Advance, Workspace
 from pathplugin.jit import (
@@ -35,6 +36,7 @@ from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, is_ope
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
 from pathplugin.topology.numbering import Nodes
 
+_CACHED_NODES = 400_000  # in a larger weighted world, a flood's front does not stay in the cache
 _WIDEST_RATIO = 1e9  # beside a cost this much larger, rounding hides a step
 
 
@@ -57,6 +59,9 @@ class Flood(Problem):
 
     @kernel
     def expand(self, world: Topology, search: Search, node: int, label: Label) -> None:
+        if world.size > _CACHED_NODES and world.min_cost < world.max_cost:
+            world.prefetch_steps(upcoming(search.frontier))
+            prefetch_label(world, search.labels, upcoming(search.frontier))
         ways, arrival = own_ways(world, node), arrival_in(label.origin)
         if len(self.changed):
             self.note_forgotten(world, node)

@@ -117,6 +117,12 @@ def pop(frontier: Frontier) -> tuple[float, int]:
 
 
 @kernel
+def upcoming(frontier: Frontier) -> int:
+    """The node that may be popped after the next, or else node 0."""
+    return frontier.entries[frontier.entries[frontier.tied].next].node
+
+
+@kernel
 def _open_next_bucket(frontier: Frontier) -> None:
     """Empty the lowest bucket into the heap, unless the heap has something lower."""
     lowest = frontier.heap[0].key * frontier.buckets_per_cost if frontier.heap_size else 1e300

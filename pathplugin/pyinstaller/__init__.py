@@ -40,11 +40,12 @@ def compile_all(environment: Mapping[str, str]) -> None:
 
 
 def compile_for(kind: str) -> None:
-    with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
-        world = _WORLDS[kind]()
-        Crowd(PathScheduler(world))
-        if kind != "mesh":
-            Traffic(world)
+    if kind != "mesh":
+        Crowd(PathScheduler(world := _WORLDS[kind]()))
+        Traffic(world)
+    else:
+        with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
+            Crowd(PathScheduler(_mesh()))
 
 
 def pack(folder: str) -> None:

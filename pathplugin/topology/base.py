@@ -147,6 +147,10 @@ class Topology(Struct):
         raise NotImplementedError
 
     @kernel
+    def prefetch_steps(self, node: int) -> None:
+        """Start fetching what reading a node's steps will need."""
+
+    @kernel
     def prune(self, node: int, ways: int, arrival: int, backward: bool, eager: bool) -> int:
         """A cursor without the steps that the node's parent, whence it was entered, outdoes.
 

@@ -11,7 +11,18 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.jit import Byte, Int32, Span, Struct, entry, kernel, lowest_bit, routine, struct
+from pathplugin.jit import (
+    Byte,
+    Int32,
+    Span,
+    Struct,
+    entry,
+    kernel,
+    lowest_bit,
+    prefetch_item,
+    routine,
+    struct,
+)
 from pathplugin.topology.base import BY_EDGE, Box, Position, Step, Topology
 from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.placement import Placement
@@ -197,6 +208,12 @@ class Lattice(Topology):
         toll = 0.0 if self.costs[link.target] < math.inf else math.inf
         step = Step(link.target, BY_EDGE, link.cost + toll, link.cost_back + toll, link.cost + toll)
         return step, link.next << LINK_SHIFT
+
+    @kernel
+    def prefetch_steps(self, node: int) -> None:
+        prefetch_item(self.moves, node)
+        for row in range(-1, 2):
+            prefetch_item(self.costs, node + row * self.width)
 
     @kernel
     def contains(self, x: int, y: int) -> bool:
