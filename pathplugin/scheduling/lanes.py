@@ -18,6 +18,7 @@ from pathplugin.search.relay import NOT_BEGUN, Relay, Slice
 from pathplugin.search.stages import RELAYING
 
 _SLICE = Slice.zeros(0).dtype
+_MOST_IDLE = 512
 _idle: list["Guest"] = []
 
 
@@ -31,7 +32,8 @@ class Guest(Workspace):
 
     def release(self) -> int:
         del self.search, self.labels, self.chunks, self.world
-        _idle.append(self)
+        if len(_idle) < _MOST_IDLE:
+            _idle.append(self)
         return 0
 
 

@@ -22,11 +22,12 @@ class Mirror(View):
         super().__init__(self._copy.topology)
         self.tables, self.key, self.schedulers = original.tables, original.key, original.schedulers
         self.version, self.is_filled = original.version, False
+        self.invalidated_at = original.invalidated_at
         self._original = weakref.ref(original)
         self._filling: Task[None] | None = None
         self._queued: deque[tuple[Excerpt, Edit]] = deque()
         self._shift: Shift | None = None
-        self._has_tables_in_work = False
+        self._has_tables_in_work = self._is_void = False
         original.tables = _StandIn(self)  # type: ignore[assignment]
 
     @property
@@ -51,15 +52,20 @@ class Mirror(View):
         self._shift, self._has_tables_in_work, self.is_lent = shift, with_tables, True
 
     def follow(self, edit: Edit) -> None:
-        has_copy = self.is_filled or self._filling
+        has_copy = (self.is_filled or self._filling) and not self._is_void
         self._queued.append(
             (self._copy.excerpt(edit.around) if has_copy else Excerpt([], []), edit)
         )
-        if not self._shift or self._shift.is_over:
-            self.settle()
+        self._settle_if_free()
+
+    def follow_invalidation(self) -> None:
+        self._is_void = True
+        self._settle_if_free()
 
     def settle(self) -> None:
         self._wait()
+        if self._is_void:
+            self.invalidate()
         try:
             while self._queued:
                 excerpt, edit = self._queued[0]
@@ -71,17 +77,17 @@ class Mirror(View):
             raise
 
     def current_tables(self) -> Tables:
-        if self._queued or self._has_tables_in_work:
+        if self._queued or self._is_void or self._has_tables_in_work:
             self.settle()
         return self.tables
 
     def invalidate(self) -> None:
-        self._wait()
-        self.is_filled, self._filling = False, None
+        self.is_filled, self._filling, self._is_void = False, None, True
         self._queued.clear()
         super().invalidate()
-        self.version = self.original.version
+        self.version, self.invalidated_at = self.original.version, self.original.invalidated_at
         self.tables.move_to(self.original.topology)
+        self._is_void = False
 
     def prepare(self) -> None:
         self.settle()
@@ -92,6 +98,10 @@ class Mirror(View):
         self.settle()
         self.tables.move_to(self.original.topology)
         self.original.tables = self.tables
+
+    def _settle_if_free(self) -> None:
+        if not self._shift or self._shift.is_over:
+            self.settle()
 
     def _wait(self) -> None:
         if self._shift:
@@ -105,9 +115,8 @@ class _StandIn:
     mirror: Mirror
 
     def __init__(self, mirror: Mirror) -> None:
-        vars(self).update(
-            mirror=mirror, note=mirror.follow, discard=mirror.invalidate, prepare=mirror.prepare
-        )
+        vars(self).update(mirror=mirror, note=mirror.follow, prepare=mirror.prepare)
+        vars(self).update(discard=mirror.follow_invalidation)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.mirror.current_tables(), name)

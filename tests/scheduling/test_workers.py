@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from pathplugin import Grid, Profile, SchedulerConfig, find_path
+from pathplugin import Graph, Grid, Profile, SchedulerConfig, find_path
 from pathplugin.jit import Struct
 from pathplugin.scheduling.errands import Route
 from pathplugin.worlds.mirror import mirror_of
@@ -102,6 +102,38 @@ def test_the_game_goes_on_while_the_workers_are_held_up(gate):
         finish(scheduler, path, field, later)
         assert (path.result().cost, later.result().cost) == (8, 6)
         assert (field.result().cost_at((0, 0)), field.result().outdated) == (8, False)
+
+
+def test_a_graph_grows_while_they_are_held_up(gate):
+    graph = Graph([(0, 0), (10, 0)], [(0, 1)], costs=50)
+    with scheduler_on(graph, workers=1) as scheduler:
+        future = scheduler.register().request_path(0, 1)
+        scheduler.tick()
+        *_, last = graph.add_node([(5, 0)] * 100)
+        graph.add_edge(0, last), graph.add_edge(last, 1)
+        assert not mirror_of(graph.views.plain)._shift.is_over
+        gate.set()
+        finish(scheduler, future)
+        assert future.result().cost == 10
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_two_schedulers_share_a_world(workers):
+    grid, trips, random = rocky(40)
+    schedulers, futures = [], []
+    for count in (2, workers):
+        schedulers.append(scheduler_on(grid, workers=count, node_budget=300))
+        futures += [schedulers[-1].register().request_path(*trip) for trip in trips[:9]]
+        schedulers[0].tick()
+    for tick in range(2000):
+        for scheduler in schedulers:
+            scheduler.tick()
+        if tick < 3:
+            grid.set_cost(random.integers(40, size=2), 3)
+    assert all(future.result().is_valid() for future in futures[8::9])
+    for scheduler in schedulers:
+        scheduler.close()
+    assert mirror_of(grid.views.plain) is None
 
 
 def test_a_tick_with_a_time_budget_does_not_wait_for_them(gate):
