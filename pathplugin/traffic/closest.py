@@ -98,10 +98,12 @@ def _start_scan(world: Topology, survey: Survey, goal: int) -> None:
 
 @kernel
 def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> int:
-    """Of nodes that are as close, the root takes the cheapest, and others the nearest to them."""
+    """Of nodes as close, the root's cheapest wins, but a few agents each take their nearest."""
+    mover = survey.board.movers[index]
+    takes_nearest = index != survey.root and survey.board.guides[mover.guide].members <= MANY
     left, top, right, bottom = world.window(survey.box, survey.margin)
     x, y, z = world.position(survey.goal)
-    from_x, from_y, from_z = world.position(survey.board.movers[index].node)
+    from_x, from_y, from_z = world.position(mover.node)
     first = (top + survey.row) * world.width
     for node in range(first + left, first + right + 1):
         if has_seen(world, search.labels, node):
@@ -110,7 +112,7 @@ def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> in
                 tie = label_of(world, search.labels, node).cost
                 if node == survey.goal:  # a graph may have others at the same place
                     tie = -1.0
-                elif index != survey.root:
+                elif takes_nearest:
                     tie = distance_to(world, EUCLIDEAN, node, from_x, from_y, from_z)
                 if distance * _SAME < survey.distance or tie * _SAME < survey.tie:
                     survey.closest, survey.distance, survey.tie = node, distance, tie

@@ -18,7 +18,15 @@ from pathplugin.topology.base import BY_EDGE, Step, Topology, step_between
 from pathplugin.topology.lattice import Lattice
 from pathplugin.traffic.records import LANES, NOBODY, NOWHERE, Board, Guide, Mover
 from pathplugin.traffic.swaps import find_partner
-from pathplugin.traffic.tolls import ROUTE_TOLL, fixed_toll, lane_of, lane_toll, node_toll, reverse
+from pathplugin.traffic.tolls import (
+    AGAINST_TOLL,
+    ROUTE_TOLL,
+    fixed_toll,
+    lane_of,
+    lane_toll,
+    node_toll,
+    reverse,
+)
 
 LOWER = 1 - 1e-11  # less than this is only rounding
 # What counts against a step, in steps. Its node is taken by one who is leaving, or one who is not;
@@ -39,8 +47,10 @@ def price_of(world: Topology, board: Board, guide: Guide, node: int, step: Step)
         return price
     against = lane_of(step.node, reverse(world, step.direction), node)
     toll = node_toll(board, guide, step.node) + lane_toll(board, against)
-    is_route = guide.passed < guide.laid and guide.route[guide.passed] // LANES == step.node
-    return price + step.cost * (toll + (-ROUTE_TOLL if is_route else _OFF_ROUTE))
+    leg = guide.route[guide.passed] if guide.passed < guide.laid else NOWHERE
+    if leg // LANES == step.node:  # it pays nothing for its own route, whose lane may be shared
+        return price + step.cost * (toll - ROUTE_TOLL - AGAINST_TOLL * (leg == against))
+    return price + step.cost * (toll + _OFF_ROUTE)
 
 
 @entry

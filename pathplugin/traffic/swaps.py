@@ -58,7 +58,9 @@ def _must_pass(
         if onward == NOWHERE:
             break
         behind, ahead = ahead, onward
-    is_stuck = behind == pusher.target or ours.value(world, ahead) < ours.value(world, behind)
+    is_content = other.is_settled and other.node != other.target  # it can as well queue elsewhere
+    is_stuck = ours.value(world, ahead) < ours.value(world, behind)
+    is_stuck |= behind == pusher.target and not is_content
     return is_stuck and theirs.value(world, behind) <= theirs.value(world, ahead), steps
 
 

@@ -12,7 +12,7 @@ from pathplugin.traffic.records import LANES, NO_GUIDE, Board, Guide
 
 # In steps: for each route through a node, for each that comes the other way, and for the target of
 # another agent, who would have to step aside. Powers of two keep the frontier's keys tied.
-ROUTE_TOLL, _AGAINST_TOLL, _HOME_TOLL = 1 / 128, 1 / 4, 1.0
+ROUTE_TOLL, AGAINST_TOLL, _HOME_TOLL = 1 / 128, 1 / 4, 1.0
 LEAST_STEP = 1e-9  # of a whole way: values must fall along it, even where its edges are free
 
 
@@ -35,7 +35,7 @@ def lane_of(node: int, direction: int, other: int) -> int:
 @kernel
 def lane_toll(board: Board, lane: int) -> float:
     """For travelling against a lane, in steps."""
-    return _AGAINST_TOLL * (board.flows[lane] & 0xFFFF)
+    return AGAINST_TOLL * (board.flows[lane] & 0xFFFF)
 
 
 @kernel

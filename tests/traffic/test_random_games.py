@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from pathplugin import Traffic
 from tests.scenes import GraphScene, GridScene, finish, scheduler_on, seeds
@@ -89,6 +89,7 @@ def test_every_turn_is_legal_and_a_saved_game_takes_the_same_ones(kind, seed):
 @every_world
 @some
 @given(seeds)
+@example(3140679)  # a link shares a lane with the step back along its route
 def test_an_agent_that_is_alone_takes_a_cheapest_path_to_its_goal_or_the_closest_node(kind, seed):
     scene = SCENES[kind](seed)
     model, traffic, node, goal = scene.model, Traffic(scene.world), scene.node(), scene.node()
