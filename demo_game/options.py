@@ -32,7 +32,7 @@ def parse(arguments: Sequence[str] | None) -> Options:
     add(
         "scene",
         nargs="?",
-        choices=("ocean", "lab", "mesh"),
+        choices=("ocean", "lab", "mesh", "traffic"),
         default=Options.scene,
         help="default: ocean",
     )

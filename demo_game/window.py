@@ -7,6 +7,7 @@ from PIL import Image
 
 from demo_game import theme
 from demo_game.lab.mesh_view import MeshView
+from demo_game.lab.traffic_view import TrafficView
 from demo_game.lab.view import LabView
 from demo_game.ocean.view import OceanView
 from demo_game.options import Options
@@ -15,6 +16,8 @@ from pathplugin.arcade import Canvas
 
 SIZE, SMALLEST = (1280, 720), (960, 640)
 FRAME = 1 / 60
+_VIEWS = {"ocean": OceanView, "lab": LabView, "mesh": MeshView, "traffic": TrafficView}
+_LAB_KEYS = {arcade.key.M: "mesh", arcade.key.T: "traffic"}
 
 
 class DemoWindow(arcade.Window):
@@ -29,8 +32,7 @@ class DemoWindow(arcade.Window):
         """Change scene. Each is made when it is first shown, and then kept as it was left."""
         if name not in self._scenes:
             self._announce("Loading. The first run also compiles the search kernels, once.")
-            view = {"ocean": OceanView, "lab": LabView, "mesh": MeshView}[name]
-            self._scenes[name] = view(self.canvas, self.options)
+            self._scenes[name] = _VIEWS[name](self.canvas, self.options)
             # Numba leaves so many objects about that a full collection would cost a frame.
             gc.collect()
             gc.freeze()
@@ -61,8 +63,8 @@ class DemoWindow(arcade.Window):
         return arcade.get_image().convert("RGB")
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
-        if symbol == arcade.key.M and not isinstance(self.current_view, OceanView):
-            self.show("lab" if isinstance(self.current_view, MeshView) else "mesh")
+        if (name := _LAB_KEYS.get(symbol)) and not isinstance(self.current_view, OceanView):
+            self.show("lab" if isinstance(self.current_view, _VIEWS[name]) else name)
         if symbol != arcade.key.TAB:
             return
         if not isinstance(lab := self.current_view, LabView):

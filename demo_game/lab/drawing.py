@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 from arcade.types import Rect
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from demo_game import theme
 from demo_game.lab.maps import DANGER, TILES
 from demo_game.lab.model import Lab, Run
-from pathplugin import PathStatus, raycast
+from pathplugin import Grid, PathStatus, raycast
 from pathplugin.arcade import CLOSED, OPEN, PATH, Canvas, draw_path, draw_search, draw_thin_walls
 
 _STATUS_COLOURS = {
@@ -24,7 +24,9 @@ _BADGES_ASIDE_FROM = 50  # pixels a cell: from here, S and G would hide its figu
 
 
 def draw_run(canvas: Canvas, lab: Lab, run: Run) -> None:
-    _draw_tiles(canvas, lab)
+    reach = draw_tiles(canvas, lab.grid, lab.map.tiles)
+    centres = canvas.project(lab.grid.to_world(lab.map.cells_with(DANGER)))
+    canvas.boxes(centres - reach, centres + reach, _DANGER)
     if lab.shows_flight:
         _draw_flight(canvas, lab)
     else:
@@ -86,15 +88,15 @@ def draw_legend(canvas: Canvas, rect: Rect) -> None:
         canvas.text(name, (left + 18, rect.y), theme.MUTED, 12)
 
 
-def _draw_tiles(canvas: Canvas, lab: Lab) -> None:
+def draw_tiles(canvas: Canvas, grid: Grid, tiles: NDArray[np.str_]) -> float:
+    """Returns half the side of one, in pixels."""
     reach = canvas.zoom / 2 + (-0.5 if canvas.zoom > 10 else 0.3)  # grid lines, if there is room
     for letter, tile in TILES.items():
-        cells = np.argwhere(lab.map.tiles == letter)[:, ::-1]
+        cells = np.argwhere(tiles == letter)[:, ::-1]
         if len(cells):
-            centres = canvas.project(lab.grid.to_world(cells))
+            centres = canvas.project(grid.to_world(cells))
             canvas.boxes(centres - reach, centres + reach, tile.colour, min(reach * 0.12, 2))
-    centres = canvas.project(lab.grid.to_world(lab.map.cells_with(DANGER)))
-    canvas.boxes(centres - reach, centres + reach, _DANGER)
+    return reach
 
 
 def _draw_sight(canvas: Canvas, lab: Lab) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from arcade import key
@@ -60,6 +60,7 @@ class LabView(Scene):
         "Enter": "finish",
         "R": "restart",
         "M": "mesh",
+        "T": "traffic",
         "Tab": "ocean",
     }
 
@@ -190,12 +191,6 @@ class LabView(Scene):
     def _editor(self) -> Panel:
         lab = self.lab
 
-        def brush(letter: str) -> Button:
-            name, cost, colour = TILES[letter]
-            label = name if cost == math.inf else f"{name}, cost {cost}"
-            pick = partial(setattr, self, "tile", letter)
-            return Button(label, pick, lambda: self.tile == letter, swatch=colour)
-
         def tool(name: str) -> Button:
             return Button(name, partial(setattr, self, "tile", name), lambda: self.tile == name)
 
@@ -213,7 +208,7 @@ class LabView(Scene):
             Heading("Presets"),
             *(Button(name, partial(lab.open_preset, name)) for name in PRESETS),
             Heading("Paint"),
-            *map(brush, TILES),
+            *brushes(self),
             [tool(_THIN_WALL), tool(_DANGER)],
             tool(_ERASER),
             side("Width"),
@@ -252,6 +247,18 @@ class LabView(Scene):
             [switch("Sight line", "shows_sight"), switch("Flee field", "shows_flight")],
             *playback_controls(lab),
         )
+
+
+def brushes(view: Any) -> list[Widget]:
+    """A button for each kind of tile, which makes that the view's `tile`."""
+
+    def brush(letter: str) -> Button:
+        name, cost, colour = TILES[letter]
+        label = name if cost == math.inf else f"{name}, cost {cost}"
+        pick = partial(setattr, view, "tile", letter)
+        return Button(label, pick, lambda: view.tile == letter, swatch=colour)
+
+    return [*map(brush, TILES)]
 
 
 def playback_keys(lab: Playback) -> dict[int, Callable[[], object]]:
