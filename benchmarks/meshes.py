@@ -14,7 +14,7 @@ from benchmarks.maps import Case
 from benchmarks.timing import by_awaiting, by_batch, by_find_path, check_costs, show, timed
 from pathplugin import Grid, NavMesh, PathScheduler, find_path
 
-PEER_QUERIES, PEER_TRIANGLES = 40, 9000  # beyond that, it takes minutes to build
+PEER_TRIANGLES = 9000  # beyond that, it takes minutes to build
 
 
 def _crate(random, centre, size):
@@ -47,7 +47,7 @@ def _peer(mesh, queries):
         [(x, 0.0, y) for x, y in points.tolist()], corners.reshape(-1, 3)[:, ::-1].tolist()
     )
     lifted = [[(x, 0.0, y) for x, y in query] for query in queries]
-    seconds, paths = timed(lambda: [peer.search_path(*query) for query in lifted], 2)
+    seconds, paths = timed(lambda: [peer.search_path(*query) for query in lifted], 1)
     lengths = [sum(itertools.starmap(math.dist, itertools.pairwise(path))) for path in paths]
     return seconds, sum(lengths) / sum(path.cost for path in by_find_path(mesh, queries)) - 1
 
@@ -64,11 +64,10 @@ def meshes(maps):
         others = [timed(way(mesh, queries))[0] for way in (by_batch, by_awaiting)]
         row = [name, *(1e6 * each / len(queries) for each in (direct, *others, cold)), "", "", ""]
         if len(mesh.triangles()) <= PEER_TRIANGLES:
-            few = [query for query, path in zip(queries, paths, strict=True) if not path.reason]
-            few = few[:: len(few) // PEER_QUERIES]
-            theirs, excess = _peer(mesh, few)
-            ours, _ = timed(lambda m=mesh, q=few: by_find_path(m, q))
-            row[-3:] = 1e6 * theirs / len(few), theirs / ours, f"{excess:.1%}"
+            whole = [query for query, path in zip(queries, paths, strict=True) if not path.reason]
+            theirs, excess = _peer(mesh, whole)
+            ours, _ = timed(lambda m=mesh, q=whole: by_find_path(m, q))
+            row[-3:] = 1e6 * theirs / len(whole), theirs / ours, f"{excess:.1%}"
         rows.append(row)
     header = ["scene", "find_path", "batch", "awaited", "no tables", "pynavmesh", "times as fast"]
     show("Meshes: µs a path", [*header, "its paths are longer by"], rows)

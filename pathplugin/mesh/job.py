@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pathplugin.engine.best_first import FOUND, NEEDS_PAGES
 from pathplugin.mesh import stages
 from pathplugin.mesh.answering import MeshQuery, result_of
-from pathplugin.mesh.problem import MeshProblem
 from pathplugin.mesh.space import acquire
 from pathplugin.runtime.tasks import Task
 from pathplugin.search.goals import AnyOf, Within
@@ -17,11 +16,9 @@ from pathplugin.search.results import PathResult, as_in_progress, price_path
 from pathplugin.topology.base import PAGE_SIZE
 from pathplugin.worlds.profile import Profile
 
-_pose_one = stages.pose_one.by_class  # type: ignore[attr-defined]
-
 
 class MeshJob(MeshQuery):
-    __slots__ = ("ends",)
+    __slots__ = ("goal", "start")
 
     def __init__(
         self, world: Any, start: Any, goal: Any, options: Any,
@@ -29,7 +26,8 @@ class MeshJob(MeshQuery):
     ) -> None:  # fmt: skip
         territory = world.numbering
         is_set = type(goal) is not tuple and isinstance(goal, AnyOf | Within)
-        self.ends = territory.point(start) + ((0.0, 0.0) if is_set else territory.point(goal))
+        self.start = territory.point(start)
+        self.goal = (0.0, 0.0) if is_set else territory.point(goal)
         MeshQuery.__init__(self, world, goal if is_set else None, options, profile, is_scheduled)
 
     def advance(self, budget: int) -> int:
@@ -37,14 +35,16 @@ class MeshJob(MeshQuery):
         if not view.is_filled:
             return view.fill(budget)  # type: ignore[no-any-return]
         self.space = self.task = None  # they are put back only if nothing interrupts
-        if task is None:
-            space, version = acquire(), view.version
-            surface, sheet = view.topology, space.sheet
-            problem, search = space.problem, space.search
-            self.mesh, self.records = mesh, records = view.mesh, view.tables.records
+        if task is None:  # most searches end in this first slice, and are spared a task
+            space, surface, version = acquire(), view.topology, view.version
+            sheet, problem, search = space.sheet, space.problem, space.search
+            self.mesh = mesh = view.mesh
+            self.records = records = view.tables.records
             space.suit(surface)
-            _pose_one[MeshProblem](
-                problem, mesh, records, self.rules, sheet, self.goals, version, *self.ends
+            x, y = self.start
+            to_x, to_y = self.goal
+            space.pose(
+                problem, mesh, records, self.rules, sheet, self.goals, version, x, y, to_x, to_y
             )
             if self.heuristic:
                 self.pose(space, sheet)
@@ -65,16 +65,15 @@ class MeshJob(MeshQuery):
         return work
 
     def estimate_work(self) -> float:
-        x, y, to_x, to_y = self.ends
-        if len(self.goals.points):
-            to_x, to_y = self.goals.points[0].x, self.goals.points[0].y
-        return 40 + 4 * math.hypot(to_x - x, to_y - y) / self.view.topology.spacing()  # type: ignore[no-any-return]
+        shared, spacing = self.goals.points, float(self.view.topology.spacing())
+        goal = (shared[0].x, shared[0].y) if len(shared) else self.goal
+        return 40 + 4 * math.dist(self.start, goal) / spacing
 
     def best_so_far(self) -> PathResult:
         if self.result:
             return self.result  # type: ignore[no-any-return]
         world, key, space = self.world, self.view.key, self.space
-        nodes: Any = np.array([self.ends[:2]], np.float64)
+        nodes: Any = np.array([self.start], np.float64)
         if space and space.problem.stage >= stages.SEARCHING:
             while not stages.trace_so_far(space.world, space.problem, space.search):
                 space.sheet.make_room()

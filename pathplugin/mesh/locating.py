@@ -220,10 +220,21 @@ class Nearest(Struct):
         if self.count < MOST_TIES:
             spot, self.count = self.spots[self.count], self.count + 1
             spot.x, spot.y = (self.x, self.y) if gap <= mesh.hair / 2 else (x, y)
-            spot.wall, moved, is_vertex = edge, math.inf, length(x - a.x, y - a.y) < mesh.hair
-            while edge != WALL and moved > mesh.hair:  # the tip of a sliver has no room for an eye
-                eye_x, eye_y = just_inside(mesh, triangle_of(edge), x, y)
-                if length(eye_x - x, eye_y - y) < moved:
-                    spot.eye_x, spot.eye_y, spot.edge = eye_x, eye_y, edge
-                    moved = length(eye_x - x, eye_y - y)
-                edge = mesh.edges[previous_edge(edge)].twin if is_vertex else WALL
+            spot.wall = edge
+            _place_eye(mesh, spot, x, y)
+
+
+@routine
+def _place_eye(mesh: Mesh, spot: Spot, x: float, y: float) -> None:
+    """The tip of a sliver has no room for it, so it may go in a triangle beside its wall's."""
+    moved = math.inf
+    for round_start in (True, False):
+        edge = spot.wall
+        while edge != WALL and moved > mesh.hair:
+            if edge != spot.wall and not holds(mesh, triangle_of(edge), x, y):
+                break
+            eye_x, eye_y = just_inside(mesh, triangle_of(edge), x, y)
+            if length(eye_x - x, eye_y - y) < moved:
+                spot.eye_x, spot.eye_y, spot.edge = eye_x, eye_y, edge
+                moved = length(eye_x - x, eye_y - y)
+            edge = mesh.edges[previous_edge(edge) if round_start else next_edge(edge)].twin

@@ -12,7 +12,7 @@ _idle: list["MeshSpace"] = []
 
 
 class MeshSpace(Workspace):
-    __slots__ = ("room", "row", "sheet")
+    __slots__ = ("pose", "room", "row", "sheet")
 
     problem: MeshProblem
 
@@ -21,6 +21,7 @@ class MeshSpace(Workspace):
         self.problem, self.room = MeshProblem(), 0
         self.sheet = self.problem.own_sheet
         self.row = self.sheet.rows[0]
+        self.pose = stages.pose_one.by_class[MeshProblem]  # type: ignore[attr-defined]
         self.advance = stages.advance.by_class[Surface]  # type: ignore[attr-defined]
 
     def suit(self, surface: Surface) -> None:
