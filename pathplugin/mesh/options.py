@@ -7,17 +7,18 @@ import numpy as np
 
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.records import Points
-from pathplugin.mesh.shapes import Shape, areas, widened
+from pathplugin.mesh.shapes import FARTHEST, Shape, areas, widened
 from pathplugin.mesh.sheet import Goal, Goals
 from pathplugin.mesh.surface import TRAITS, Surface, is_open
 from pathplugin.runtime import checks
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.options import Heuristic, Plan, cached_plan, make_plan
-from pathplugin.topology.numbering import Numbering, is_plain_pair
+from pathplugin.topology.numbering import Numbering
 
 _TRAITS = TRAITS._replace(has_cells=True)  # so that `smooth` is allowed, and changes nothing
 DEFAULT_PLAN = cached_plan(_TRAITS)
 FLOODING = cached_plan(_TRAITS, algorithm="dijkstra").book.rules
+_NUMBERS = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
 _WITHOUT_MEANING = {
     "avoid": "add an obstacle for as long as it should be avoided",
     "extra_costs": "all of its open ground costs the same",
@@ -36,6 +37,14 @@ def plan_for(options: dict[str, Any]) -> tuple[Plan, Heuristic | None]:
     return make_plan(_TRAITS, options)
 
 
+def is_plain(point: Any) -> bool:
+    """Whether it is one point that a kernel can take with no more checks."""
+    if type(point) is not tuple or len(point) != 2:
+        return False
+    x, y = point
+    return type(x) in _NUMBERS and type(y) in _NUMBERS and abs(x) + abs(y) <= FARTHEST
+
+
 class Territory(Numbering):
     """The points that belong to a mesh: all within its outline, open or not."""
 
@@ -47,15 +56,16 @@ class Territory(Numbering):
         shapely.prepare(filled)
 
     def is_one(self, nodes: Any) -> bool:
-        return is_plain_pair(nodes) or np.shape(nodes) == (2,)
+        return is_plain(nodes) or np.shape(nodes) == (2,)
 
     def point(self, point: Any) -> tuple[float, float]:
         """Check a start or a goal."""
         try:
             x, y = point.tolist() if type(point) is np.ndarray else point
             left, bottom, right, top = self._bounds
-            is_inside = left <= x <= right and bottom <= y <= top
-            if is_inside is True and (self._is_box or is_open(self._surface, x, y)):
+            are_plain = type(x) in _NUMBERS and type(y) in _NUMBERS
+            is_inside = are_plain and left <= x <= right and bottom <= y <= top
+            if is_inside and (self._is_box or is_open(self._surface, x, y)):
                 return x, y
         except (TypeError, ValueError):
             pass

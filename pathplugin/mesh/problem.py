@@ -47,6 +47,7 @@ class SightTable(Struct):
     extents: Span[Extent]
     nodes: Span[Int32]
     used: int
+    known: int  # no node from this one on has any
 
 
 @struct

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pathplugin.jit import Span, entry, routine
+from pathplugin.mesh.options import is_plain
 from pathplugin.mesh.records import NOWHERE, UNUSED, Points, cross, length, next_edge
 from pathplugin.mesh.shapes import FARTHEST
 from pathplugin.mesh.surface import Surface
@@ -30,7 +31,7 @@ def connected(world: Any, a: Any, b: Any, profile: Profile | None) -> Any:
 
 def raycast(world: Any, from_point: Any, to_point: Any, profile: Profile | None) -> Any:
     surface = view_of(world, profile).topology
-    if _is_plain(from_point) and _is_plain(to_point):
+    if is_plain(from_point) and is_plain(to_point):
         x, y, *normal = _cast_one(surface, *from_point, *to_point)
         return None if math.isnan(x) else Hit((x, y), tuple(normal), (x, y))
     starts, ends = paired(_anywhere("from_point", from_point), _anywhere("to_point", to_point))
@@ -41,8 +42,8 @@ def raycast(world: Any, from_point: Any, to_point: Any, profile: Profile | None)
 
 
 def nearest_open(world: Any, node: Any, reachable_from: Any, profile: Profile | None) -> Any:
-    surface, is_plain = view_of(world, profile).topology, _is_plain(node)
-    points = np.array(node, float) if is_plain else _anywhere("node", node)
+    surface = view_of(world, profile).topology
+    points = np.array(node, float) if is_plain(node) else _anywhere("node", node)
     if not _move_to_nearest(surface, *_start_of(world, reachable_from), points):
         return None
     return tuple(points.tolist()) if points.ndim == 1 else points
@@ -79,15 +80,6 @@ def _relate(world: Any, a: Any, b: Any, profile: Profile | None, on_foot: bool) 
     answers = np.empty(starts.shape[:-1], np.bool_)
     _relate_each(surface, starts, goals, on_foot, answers)
     return answers
-
-
-def _is_plain(point: Any) -> bool:
-    """Whether it is one point that needs no more checks."""
-    try:
-        x, y = point
-        return type(point) is tuple and (abs(x) + abs(y) <= FARTHEST) is True and x >= -FARTHEST
-    except (TypeError, ValueError):
-        return False
 
 
 def _anywhere(name: str, points: Any) -> Points:

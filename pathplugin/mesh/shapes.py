@@ -171,28 +171,31 @@ class Solids:
     """What the obstacles block at one clearance, by their handles."""
 
     def __init__(self, handles: Iterable[int], solids: Shapes, hair: float) -> None:
-        self._hair = hair
-        self._by_handle = dict(zip(handles, solids, strict=True))
-        self._handles = np.array([*self._by_handle], np.int64)
-        self._bounds = shapely.bounds(solids).T.copy()
+        self._hair, self._solids, self._bounds = hair, solids, shapely.bounds(solids).T.copy()
+        self._slots = {handle: slot for slot, handle in enumerate(handles)}
+        self._spare = list[int]()  # slots, whose bounds are NaN
 
     def add(self, handle: int, solid: Shape) -> None:
-        self._by_handle[handle] = solid
-        self._handles = np.append(self._handles, handle)
-        self._bounds = np.column_stack([self._bounds, solid.bounds])
+        if not self._spare:
+            count, more = len(self._solids), len(self._solids) // 8 + 16
+            self._solids = np.concatenate([self._solids, np.full(more, None)])
+            self._bounds = np.hstack([self._bounds, np.full((4, more), np.nan)])
+            self._spare += range(count, count + more)
+        slot = self._slots[handle] = self._spare.pop()
+        self._solids[slot], self._bounds[:, slot] = solid, solid.bounds
 
     def pop(self, handle: int) -> Shape:
-        index = np.searchsorted(self._handles, handle)  # as handles only rise
-        self._handles = np.delete(self._handles, index)
-        self._bounds = np.delete(self._bounds, index, axis=1)
-        return self._by_handle.pop(handle)
+        self._spare.append(slot := self._slots.pop(handle))
+        solid, self._solids[slot], self._bounds[:, slot] = self._solids[slot], None, np.nan
+        return solid
 
     def cut_from(self, ground: Shape) -> Shape:
         left, bottom, right, top = ground.bounds
         low_x, low_y, high_x, high_y = self._bounds
-        is_near = (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
-        near = np.array([*map(self._by_handle.get, self._handles[is_near].tolist())], object)
-        if len(near) < len(self._handles):  # so that a long wall costs only as much as is near
+        near = self._solids[
+            (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
+        ]
+        if 0 < len(near) < len(self._slots):  # so that a long wall costs only as much as is near
             frame = shapely.box(*widened(ground.bounds, max(right - left, top - bottom)))
             near = shapely.intersection(near, frame)
         return without(ground, united(areas(near), self._hair), self._hair)

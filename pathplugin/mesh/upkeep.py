@@ -46,7 +46,7 @@ class Sight(Accelerator):
     def rebuild(self) -> None:
         table, size = self.record, self.world.size
         self._eye.fit(self.world.mesh)
-        table.extents, table.used = lazy_zeros(size, Extent.zeros(0).dtype), 1
+        table.extents, table.used, table.known = lazy_zeros(size, Extent.zeros(0).dtype), 1, 0
         table.sightlines = lazy_zeros(size, Sightlines.zeros(0).dtype)
         table.nodes = lazy_zeros(_LINES_EACH * size + _LINES_BESIDES, np.int32)
         self._next, self._is_edited, self._has_waste = FIRST_LINK_END, False, False
@@ -187,6 +187,7 @@ def _fill(mesh: Mesh, table: SightTable, eye: Eye, first: int, budget: int) -> t
                 kept.first = table.used
                 kept.room_end = table.used = min(table.used + count + count // 8, len(table.nodes))
             if kept.first + count <= kept.room_end:
+                table.known = max(table.known, node + 1)
                 shift, extent = kept.first - found.first, table.extents[node]
                 for index in range(found.first, found.end):
                     table.nodes[index + shift] = eye.sorted[index]
@@ -200,7 +201,7 @@ def _fill(mesh: Mesh, table: SightTable, eye: Eye, first: int, budget: int) -> t
 
 @entry
 def _forget(table: SightTable, box: Bounds) -> None:
-    for node in range(len(table.extents)):
+    for node in range(table.known):
         extent = table.extents[node]
         is_across = (extent.left <= box[2]) & (extent.right >= box[0])
         if is_across & (extent.bottom <= box[3]) & (extent.top >= box[1]):
