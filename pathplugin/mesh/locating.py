@@ -47,6 +47,14 @@ def _sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float,
 
 
 @kernel
+def _is_at_vertex(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
+    """There, a point may belong to both sides of two obstacles that touch."""
+    a, b, c = mesh.corners_of(triangle)
+    gaps = abs(a.x - x) + abs(a.y - y), abs(b.x - x) + abs(b.y - y), abs(c.x - x) + abs(c.y - y)
+    return min(gaps) < mesh.hair / 2
+
+
+@kernel
 def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
     """Whether a point lies in a triangle, to within a hair."""
     a, b, c = mesh.corners_of(triangle)
@@ -153,7 +161,8 @@ class Nearest(Struct):
         """Take another point. Spots that are nearer to an earlier one stay."""
         triangle = locate(mesh, x, y)
         self.x, self.y, self.reach = x, y, 0.0
-        if triangle != NOWHERE and self.accepts(mesh, triangle):
+        is_inside = triangle != NOWHERE and not _is_at_vertex(mesh, triangle, x, y)
+        if is_inside and self.accepts(mesh, triangle):
             spot = self.spots[0]
             spot.x, spot.y, spot.eye_x, spot.eye_y = x, y, x, y
             spot.edge, spot.wall = 3 * triangle, NOWHERE

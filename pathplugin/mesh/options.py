@@ -2,6 +2,7 @@
 
 import math
 from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _TRAITS = TRAITS._replace(has_cells=True)  # so that `smooth` is allowed, and ch
 DEFAULT_PLAN = cached_plan(_TRAITS)
 FLOODING = cached_plan(_TRAITS, algorithm="dijkstra").book.rules
 _NUMBERS = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
+_GOAL = Goal.zeros(0).dtype
 _WITHOUT_MEANING = {
     "avoid": "add an obstacle for as long as it should be avoided",
     "extra_costs": "all of its open ground costs the same",
@@ -53,6 +55,7 @@ class Territory(Numbering):
         self._filled, self._hair, self._bounds = filled, hair, widened(filled.bounds, hair)
         self._is_box = bool(shapely.equals(filled, filled.envelope))
         self._surface = surface
+        self._resolved = WeakKeyDictionary[AnyOf, Goals]()
         shapely.prepare(filled)
 
     def is_one(self, nodes: Any) -> bool:
@@ -100,10 +103,12 @@ class Territory(Numbering):
                 raise ValueError(f"a range on a mesh is a circle, so it cannot be {goal.metric!r}")
             left, bottom, right, top = self._bounds
             reach = min(goal.distance, 2 * math.hypot(right - left, top - bottom))
-            return _goals(np.array([self.point(goal.node)]), 0.0, reach, goal.in_sight)
-        extra = goal.extra_costs
-        points = self.points("the goals", goal.nodes).reshape(-1, 2)
-        return _goals(points, 0.0 if extra is None else extra - extra.min(), 0.0, False)
+            return _goals([(*self.point(goal.node), 0.0)], reach, goal.in_sight)
+        if goal not in self._resolved:
+            points = self.points("the goals", goal.nodes).reshape(-1, 2)
+            extra = np.zeros(len(points)) if goal.extra_costs is None else goal.extra_costs
+            self._resolved[goal] = _goals(np.column_stack([points, extra - extra.min()]), 0, False)
+        return self._resolved[goal]
 
     def index(self, *args: Any, **keywords: Any) -> NoReturn:
         raise ValueError(
@@ -114,8 +119,7 @@ class Territory(Numbering):
     indices = nodes = describe = shaped = index
 
 
-def _goals(points: Points, extra_costs: Any, reach: float, in_sight: bool) -> Goals:
+def _goals(rows: Any, reach: float, in_sight: bool) -> Goals:
     goals = Goals(reach=reach, in_sight=in_sight)
-    goals.points = listed = Goal.zeros(len(points))
-    listed["x"], listed["y"], listed["extra_cost"] = *points.T, extra_costs
+    goals.points = np.array(rows, np.float64).view(_GOAL)[:, 0]
     return goals

@@ -137,15 +137,17 @@ def offset(shapes: Any, distance: float, hair: float) -> Any:
 
 def solid(shapes: Shapes, clearance: float, hair: float) -> Shapes:
     """The area that each obstacle blocks. Without a clearance, a line is a very thin wall."""
+    shapes, far = shapes.copy(), 2 * (hair / _HAIR + clearance)
+    if (is_far := (np.abs(shapely.bounds(shapes)) > far).any(axis=1)).any():  # too far to round
+        shapes[is_far] = shapely.intersection(shapes[is_far], shapely.box(-far, -far, far, far))
     if clearance:
         return offset(shapes, clearance, hair)  # type: ignore[no-any-return]
-    solids = shapes.copy()
     for index in np.flatnonzero((shapely.get_type_id(shapes) != _POLYGON) | _is_thin(shapes, hair)):
         pieces = parts(shapes[index])
         is_thin, kinds = _is_thin(pieces, hair), shapely.get_dimensions(pieces)
         lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(pieces[is_thin])])
-        solids[index] = united(np.concatenate([pieces[~is_thin], _thicken(lines, 8 * hair)]), hair)
-    return solids
+        shapes[index] = united(np.concatenate([pieces[~is_thin], _thicken(lines, 8 * hair)]), hair)
+    return shapes
 
 
 def _is_thin(shapes: Shapes, hair: float) -> Any:

@@ -18,7 +18,17 @@ from pathplugin import (
     load_map,
     random_nodes,
 )
-from tests.mesh.polygons import OUTLINE, SIDE, Oracle, Scene, box, hull, seeds, turned
+from tests.mesh.polygons import (
+    OUTLINE,
+    SIDE,
+    Oracle,
+    Scene,
+    box,
+    dirty_obstacle,
+    hull,
+    seeds,
+    turned,
+)
 
 
 @pytest.mark.parametrize("name", ["den520d", "brc202d"])
@@ -163,13 +173,35 @@ def test_a_scene_that_is_turned_scaled_and_moved_keeps_its_paths(scale, shift):
     for seed in seeds(4):
         scene = Scene(seed)
         mesh = NavMesh(moved(OUTLINE), map(moved, scene.obstacles.values()))
-        starts, goals = scene.rng.uniform(0, SIDE, (2, 20, 2))
+        starts, goals = scene.rng.uniform(0, SIDE, (2, 40, 2))
+        corners = scene.mesh.walls()[:, 0]
+        goals[:20] = scene.rng.choice(corners[(corners == corners.round()).all(axis=1)], 20)
         for _ in range(3):
             polygon = scene.obstacle()
             scene.mesh.add_obstacle(polygon)
             mesh.add_obstacle(moved(polygon))
         costs = find_paths(mesh, moved(starts), moved(goals)).costs / scale
         assert costs == pytest.approx(find_paths(scene.mesh, starts, goals).costs, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_edits_among_walls_that_all_but_coincide_leave_what_a_new_mesh_has(seed):
+    rng, radius = np.random.default_rng(seed), seed % 3 / 2
+
+    def obstacle():
+        points = dirty_obstacle(rng) + rng.normal(0, 1e-15, 2)
+        points[0] *= rng.choice([1, 1e6], p=[0.95, 0.05])
+        return turned(points, 0.7)
+
+    mesh = NavMesh(turned(OUTLINE, 0.7), [obstacle() for _ in range(15)], radius=radius)
+    for _ in range(5):
+        mesh.remove_obstacle(rng.choice([*mesh.obstacles]))
+        mesh.add_obstacle(obstacle())
+    starts, goals = turned(rng.integers(0, 2 * SIDE + 1, (2, 30, 2)) / 2, 0.7)
+    paths = find_paths(mesh, starts, goals)
+    fresh = NavMesh(mesh.outline, mesh.obstacles.values(), radius=radius)
+    assert paths.costs == pytest.approx(find_paths(fresh, starts, goals).costs, abs=1e-6)
+    assert paths.costs == pytest.approx([path.cost_from(0) for path in paths])
 
 
 def test_a_path_grazes_a_corner_but_does_not_pass_between_two_that_touch():
