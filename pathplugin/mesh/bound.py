@@ -55,8 +55,8 @@ class Bound(Extent):
             for landmark in range(len(self.nearest)):
                 distance = distances[node * LANDMARKS + landmark]
                 near, far = np.int32(distance + quanta), np.int32(distance - quanta)
-                self.nearest[landmark] = min(np.int32(self.nearest[landmark]), near)
-                self.farthest[landmark] = max(np.int32(self.farthest[landmark]), far)
+                self.nearest[landmark] = int(min(np.int32(self.nearest[landmark]), near))
+                self.farthest[landmark] = int(max(np.int32(self.farthest[landmark]), far))
 
     @kernel
     def allow_for_links(self, mesh: Mesh) -> None:

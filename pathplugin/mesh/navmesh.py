@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,7 +40,7 @@ class NavMesh(World):
     is_graph = False
     numbering: Territory
     path_job, batch_job = MeshJob, MeshBatchJob
-    questions = questions
+    questions: ClassVar[Any] = questions
     _next_handle: int
     _vertices: int
 

@@ -52,7 +52,8 @@ def corners_of(patch: Patch) -> NDArray[np.float64]:
 
 def walls_of(patch: Patch) -> NDArray[np.float64]:
     walls = np.flatnonzero(patch["twin"] == WALL)
-    return corners_of(patch).reshape(-1, 2)[np.column_stack([walls, _following(walls)])]
+    ends = np.column_stack([walls, _following(walls)])
+    return np.take(corners_of(patch).reshape(-1, 2), ends, axis=0)
 
 
 def ground_of(patch: Patch) -> shapes.Shape:
@@ -73,7 +74,8 @@ def triangulate(ground: shapes.Shape, hair: float, old: Patch = NOTHING) -> Patc
         after, rim = _starts(patch), np.flatnonzero(patch["twin"] == WALL)
         by_ends = zip(after[rim].tolist(), after[_following(rim)].tolist(), strict=True)
         rim_at = dict(zip(by_ends, rim.tolist(), strict=True))
-        joins = [*map(rim_at.get, zip(*(ends.tolist() for ends in seam_ends), strict=True))]
+        wanted = zip(*(ends.tolist() for ends in seam_ends), strict=True)
+        joins: Any = [*map(rim_at.get, wanted)]
         if None in joins:
             raise MisfitError
         patch["twin"][joins] = old["twin"][seams]

@@ -77,7 +77,7 @@ class Pool(Struct):
     count: int
 
     def __init__(self, first: int, last: int) -> None:
-        self.spare, self.count = np.arange(last - 1, first - 1, -1, np.int32), last - first
+        self.spare, self.count = np.arange(last - 1, first - 1, -1, dtype=np.int32), last - first
 
     @kernel
     def take(self) -> int:

@@ -5,7 +5,7 @@ which is cut into new triangles and sewn in along the old seams.
 """
 
 from collections.abc import Mapping
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -154,6 +154,6 @@ class MeshView(View):
 
 
 class MeshViews(Views):
-    def topology(self, key: ProfileKey | None, nodes: object = None) -> Surface:
+    def topology(self, key: Any, nodes: object = None) -> Surface:
         """No part of an inset is quick to make, so one that is made again is kept for a while."""
         return cast("MeshView", self.casual(key and key.profile())).filled().topology

@@ -231,7 +231,7 @@ class PathJob(Query):
         cost: float = answer.cost
         if answer.shortfall != COMPLETE or not (progress.horizon and progress.horizon.admits(cost)):
             return False
-        is_by_cost = type(self.goal) is int or not (self.goal.in_sight or self.goal.extra)
+        is_by_cost = isinstance(self.goal, int) or not (self.goal.in_sight or self.goal.extra)
         if not is_by_cost or self.plan.book.rules.order == BY_DEPTH:
             return False
         if not progress.horizon.may_be_broken:

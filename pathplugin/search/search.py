@@ -100,7 +100,7 @@ class Search:
         while job.space is None:
             job.advance(0 if job.view.is_filled else LONGEST_SLICE)  # opens the start, no more
         nodes, parents, g, h, closed = getattr(type(job), "labelled", _labelled)(job)
-        rules = job.space.problem.rules  # type: ignore[attr-defined]
+        rules = job.space.problem.rules
         f = h if rules.order == BY_ESTIMATE else g + rules.weight * h
         order = np.lexsort((h, f.round(9)))
         closed = closed[order]
