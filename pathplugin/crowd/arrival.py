@@ -133,13 +133,11 @@ def _is_getting_on(units: Units, slot: int) -> bool:
 @routine
 def _watch_return(units: Units, near: Neighbours, slot: int, left: float) -> None:
     body = units.bodies[slot]
-    is_done = body.touches != 0 and (
-        left < NEAR_POST * body.radius or _taken_by(units, near, slot) > 0
-    )
-    is_done |= body.touches & ARRIVED_FELLOW != 0  # any place in its pack will do
-    if body.touches & MOVER:
+    is_taken = body.touches != 0 and _taken_by(units, near, slot) > 0
+    is_taken |= body.touches & ARRIVED_FELLOW != 0  # any place in its pack will do
+    if body.touches & MOVER or (body.touches and left < NEAR_POST * body.radius):
         pause_return(units, slot)
-    elif is_done or units.tasks[slot].futile > 2 * MOMENT:
+    elif is_taken or units.tasks[slot].futile > 2 * MOMENT:
         settle(units, slot, CLOSEST)
 
 

@@ -43,6 +43,7 @@ _MOOD_STEPS = 40
 # A body's weight, as a multiple of its mass:
 _AT_REST, _STRAIN, _MOST_STRAIN = 0.15, 0.15, 2.0  # strain is for each radius from its post
 _SHOVE = 12.0  # gained for each second stalled
+_HASTE = 2.5  # the exponent gained for each second of delay
 _SECOND = 0.1  # of that, for one that is behind another
 _STANDING, _WEDGED = 0.3, 1.0  # seconds stalled
 _SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.6  # of a nudge
@@ -172,6 +173,8 @@ def _facing(one: Body, other: Body) -> float:
 @kernel
 def _weight(units: Units, slot: int, against: Body) -> float:
     body, traits = units.bodies[slot], units.traits[slot]
+    if units.moods[slot].barred and body.stalled > _STANDING:  # to shove would only crush its own
+        return traits.mass
     if body.state != TRAVELLING:
         task = units.tasks[slot]  # it resists more, the further it is from its post
         strain = min(
@@ -187,7 +190,9 @@ def _weight(units: Units, slot: int, against: Body) -> float:
     )
     push = 0.0 if units.moods[slot].yielding else body.stalled * (_SECOND if is_second else 1.0)
     priority = traits.priority if against.state == TRAVELLING else 1.0
-    return traits.mass * priority * (1 + _SHOVE * push)
+    delay = units.gaits[slot].delay
+    haste = math.exp(_HASTE * delay) if delay else 1.0
+    return traits.mass * priority * (1 + _SHOVE * push) * haste
 
 
 @kernel

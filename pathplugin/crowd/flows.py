@@ -41,9 +41,10 @@ from pathplugin.crowd.records import (
     Flow,
     Units,
     alert,
+    latitude,
     standpoint,
 )
-from pathplugin.crowd.routes import last_stretch, take_way
+from pathplugin.crowd.routes import last_stretch, may_cut, take_way
 from pathplugin.crowd.seams import apart, copy_near
 from pathplugin.engine.exports import Window, slot_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine
@@ -181,7 +182,8 @@ def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: b
         alert(units, slot, LOST)
         return
     last, after = _read_chain(world, ground, flow, first, chain, LOOKAHEAD if course.smooth else 1)
-    index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim)
+    free = latitude(units, slot)
+    index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim, free)
     aim_at_node(world, course, chain[index], x, y)
     course.strayed = False
     offset = _offset(world, course) if task.in_formation else 0.0
@@ -232,14 +234,17 @@ def _read_chain(
 @kernel
 def _farthest_in_sight(
     world: Topology, ground: Ground, flow: Flow, chain: Span[Int32], last: int,
-    x: float, y: float, is_on: bool,
+    x: float, y: float, is_on: bool, free: float,
 ) -> int:  # fmt: skip
     """An index into the chain. A unit that `is_on` its first node can always take the next step."""
     index, here = last, cost_to_go(world, flow, chain[0])
     while index > is_on:
         to_x, to_y, _ = place_near(world, ground, chain[index], x, y)
         saved = here - cost_to_go(world, flow, chain[index])
-        if _is_worth_it(world, ground, x, y, to_x, to_y, saved):
+        is_near = length(to_x - x, to_y - y) < free
+        if _is_worth_it(world, ground, x, y, to_x, to_y, saved) or (
+            is_near and not is_level(world, ground) and may_cut(world, ground, x, y, to_x, to_y)
+        ):
             break
         index = index * 3 // 5
     return index

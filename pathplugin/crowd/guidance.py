@@ -38,6 +38,7 @@ from pathplugin.crowd.records import (
     Course,
     Units,
     alert,
+    latitude,
     standpoint,
 )
 from pathplugin.crowd.resting import is_final, settle
@@ -47,12 +48,12 @@ from pathplugin.crowd.routes import (
     has_aim_in_sight,
     has_drifted,
     look_along_route,
+    pursue_route,
 )
 from pathplugin.crowd.seams import climb
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
-_JOSTLING_SLACK = 8.0  # radii
 _LONGEST_BEELINE = 64.0  # cells
 
 
@@ -76,7 +77,10 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
         and not _is_on_last_leg_in_the_open(world, units, slot)
     ):
         course.strayed = body.driven
-        if not look_along_route(world, course, body.x, body.y, _slack(units, slot)):
+        reach = 0.0 if is_level(world, course.ground) else latitude(units, slot)
+        if reach > 0 and pursue_route(world, course, body.x, body.y, reach):
+            course.strayed = True  # so that it takes up the route itself once it is alone
+        elif not look_along_route(world, course, body.x, body.y, _slack(units, slot)):
             _lose_way(units, slot)
 
 
@@ -104,9 +108,8 @@ def _slack(units: Units, slot: int) -> float:
     """How near to a corner a unit may start to cut it: to keep clear of others, or to curve."""
     body, gait, traits = units.bodies[slot], units.gaits[slot], units.traits[slot]
     curve = gait.pace * max(1 / traits.turn_rate, gait.pace / traits.acceleration)
-    jostle = _JOSTLING_SLACK * body.radius if gait.jostled else 0.0
     lag = max(gait.pace * units.frame, body.radius, traits.ground.side / 2) if body.driven else 0.0
-    return max(curve, jostle, lag)
+    return max(curve, latitude(units, slot), lag)
 
 
 @kernel

@@ -44,6 +44,18 @@ class Pair(Struct):
 
 
 @struct
+class Threat(Struct):
+    """A body that a unit may hit, with x along that unit's way, and y to the left of it."""
+
+    x: float
+    y: float
+    velocity_x: float
+    velocity_y: float
+    reach: float
+    slot: int
+
+
+@struct
 class Neighbours(Struct):
     entries: Span[Snapshot]
     count: int
@@ -57,6 +69,7 @@ class Neighbours(Struct):
     found: Span[Int32]  # indices into `entries`, from the last `find`
     pairs: Span[Pair]
     pair_count: int
+    threats: Span[Threat]  # scratch, for steering.py
     seams: Seams
 
 

@@ -14,6 +14,7 @@ STEP = 1 / 60
 PERIOD = 8  # steps between two of a unit's looks round
 LONGEST_STALL = 2.0
 SQUEEZE_AFTER = 8.0  # seconds without progress
+_LATITUDE = 14.0  # radii
 MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again
 
 # Body.state
@@ -93,6 +94,7 @@ class Gait(Struct):
     throttle: float
     pace: float  # its speed on this ground
     tempo: float  # how quickly it passes its own width, beside a usual unit
+    delay: float  # the time that others have lately cost it on dear ground
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float
@@ -285,6 +287,15 @@ def shown(units: Units, slot: int) -> tuple[float, float, float]:
         body.y + (body.last_y - body.y) * back,
         gait.z + (gait.last_z - gait.z) * back,
     )
+
+
+@kernel
+def latitude(units: Units, slot: int) -> float:
+    """Within this distance, a unit that is among others may cut across somewhat dear ground.
+
+    The cheapest ways all hug the edge of dear ground, and a crowd needs more room than that.
+    """
+    return _LATITUDE * units.bodies[slot].radius * units.gaits[slot].jostled
 
 
 @kernel

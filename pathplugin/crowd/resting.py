@@ -37,7 +37,7 @@ def stand(units: Units, slot: int) -> None:
     body, gait, course, task = (
         units.bodies[slot], units.gaits[slot], units.courses[slot], units.tasks[slot]
     )  # fmt: skip
-    body.state, body.stalled = RESTING, 0.0
+    body.state, body.stalled, gait.delay = RESTING, 0.0, 0.0
     body.velocity_x = body.velocity_y = body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
     gait.veer, gait.throttle, gait.jostled = 0.0, 1.0, False
     course.guide, course.then, course.ending = BEELINE, WAIT, UNDECIDED
@@ -87,7 +87,7 @@ def keep_post(units: Units, slot: int) -> bool:
 
 @kernel
 def pause_return(units: Units, slot: int) -> None:
-    """Let a unit under orders go by first."""
+    """Stand, but keep the post: to let a unit under orders go by, or as this is near enough."""
     task = units.tasks[slot]
     x, y = task.goal_x, task.goal_y
     stand(units, slot)

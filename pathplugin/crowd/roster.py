@@ -14,7 +14,7 @@ from pathplugin.crowd.contacts import Contact
 from pathplugin.crowd.flows import LOOKAHEAD
 from pathplugin.crowd.ground import Barrier
 from pathplugin.crowd.habitats import Habitat, Habitats
-from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot
+from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot, Threat
 from pathplugin.crowd.settings import Label, Settings
 from pathplugin.runtime import checks
 from pathplugin.search.options import make_plan
@@ -38,6 +38,7 @@ _RECORDS = {
 }
 _FIRST_CAPACITY = 64
 _PAIRS_EACH, _CONTACTS_EACH = 32, 16
+_MOST_THREATS = 48
 
 
 def as_slots(slots: Sequence[int]) -> Slots:
@@ -200,6 +201,7 @@ class Roster:
             np.empty(capacity + 1, np.int32),
             Pair.zeros(_PAIRS_EACH * capacity),
         )
+        near.threats = Threat.zeros(_MOST_THREATS)
         self.near, self._contacts = near, Contact.zeros(_CONTACTS_EACH * capacity)
         self._ready = np.empty(capacity + 1, np.int32)
         self._capacity, units.shuffled = capacity, True

@@ -9,11 +9,13 @@ import math
 from pathplugin.crowd.ground import (
     Ground,
     cell_cost_at,
+    clear_part,
     cost_under,
     is_level,
     is_link,
     is_open,
     is_overlaid,
+    least_cost,
     length,
     place_near,
     sees,
@@ -46,8 +48,16 @@ _WATCHED = 4.0  # of the line to its aim, that a unit keeps in sight
 _SURVEYED = 16.0  # of the line to a new aim, that must be clear
 _SAME_PLACE = 1e-5
 _NO_DEARER = 1 + 1e-6
+_TOLERABLE = 4.0  # times the least cost
 _MOST_DETOURS = 6
-_LEGS_BACK = 8  # a mesh's way round one corner may take five
+
+
+@kernel
+def way_cost_near(
+    world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> float:
+    """As `way_cost`, but the line may graze a corner, as `skirt` takes a body round that."""
+    return way_cost(world, ground, x, y, to_x, to_y)
 
 
 @kernel
@@ -58,7 +68,7 @@ def mean_cost(
     if climb(ground.seams, to_y - y) != 0:
         return math.inf
     part = min(cells * ground.side / max(length(to_x - x, to_y - y), 1e-300), 1.0)
-    return way_cost(world, ground, x, y, x + (to_x - x) * part, y + (to_y - y) * part)
+    return way_cost_near(world, ground, x, y, x + (to_x - x) * part, y + (to_y - y) * part)
 
 
 @kernel
@@ -320,13 +330,14 @@ def _cells_along(further: float) -> float:
 
 @routine
 def _rejoin(world: Topology, course: Course, leg: int, x: float, y: float) -> bool:
-    """Find an aim in sight on a leg, or on those just before it."""
-    for earlier in range(leg, max(leg - _LEGS_BACK, -1), -1):
-        if _try_leg(world, course, earlier, x, y, 0.2):
-            return True
-        if course.route[earlier].by_link:
-            break
-    return False
+    """Find an aim in sight on a leg, or on those before it that end close by."""
+    while not _try_leg(world, course, leg, x, y, 0.2):
+        if leg == 0 or course.route[leg].by_link:
+            return False
+        leg -= 1
+        if length(course.route[leg].x - x, course.route[leg].y - y) > _WATCHED * course.ground.side:
+            return False
+    return True
 
 
 @routine
@@ -339,9 +350,40 @@ def look_along_route(world: Topology, course: Course, x: float, y: float, slack:
         return _rejoin(world, course, course.leg, x, y) or _is_at_hand(world, course, x, y)
     if not _is_at_waypoint(course):
         _try_leg(world, course, course.leg, x, y, 1.0)
-    elif course.then == TURN and length(course.aim_x - x, course.aim_y - y) < slack:
-        _try_leg(world, course, course.leg + 1, x, y, 0.5)
+    while course.then == TURN and length(course.aim_x - x, course.aim_y - y) < slack:
+        if not (_is_at_waypoint(course) and _try_leg(world, course, course.leg + 1, x, y, 0.5)):
+            break
     return True
+
+
+@routine
+def may_cut(world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether a line can be walked, over ground that is worth crossing to get out of a crush."""
+    dearest = _TOLERABLE * least_cost(world, ground)
+    return (
+        mean_cost(world, ground, x, y, to_x, to_y, _SURVEYED) <= dearest
+        and clear_part(world, ground, x, y, to_x, to_y, dearest) == 1
+    )
+
+
+@routine
+def pursue_route(world: Topology, course: Course, x: float, y: float, reach: float) -> bool:
+    """Aim at the route some way ahead, if the unit may cut across to there."""
+    route = course.route
+    for ahead in (reach, reach / 2, reach / 4):
+        leg = course.leg
+        while leg + 1 < course.legs and not route[leg + 1].by_link:
+            if length(route[leg].x - x, route[leg].y - y) >= ahead:
+                break
+            leg += 1
+        start = route[max(leg - 1, 0)]
+        dx, dy = route[leg].x - start.x, route[leg].y - start.y
+        behind = max((start.x - x) * dx + (start.y - y) * dy, 0.0) / max(length(dx, dy), 1e-300)
+        to_x, to_y = _on_leg(route, leg, x, y, max(ahead - behind, 0.0))
+        if may_cut(world, course.ground, x, y, to_x, to_y):
+            _aim_along(course, leg, to_x, to_y)
+            return True
+    return False
 
 
 @kernel

@@ -1,30 +1,32 @@
-"""Steering by time to collision: step aside for those who come, ease off behind those who go.
+"""Steering by time to collision: take the clearest of a few courses, and ease off behind others.
 
 It reads the snapshots of `neighbours.py`, and writes only a unit's `veer`, `throttle` and
-`jostled`. It need not be safe, as contacts are solved afterwards. What a neighbour is doing cannot
-be predicted, so the loop over them has as few branches as it can.
+`jostled`. It need not be safe, as contacts are solved afterwards. Each course is judged against all
+who are near, so a unit finds the gap between two, and opposed streams sort themselves into lanes.
 """
 
 import math
 
 from pathplugin.crowd.contacts import is_solid
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.neighbours import Neighbours, Snapshot, find
-from pathplugin.crowd.records import RETURNING, STEP, Body, Units
+from pathplugin.crowd.neighbours import Neighbours, Threat, find
+from pathplugin.crowd.records import RETURNING, STEP, Units
 from pathplugin.crowd.seams import shorter
 from pathplugin.jit import kernel, nan_free_kernel
 
 _HORIZON = 1.0  # seconds ahead that a collision matters
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
-_SHARPEST_VEER = 0.7
-# Of the distance at which two touch:
-_LANE, _BERTH = 0.8, 1.15
-_KEEP_RIGHT = 0.3  # so that two who meet head on choose alike
-_PASS_BEHIND = 0.8  # one that crosses its way, or it would be swept along
-_FOR_RESTERS = 0.5  # of a dodge, as they step aside too
+_ANGLES = 0.0, -0.2, 0.2, -0.4, 0.4, -0.6, 0.6, -0.8, 0.8  # to the left, least bother first
+_KEEP_RIGHT = 0.08  # so that two who meet head on choose alike
+_COURSES = tuple((math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * a) for a in _ANGLES)
+_CAUTION = 1.5  # the bother of a collision at its own pace; turning by a right angle is 1
+_MOST_RESPECT, _FOR_DELAY = 3.0, 2.0  # the second is an exponent, for each second
+_INTENT = 0.4  # another is expected to move partly as it wants to, and partly as it does
+_LANE = 0.8  # of the distance at which two touch
+_FOR_RESTERS = 0.5  # of the usual caution, as they step aside too
 _OFF_ROAD = 0.5  # of its speed: on such ground it shoves them, as going round takes too long
-_SLOWEST = 0.8  # harder braking behind others clogs gaps
+_SLOWEST = 0.8  # of its pace. Harder braking clogs gaps, so it passes those who are slower
 _CLOSING = 4.0  # a second, of the gap to the one in front
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 
@@ -36,7 +38,7 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
     horizon = _HORIZON / min(tempo, 1.0)
     half = min(0.75 * pace * horizon, _FARTHEST / 2 * body.radius) + body.radius
     x, y = body.x + body.way_x * half, body.y + body.way_y * half
-    veer, speed = 0.0, pace
+    count, speed = 0, pace
     for at in range(find(near, x, y, half + near.usual_extent / 2, body.layer, _MOST_SEEN)):
         other = near.entries[near.found[at]]
         dx = other.x + other.velocity_x * age - body.x
@@ -50,38 +52,62 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         if is_ahead & goes_along & (abs(across) < _LANE * reach):
             speed = min(speed, max(theirs, 0.0) + _CLOSING * tempo * (length(dx, dy) - reach))
         is_company = (other.party == body.party) | goes_along & (other.top_speed > _SLOWEST * pace)
-        dodge = _dodge(body, other, along, across, pace - theirs, horizon)
-        if (dodge != 0) & is_ahead & (not is_company):
-            veer += dodge * _respect(units, slot, other.slot)
-    gait.veer = max(min(veer, _SHARPEST_VEER), -_SHARPEST_VEER)
+        vx = other.velocity_x + _INTENT * (other.top_speed * other.way_x - other.velocity_x)
+        vy = other.velocity_y + _INTENT * (other.top_speed * other.way_y - other.velocity_y)
+        threat = near.threats[count]  # written in any case, as a branch could not be predicted
+        threat.x, threat.y, threat.reach, threat.slot = along, across, reach, other.slot
+        threat.velocity_x = vx * body.way_x + vy * body.way_y
+        threat.velocity_y = vy * body.way_x - vx * body.way_y
+        count += is_ahead & (not is_company) & (count + 1 < len(near.threats))
+    gait.veer = _clearest_veer(units, near, slot, count, horizon)
     gait.throttle = max(speed / pace, _SLOWEST)
     if body.touches:
         gait.throttle = min(gait.throttle, _LONGEST_STRIDE * body.radius / (pace * STEP))
-    gait.jostled |= (veer != 0) | (speed < pace)
+    gait.jostled |= (gait.veer != 0) | (speed < pace)
 
 
 @nan_free_kernel
-def _dodge(
-    body: Body, other: Snapshot, along: float, across: float, closing: float, horizon: float
-) -> float:
-    """The veer that one body asks for: more, the sooner and the more squarely they would meet."""
-    reach = body.radius + other.radius
-    when = max(along - reach, 0.0) / max(closing, 1e-9)
-    drift = other.velocity_y * body.way_x - other.velocity_x * body.way_y
-    miss = across + when * drift
-    urgency = max(1 - when * (1 / horizon), 0.0) * max(1 - abs(miss) / (_BERTH * reach), 0.0)
-    bias = _KEEP_RIGHT + _PASS_BEHIND * drift / body.top_speed
-    return math.copysign(urgency, -bias * reach - miss)
+def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizon: float) -> float:
+    pace, least, veer = units.gaits[slot].pace, math.inf, 0.0
+    for cosine, sine, bother in _COURSES:
+        if bother >= least:
+            break
+        for index in range(count):
+            threat = near.threats[index]
+            danger = _danger(threat, pace * cosine, pace * sine, horizon)
+            if danger > 0:
+                bother += danger * _CAUTION / pace * _respect(units, slot, threat.slot)
+        if bother < least:
+            least, veer = bother, sine / cosine
+    return veer
+
+
+@nan_free_kernel
+def _danger(threat: Threat, velocity_x: float, velocity_y: float, horizon: float) -> float:
+    """The speed at which two would meet: less of it, the later and the less squarely they would."""
+    dx, dy = velocity_x - threat.velocity_x, velocity_y - threat.velocity_y
+    closing, miss = threat.x * dx + threat.y * dy, threat.x * dy - threat.y * dx
+    squared = dx * dx + dy * dy
+    if (closing <= 0) | (miss * miss >= squared * threat.reach**2):
+        return 0.0
+    speed = math.sqrt(squared)
+    gap = max(closing / speed - threat.reach, 0.0)
+    return (1 - abs(miss) / (speed * threat.reach)) * max(speed - gap / horizon, 0.0)
 
 
 @kernel
 def _respect(units: Units, slot: int, other_slot: int) -> float:
     """A unit goes less out of its way for one that it could easily nudge aside."""
-    other = units.bodies[other_slot]
-    if is_solid(other, units.bodies[slot].team):
+    body, other = units.bodies[slot], units.bodies[other_slot]
+    gait, theirs = units.gaits[slot], units.gaits[other_slot]
+    goes_along = other.way_x * body.way_x + other.way_y * body.way_y > 0.5
+    if (goes_along and theirs.pace > _SLOWEST * gait.pace) or units.courses[other_slot].due:
+        return 0.0  # it has set off since its snapshot, or is about to
+    if is_solid(other, body.team):
         return 1.0
-    ratio = min(units.traits[other_slot].mass / units.traits[slot].mass, 1.0)
+    ratio = units.traits[other_slot].mass / units.traits[slot].mass
     if other.state >= RETURNING:
-        return ratio
-    is_off_road = units.gaits[slot].pace < units.traits[slot].speed * _OFF_ROAD
-    return 0.0 if is_off_road and units.bodies[slot].touches else ratio * _FOR_RESTERS
+        later = theirs.delay - gait.delay
+        return min(ratio * math.exp(_FOR_DELAY * later) if later else ratio, _MOST_RESPECT)
+    is_off_road = gait.pace < units.traits[slot].speed * _OFF_ROAD
+    return 0.0 if is_off_road and body.touches else min(ratio, 1.0) * _FOR_RESTERS

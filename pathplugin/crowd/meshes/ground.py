@@ -12,7 +12,7 @@ from pathplugin.crowd import ground as general
 from pathplugin.crowd.ground import Ground, is_barred, length
 from pathplugin.crowd.places import nearest_room
 from pathplugin.crowd.records import Units, Waypoint, standpoint
-from pathplugin.crowd.routes import leg_cost, read_path
+from pathplugin.crowd.routes import leg_cost, read_path, way_cost_near
 from pathplugin.jit import Int32, Span, at_like, entry, kernel, routine, struct, variant_of
 from pathplugin.mesh.records import FIRST_LINK_END, UNUSED, WALL, Mesh, foot, next_edge
 from pathplugin.mesh.surface import Surface
@@ -143,6 +143,25 @@ def _way_cost(world: Floor, ground: Ground, x: float, y: float, to_x: float, to_
     is_beside = start_x != x or start_y != y or end_x != to_x or end_y != to_y
     is_clear = is_beside and cast(mesh, start_x, start_y, end_x, end_y)[0] == ARRIVED
     return 1.0 if is_clear and cast(world.mesh, x, y, to_x, to_y)[0] == ARRIVED else math.inf
+
+
+@variant_of(way_cost_near)
+def _way_cost_near(
+    world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> float:
+    """If it can be walked from a step to one side, it leads through no gap that is too narrow."""
+    if general.way_cost(world, ground, x, y, to_x, to_y) < math.inf:
+        return 1.0
+    if cast(world.mesh, x, y, to_x, to_y)[0] < ARRIVED or is_barred(ground, x, y, to_x, to_y):
+        return math.inf
+    mesh = ways_of(world, ground)
+    part = mesh.margin / max(length(to_x - x, to_y - y), 1e-300)
+    for side in (part, -part, 2 * part, -2 * part):
+        side_x, side_y = x + (to_y - y) * side, y - (to_x - x) * side
+        is_clear = cast(mesh, side_x, side_y, to_x, to_y)[0] == ARRIVED
+        if is_clear and general.way_cost(world, ground, x, y, side_x, side_y) < math.inf:
+            return 1.0
+    return math.inf
 
 
 @variant_of(general.clear_part)
