@@ -125,6 +125,12 @@ def _impact(world: Lattice, ray: Line, node: int, time: float, direction: int) -
     normal_x, normal_y = -dot(world, right_x, right_y, dx, dy), -dot(world, up_x, up_y, dx, dy)
     length = math.sqrt(normal_x * normal_x + normal_y * normal_y)
     x, y = ray.x + ray.dx * time, ray.y + ray.dy * time
+    # The walk kept a hair inside its cells, so the point is put back on the wall's face.
+    here_x, here_y = world.position_at(x, y)
+    off_x, off_y = off_centre(world, node, Line(here_x, here_y, 0.0, 0.0), 0.0)
+    depth = dot(world, off_x + dx / 2, off_y + dy / 2, dx, dy)
+    if abs(depth) < 16 * _HAIR:
+        x, y = x + normal_x * depth / length**2, y + normal_y * depth / length**2
     return Impact(node, x, y, normal_x / length + 0.0, normal_y / length + 0.0)
 
 

@@ -16,7 +16,6 @@ from pathplugin.topology.base import (
     WALKING,
     ZERO,
     Traits,
-    extra_cost,
 )
 from pathplugin.topology.lattice import EVERY_MOVE, SNUG, Crossing, Direction, Lattice, Line
 from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
@@ -139,7 +138,8 @@ class Square(Lattice):
         right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round there
         outdone, beside = 0b00111000, right >> 1 | left << 1
         uniform = level = self.min_cost == self.max_cost
-        if backward and not uniform:  # a step costs what the cell that it leaves does
+        is_additive = self.footprint == 1 or len(self.overlay.extra) == 0
+        if backward and is_additive and not uniform:  # a step costs what the cell it leaves does
             here = self._cost_near(node, 0, 0)
             before = self._cost_near(node, arrival + 4, ahead >> 4 & 1)  # if not, `beside` is 0
             level = here == before
@@ -174,7 +174,7 @@ class Square(Lattice):
     def _cost_near(self, node: int, index: int, steps: int) -> float:
         step = self.directions[index & 7]
         node += (step.dy * self.width + step.dx) * steps
-        return self.costs[node] + extra_cost(self, node)
+        return self.costs[node] + (self.overlay.extra[node] if len(self.overlay.extra) else 0.0)
 
     @kernel
     def position(self, node: int) -> tuple[float, float, float]:

@@ -113,7 +113,10 @@ def options_of(key: ViewKey | None, numbering: Numbering) -> dict[str, Any]:
     under = profile_key(key)
     options: dict[str, Any] = {"profile": under and under.profile()}
     if isinstance(key, OverlaidKey):
-        options |= {"avoid": numbering.nodes(key.avoided), "extra_costs": key.extra_costs}
+        layer = key.extra_costs
+        if layer and (grown := numbering.shape[0] - len(layer.costs)):  # as a graph can
+            layer = ExtraCosts(np.pad(layer.costs, (0, grown)))
+        options |= {"avoid": numbering.nodes(key.avoided), "extra_costs": layer}
     return options
 
 

@@ -268,6 +268,13 @@ def test_keys_and_layers_take_no_tables_and_use_up_no_movement():
     assert find_path(grid, (0, 0), (3, 0)).cost == 3
 
 
+def test_a_field_with_a_layer_outlives_the_growth_of_its_graph():
+    graph = Graph([(0, 0), (1, 0)], [(0, 1)])
+    field = distance_field(graph, 1, extra_costs=ExtraCosts([0, 5]))
+    graph.add_edge(0, graph.add_node((0, 3)))
+    assert field.path_from(2).cost == 9
+
+
 def test_layers_and_goals_are_stored_and_cannot_change():
     source = np.ones((2, 2))
     stored = (

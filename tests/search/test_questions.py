@@ -71,7 +71,7 @@ def test_a_ray_stops_at_the_first_wall(seed):
     sizes = np.array([model.width, model.height]) * (0.8 if model.layout else 1)
     scene.edit()
     shapes = walls(model, floor)[0]
-    ends = scene.random.uniform(-0.6, 1.6, (2, 40, 2)) * sizes
+    ends = scene.random.uniform(-0.6, 1.45, (2, 40, 2)) * sizes  # the oracle has three copies
     points = np.concatenate([ends + origin, np.full((2, 40, len(floor)), floor)], axis=2)
     for start, end, hit, *ray in zip(
         *ends[..., axes], raycast(scene.world, *points), *points, strict=True
@@ -94,7 +94,7 @@ def test_a_ray_stops_at_the_first_wall(seed):
 def test_a_ray_is_in_world_units_and_can_bounce():
     grid = drawn("..#/.../...", cell_size=(10, 20), origin=(100, 0), flip_y=True)
     hit = raycast(grid, (105, 50), (1e30, 50))
-    assert (hit.point, hit.normal, hit.node) == (pytest.approx((120, 50)), (-1, 0), (2, 0))
+    assert (hit.point, hit.normal, hit.node) == ((120, 50), (-1, 0), (2, 0))
     assert raycast(grid, hit.point, (0, 45)) is None
     assert raycast(grid, (125, -500), (125, 500)).normal == (0, -1)
     assert raycast(grid, (125, 50), (125, 0)) == ((125, 50), (0, 1), (2, 0))
