@@ -11,7 +11,7 @@ import numpy as np
 
 from pathplugin.engine.best_first import FOUND
 from pathplugin.mesh import stages
-from pathplugin.mesh.options import DEFAULT_PLAN, plan_for
+from pathplugin.mesh.options import DEFAULT_PLAN, DEFAULT_RULES, plan_for
 from pathplugin.mesh.records import EVERYWHERE
 from pathplugin.mesh.sheet import ONE_EACH, Row, Sheet, doubt_rows, make_do
 from pathplugin.mesh.space import MeshSpace
@@ -22,7 +22,6 @@ from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
 from pathplugin.search.results import NO_LINKS, SHORTFALLS, PathResult, as_provisional
 from pathplugin.worlds.profile import Profile
 
-_DEFAULT_RULES = DEFAULT_PLAN.book.rules
 _read = Row.reader(
     "cost", "first", "length", "expanded", "shortfall", "link_count", "is_provisional"
 )
@@ -38,7 +37,7 @@ class MeshQuery(Asking):
         is_scheduled: bool,
     ) -> None:  # fmt: skip
         self.world, self.is_scheduled, self.view = world, is_scheduled, world.views.plain
-        self.plan, self.rules, self.heuristic = DEFAULT_PLAN, _DEFAULT_RULES, None
+        self.plan, self.rules, self.heuristic = DEFAULT_PLAN, DEFAULT_RULES, None
         self.goals = ONE_EACH if shared is None else world.numbering.goals(shared)
         self.profile = profile
         self.result: Any = None

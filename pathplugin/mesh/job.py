@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 from pathplugin.engine.best_first import FOUND, NEEDS_PAGES
 from pathplugin.mesh import stages
 from pathplugin.mesh.answering import MeshQuery, result_of
+from pathplugin.mesh.options import DEFAULT_RULES
+from pathplugin.mesh.sheet import ONE_EACH
 from pathplugin.mesh.space import acquire
-from pathplugin.runtime.tasks import Task
+from pathplugin.runtime.tasks import LONGEST_SLICE, Task
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.results import PathResult, as_in_progress, price_path
 from pathplugin.topology.base import PAGE_SIZE
 from pathplugin.worlds.profile import Profile
+
+_SETS = AnyOf, Within
 
 
 class MeshJob(MeshQuery):
@@ -25,10 +29,28 @@ class MeshJob(MeshQuery):
         profile: Profile | None = None, is_scheduled: bool = False,
     ) -> None:  # fmt: skip
         territory = world.numbering
-        is_set = type(goal) is not tuple and isinstance(goal, AnyOf | Within)
+        is_set = isinstance(goal, _SETS)
         self.start = territory.point(start)
         self.goal = (0.0, 0.0) if is_set else territory.point(goal)
         MeshQuery.__init__(self, world, goal if is_set else None, options, profile, is_scheduled)
+
+    @staticmethod
+    def at_once(world: Any, start: Any, goal: Any) -> PathResult | None:
+        """The plainest `find_path`, for which making a job would add a tenth to the time."""
+        view, point = world.views.plain, world.numbering.point
+        tables = view.tables
+        if tables.searched >= tables.due_from or isinstance(goal, _SETS):
+            return None
+        (x, y), (to_x, to_y), space = point(start), point(goal), acquire()
+        space.suit(view.topology)
+        sheet, problem, records = space.sheet, space.problem, tables.records
+        space.pose(problem, view.mesh, records, DEFAULT_RULES, sheet, ONE_EACH, 0, x, y, to_x, to_y)
+        outcome = space.advance(view.topology, problem, space.search, LONGEST_SLICE)
+        while outcome != FOUND:
+            outcome = space.run(LONGEST_SLICE)
+        result = result_of(world, None, sheet, space.row, None)
+        space.release()
+        return result
 
     def advance(self, budget: int) -> int:
         view, space, task = self.view, self.space, self.task

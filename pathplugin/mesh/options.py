@@ -18,6 +18,7 @@ from pathplugin.topology.numbering import Numbering
 
 _TRAITS = TRAITS._replace(has_cells=True)  # so that `smooth` is allowed, and changes nothing
 DEFAULT_PLAN = cached_plan(_TRAITS)
+DEFAULT_RULES = DEFAULT_PLAN.book.rules
 FLOODING = cached_plan(_TRAITS, algorithm="dijkstra").book.rules
 _NUMBERS = frozenset([float, int, np.float64, np.float32, np.int64, np.int32])
 _GOAL = Goal.zeros(0).dtype

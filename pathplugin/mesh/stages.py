@@ -31,7 +31,7 @@ from pathplugin.topology.base import PAGE_SIZE
 
 POSED, _STEPPING_OUT, _AIMING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
 _ROW_WORK, _GOALS_PER_WORK = 6, 32
-_BUCKETS = 8.0  # of the frontier, for the side of one of the mesh's
+_BUCKETS = 40.0  # of the frontier, for the side of one of the mesh's
 
 
 @struct

@@ -24,7 +24,10 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
 
     `goal` is a node, an `AnyOf` or a `Within`. Repeated calls build the world's tables as they go.
     """
-    job: PathJob = getattr(world, "path_job", PathJob)(world, start, goal, options)
+    kind: Any = getattr(world, "path_job", PathJob)
+    if kind is not PathJob and not options and (path := kind.at_once(world, start, goal)):
+        return path  # type: ignore[no-any-return]
+    job: PathJob = kind(world, start, goal, options)
     tables = job.view.tables
     if tables.searched >= tables.due_from:
         job.invest(LONGEST_SLICE)
