@@ -18,7 +18,7 @@ from pathplugin.accelerators.jump_points.table import (
     sides_of,
 )
 from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
-from pathplugin.jit import Int32, Span, kernel, lowest_bit
+from pathplugin.jit import Int32, Span, kernel, lowest_bit, routine
 from pathplugin.topology.base import BY_EDGE, Box
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.overlaid_cells import shut_moves
@@ -35,12 +35,30 @@ def list_jumps(
     node: int, cost: float, arrival: int,
 ) -> int:  # fmt: skip
     """Returns the moves that are left to be taken as single steps, as they cross a seam."""
+    if world.overlay.has_stops:
+        return _list_among_stops(world, problem, table, search, box, node, cost, arrival)
+    return _list(world, problem, table, search, box, node, cost, arrival, False)
+
+
+@routine
+def _list_among_stops(
+    world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
+    node: int, cost: float, arrival: int,
+) -> int:  # fmt: skip
+    return _list(world, problem, table, search, box, node, cost, arrival, True)
+
+
+@kernel
+def _list(
+    world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
+    node: int, cost: float, arrival: int, has_stops: bool,
+) -> int:  # fmt: skip
     (x, y), moves, swept = world.cell_of(node), EVERY_MOVE, 0
     if arrival < BY_EDGE and not _is_inside(box, x, y):
         moves = table.onward[onward_slot(node, arrival)]
     if moves == EVERY_MOVE:
         moves = world.moves[node]
-    if world.overlay.has_stops and world.overlay.is_stop(x, y):
+    if has_stops and world.overlay.is_stop(x, y):
         moves = world.moves[node] & ~shut_moves(world, node)
         if arrival < BY_EDGE and not seams_among(world, node, EVERY_MOVE):
             moves = world.prune(node, moves, arrival, False, False)
@@ -50,9 +68,11 @@ def list_jumps(
         direction = lowest_bit(moves)
         moves &= moves - 1
         if is_swept(world, direction):
-            swept += _sweep(world, problem, table, search, box, node, x, y, cost, direction)
+            swept += _sweep(
+                world, problem, table, search, box, node, x, y, cost, direction, has_stops
+            )
         else:
-            _run(world, problem, table, search, box, node, x, y, cost, direction)
+            _run(world, problem, table, search, box, node, x, y, cost, direction, has_stops)
     search.work += (swept + search.listed) * (4 if world.size > _CACHED_CELLS else 3) >> 2
     return seams
 
@@ -65,7 +85,7 @@ def _is_inside(box: Box, x: int, y: int) -> bool:
 @kernel
 def _run(
     world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
-    parent: int, x: int, y: int, cost: float, direction: int,
+    parent: int, x: int, y: int, cost: float, direction: int, has_stops: bool,
 ) -> None:  # fmt: skip
     step, node = world.directions[direction], y * world.width + x
     distance = table.runs[run_slot(node, direction)]
@@ -79,7 +99,7 @@ def _run(
         elif not world.sides.are_plain and distance < 0:  # the box may lie beyond a seam
             last = node - distance * offset_of(world, direction)
             distance = -distance if seams_among(world, last, 1 << direction) else distance
-    if world.overlay.has_stops:
+    if has_stops:
         distance = _cut_short(world, x, y, direction, distance)
     if distance > 0:
         offset = offset_of(world, direction)
@@ -111,7 +131,7 @@ def _steps_to_line_of_stops(world: Square, x: int, y: int, direction: int, most:
 @kernel
 def _sweep(
     world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
-    parent: int, x: int, y: int, cost: float, direction: int,
+    parent: int, x: int, y: int, cost: float, direction: int, has_stops: bool,
 ) -> int:  # fmt: skip
     """Returns the work, in stops."""
     step, offset = world.directions[direction], offset_of(world, direction)
@@ -123,7 +143,7 @@ def _sweep(
         # Hurry past quiet cells, but not past a row or column from which a run may reach the box.
         across = _steps_into(box.left, box.right, x, step.dx)
         farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
-        if world.overlay.has_stops:
+        if has_stops:
             farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
         steps, node = 1, node + offset
         while steps < farthest and table.quiet[node] >> direction & 1:
@@ -134,15 +154,15 @@ def _sweep(
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
         ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
-        ends |= world.overlay.has_stops and world.overlay.is_stop(x, y)
+        ends |= has_stops and world.overlay.is_stop(x, y)
         if ends:
             offer(world, search, node, cost, parent, direction)
             problem.expect(world, search, node)
         else:
             if onward >> left & 1:
-                _run(world, problem, table, search, box, parent, x, y, cost, left)
+                _run(world, problem, table, search, box, parent, x, y, cost, left, has_stops)
             if onward >> right & 1:
-                _run(world, problem, table, search, box, parent, x, y, cost, right)
+                _run(world, problem, table, search, box, parent, x, y, cost, right, has_stops)
         if ends or not onward >> direction & 1:
             return stops + swept // 8
 
