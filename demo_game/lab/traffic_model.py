@@ -1,7 +1,7 @@
 """The lab's traffic scene without its window: a map, and agents that take turns on it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def _dungeon() -> Tiles:
 
 class Preset(NamedTuple):
     draw: Callable[[], Tiles]
-    count: int
+    agents: int
     errand: str
 
 
@@ -49,7 +49,8 @@ PRESETS = {
 
 class TrafficLab:
     def __init__(self) -> None:
-        self.rate, self.diagonal, self.playing = 8, "never", True
+        self.rate, self.playing = 8, True
+        self.diagonal: Any = "never"
         self.open_preset("Doors")
 
     @property

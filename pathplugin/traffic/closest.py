@@ -25,6 +25,7 @@ class Survey(Heading):
     is_shared: bool
     near_enough: float  # no node can be closer to the root's goal
     waiting: int  # the first of the agents that it serves, who are chained by `sibling`
+    extent: Box  # of all that it has reached
     goal: int  # round which it is scanning, in a window that doubles until it is wide enough
     box: Box
     margin: int
@@ -35,7 +36,9 @@ class Survey(Heading):
 
     @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
-        index = self.board.occupant(node)
+        (x, y), extent, index = world.cell_of(node), self.extent, self.board.occupant(node)
+        extent.left, extent.top = min(extent.left, x), min(extent.top, y)
+        extent.right, extent.bottom = max(extent.right, x), max(extent.bottom, y)
         if index == self.root or (self.is_shared and index != NOBODY):
             mover = self.board.movers[index]
             if mover.is_lost and self.board.spots[node].mark != self.board.mark:
@@ -58,6 +61,7 @@ def begin(
     survey.near_enough = NEXT_DOOR if is_aimed and mover.node != mover.goal else 0.0
     survey.board, survey.root, survey.is_shared = board, index, is_shared
     survey.waiting, survey.goal = NOBODY, NOWHERE
+    _fit_round(world, survey.extent, mover.node)
     board.mark += 1
     return True
 
@@ -89,9 +93,13 @@ def assign(
 
 
 @kernel
+def _fit_round(world: Topology, box: Box, node: int) -> None:
+    box.left, box.top = box.right, box.bottom = world.cell_of(node)
+
+
+@kernel
 def _start_scan(world: Topology, survey: Survey, goal: int) -> None:
-    box = survey.box
-    box.left, box.top = box.right, box.bottom = world.cell_of(goal)
+    _fit_round(world, survey.box, goal)
     survey.goal, survey.row, survey.distance = goal, 0, math.inf
     survey.margin = 1 if world.HAS_CELLS else world.size
 
@@ -101,11 +109,13 @@ def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> in
     """Of nodes as close, the root's cheapest wins, but a few agents each take their nearest."""
     mover = survey.board.movers[index]
     takes_nearest = index != survey.root and survey.board.guides[mover.guide].members <= MANY
-    left, top, right, bottom = world.window(survey.box, survey.margin)
+    (left, top, right, bottom), extent = world.window(survey.box, survey.margin), survey.extent
+    left, top = max(left, extent.left), max(top, extent.top)
+    right, bottom = min(right, extent.right), min(bottom, extent.bottom)
     x, y, z = world.position(survey.goal)
     from_x, from_y, from_z = world.position(mover.node)
     first = (top + survey.row) * world.width
-    for node in range(first + left, first + right + 1):
+    for node in range(first + left, first + right + 1 if top <= bottom else 0):
         if has_seen(world, search.labels, node):
             distance = distance_to(world, EUCLIDEAN, node, x, y, z)
             if distance <= survey.distance * _SAME:
@@ -117,9 +127,14 @@ def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> in
                 if distance * _SAME < survey.distance or tie * _SAME < survey.tie:
                     survey.closest, survey.distance, survey.tie = node, distance, tie
     survey.row += 1
-    if top + survey.row > bottom:
+    if top + survey.row > bottom or left > right:
         needed = world.cells_within(min(survey.distance * _SAME, 1e9))
-        is_whole = (right - left + 1) * (bottom - top + 1) == world.size
+        is_whole = (left, top, right, bottom) == (
+            extent.left,
+            extent.top,
+            extent.right,
+            extent.bottom,
+        )
         survey.row = 0
         survey.margin = 0 if needed <= survey.margin or is_whole else min(2 * survey.margin, needed)
-    return (right - left) // _CELLS_PER_WORK
+    return max(right - left, 0) // _CELLS_PER_WORK

@@ -40,7 +40,7 @@ class Planner:
         board.movers, board.guides, board.spots = Mover.zeros(0), Guide.zeros(1), Spot.zeros(0)
         board.fixed, board.flows = NO_NODES, np.empty(0, np.int16)
         self.arrays: dict[int, Arrays] = {}  # kernels hold only the addresses of these
-        self._survey = closest.Survey(box=Box())
+        self._survey = closest.Survey(box=Box(), extent=Box())
         self.world = world
         self.fit(0)
         load_entries(type(world), "traffic")
