@@ -26,7 +26,15 @@ from pathplugin.jit import (
 from pathplugin.topology.base import BY_EDGE, Box, Position, Step, Topology
 from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.placement import Placement
-from pathplugin.topology.sides import NO_FENCE, Sides, clipped, fence_in, nearest_copy, wrapped
+from pathplugin.topology.sides import (
+    NO_FENCE,
+    PLAIN_SIDES,
+    Sides,
+    clipped,
+    fence_in,
+    nearest_copy,
+    wrapped,
+)
 
 EVERY_MOVE = 0xFF
 IRREGULAR_SHIFT, LINK_SHIFT = 8, 16  # within a cursor
@@ -76,14 +84,18 @@ class Lattice(Topology):
     footprint: int  # the side of an agent, in cells
     margin: int  # the rings of cells round its footprint that must be open too
 
+    def __init__(self, width: int, height: int) -> None:
+        super().__init__(width, height)
+        self.sides = PLAIN_SIDES
+
     def aspect(self) -> tuple[float, float]:
         """The distances between columns and between rows, of cells whose centres are 1 apart."""
         raise NotImplementedError
 
     def wrap(self, along_x: bool, along_y: bool) -> None:
-        """Give it `sides`, and join the borders that are to meet."""
+        """Join the borders that are to meet."""
         self.sides = sides = Sides()
-        sides.wraps_x, sides.wraps_y, sides.are_plain = along_x, along_y, not (along_x or along_y)
+        sides.wraps_x, sides.wraps_y, sides.are_plain = along_x, along_y, False
         sides.period_x = self.width if along_x else math.inf
         sides.period_y = self.placement.rows if along_y else math.inf
 
@@ -197,17 +209,19 @@ class Lattice(Topology):
             step = Step(target, index, direction.length * cost, back, direction.nudged * cost)
             return step, ways & (ways - 1)
         if ways >> IRREGULAR_SHIFT & EVERY_MOVE:
-            index = lowest_bit(ways) - IRREGULAR_SHIFT
-            target, length = self.neighbour(node, index), self.direction(node, index).length
-            cost = self.cost_of_open(target) if self.moves[node] >> index & 1 else math.inf
-            can_return = self.moves[target] >> self.opposite(index) & 1
-            back = length * self.cost_of_open(node) if can_return else math.inf
-            nudged = self.direction(node, index).nudged * cost
-            return Step(target, index, length * cost, back, nudged), ways & (ways - 1)
+            return self._irregular_step(node, lowest_bit(ways) - IRREGULAR_SHIFT), ways & (ways - 1)
         link = self.edges.table[ways >> LINK_SHIFT]
         toll = 0.0 if self.costs[link.target] < math.inf else math.inf
         step = Step(link.target, BY_EDGE, link.cost + toll, link.cost_back + toll, link.cost + toll)
         return step, link.next << LINK_SHIFT
+
+    @routine
+    def _irregular_step(self, node: int, index: int) -> Step:
+        target, direction = self.neighbour(node, index), self.direction(node, index)
+        cost = self.cost_of_open(target) if self.moves[node] >> index & 1 else math.inf
+        can_return = self.moves[target] >> self.opposite(index) & 1
+        back = direction.length * self.cost_of_open(node) if can_return else math.inf
+        return Step(target, index, direction.length * cost, back, direction.nudged * cost)
 
     @kernel
     def prefetch_steps(self, node: int) -> None:

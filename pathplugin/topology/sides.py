@@ -31,6 +31,9 @@ class Sides(Struct):
         self.are_plain, self.period_x, self.period_y = True, math.inf, math.inf
 
 
+PLAIN_SIDES = Sides()  # shared by all the views that have neither
+
+
 @kernel
 def fence_in(closed: int, direction: int) -> int:
     """From a cell's entry in `closed`."""

@@ -16,11 +16,13 @@ from pathplugin.topology.edges import Edges
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.sides import PLAIN_SIDES
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.terrain import Terrain
 from pathplugin.worlds.view import LinkDetails, View
 
 _NO_TERRAIN = Terrain({})
+_NONE_CLOSED = np.empty(0, np.int16)
 _filling = threading.RLock()
 
 
@@ -34,7 +36,7 @@ class Ground:
         self.costs = plane.reshape(-1)
         self.terrain = _NO_TERRAIN
         self.codes = zeros(blank.size, np.int16)
-        self.closed = np.empty(0, np.int16)  # as in `Sides`, with `has_ledges`
+        self.closed = _NONE_CLOSED  # as in `Sides`, with `has_ledges`
         self.has_ledges = False
         self.links: Edges | None = None
         self.link_details: dict[tuple[int, int], LinkDetails] = {}
@@ -51,7 +53,6 @@ class CellView(View):
             topology.keep_clear(clearance)
         super().__init__(topology)
         self._ground, self._marks = ground, zeros(ground.blank.size, np.bool_)
-        topology.sides = topology.sides.clone()
         self._take_links()
         self.take_sides()
 
@@ -82,13 +83,14 @@ class CellView(View):
         self.take_sides()
 
     def take_sides(self) -> None:
-        ground, sides = self._ground, self.topology.sides
-        is_fenced = len(ground.closed) > 0
-        if (is_fenced or not sides.are_plain) and not len(sides.irregular):
-            sides.irregular = zeros(self.topology.size, np.uint8)
-        if is_fenced:
-            sides.closed, sides.has_ledges = ground.closed, ground.has_ledges
-            sides.are_plain = False
+        ground, topology = self._ground, self.topology
+        if ground.blank.sides is PLAIN_SIDES and ground.closed is _NONE_CLOSED:
+            return
+        if topology.sides is ground.blank.sides:
+            own = topology.sides.clone()
+            own.irregular, own.are_plain = zeros(topology.size, np.uint8), False
+            topology.sides = own
+        topology.sides.closed, topology.sides.has_ledges = ground.closed, ground.has_ledges
 
     def _take_links(self) -> None:
         if self._ground.links is not None and not self.topology.has_edges:

@@ -56,7 +56,8 @@ class CellWorld(World):
         )
         flip_y = checks.flag("flip_y", flip_y)
         blank.placement = Placement(*corner, *pitch, flip_y, self._height, 1 / self._height)
-        blank.wrap(wrap in ("x", "xy"), wrap in ("y", "xy"))
+        if wrap:
+            blank.wrap("x" in wrap, "y" in wrap)
         self._ground = Ground(blank, costs)
         self._plain = PlainView(self._ground)
         self.views = Views(self._plain, functools.partial(ProfileView, self._ground))

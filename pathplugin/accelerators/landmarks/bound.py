@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from pathplugin.jit import Int32, Span, Struct, kernel, prefetch_item, struct
+from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, prefetch_item, struct
 from pathplugin.topology.base import Step, Topology
 
 UNREACHED = 2**31 - 1
@@ -115,7 +115,7 @@ class LandmarkBound(Struct):
         return int(gap) * table.quantum + (self.offset - self.half * world.cost_of_open(node))
 
 
-@kernel
+@nan_free_kernel
 def symmetric_cost(world: Topology, table: LandmarkTable, node: int, step: Step) -> float:
     """In quanta. Rounding down keeps the bound a bound, and makes every sum exact."""
     rise = 0.0
