@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, NoReturn, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,6 +54,8 @@ class NavMesh(World):
         if ground.is_empty or ground.area <= shapes.hair_of(ground) * ground.length:
             raise ValueError("the outline has no area: give three or more points, not in a line")
         listed = [obstacles] if isinstance(obstacles, shapely.Geometry) else obstacles
+        if not isinstance(listed, Iterable):
+            raise TypeError(f"obstacles must be a sequence of polygons, not {obstacles!r}")
         vertices = shapes.count_vertices(ground)
         read = shapes.read("obstacles[{}]", listed, MOST_VERTICES - vertices)
         self._begin(Layout(ground, dict(enumerate(read)), radius), len(read))
@@ -146,6 +148,14 @@ class NavMesh(World):
         end = self._links[one, other]
         self._reprice([end, end ^ 1], math.inf, LinkDetails(0.0, None))
         del self._links[one, other], self._links[other, one]
+
+    def set_cost(self, *args: Any, **keywords: Any) -> NoReturn:
+        raise ValueError(
+            "costs and terrain have no meaning on a mesh, whose open ground all costs the same: "
+            "use add_obstacle to block some, or a Grid"
+        )
+
+    set_terrain = paste = set_cost
 
     def to_world(self, point: ArrayLike) -> Any:
         """The point itself, or an array of them."""

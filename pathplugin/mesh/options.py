@@ -79,7 +79,10 @@ class Territory(Numbering):
         return float(checked[0]), float(checked[1])
 
     def points(self, name: str, points: Any) -> Points:
-        checked = checks.points(name, list(points) if isinstance(points, set) else points)
+        given = checks.numbers(name, list(points) if isinstance(points, set) else points)
+        if given.ndim == 2 and not (is_finite := np.isfinite(given).all(axis=1)).all():
+            checks.points(f"{name}[{is_finite.argmin()}]", given)
+        checked = checks.points(name, given)
         is_inside = self.holds(checked.reshape(-1, 2))
         if not is_inside.all():
             index = int(is_inside.argmin())

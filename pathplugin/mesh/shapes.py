@@ -45,9 +45,16 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
     if rings:
         places = np.unique(owners, return_inverse=True)[1]
         array[[*rings]] = shapely.polygons(shapely.linearrings(points, indices=places))
-    if (broken := ~shapely.is_valid(array)).any():
-        array[broken] = shapely.make_valid(array[broken], method="structure")
+    for index in np.flatnonzero(~shapely.is_valid(array)):
+        array[index] = _mended(array[index])
     return array
+
+
+def _mended(shape: Shape) -> Shape:
+    """All that it encloses, and as lines any parts of it that have no width."""
+    whole, pieces = shapely.make_valid(shape, method="structure"), parts(shapely.make_valid(shape))
+    lines = pieces[(shapely.get_dimensions(pieces) == 1) & ~shapely.covers(whole, pieces)]
+    return shapely.GeometryCollection([whole, *lines]) if len(lines) else whole
 
 
 def check_room(spare_vertices: int) -> None:
@@ -142,16 +149,23 @@ def solid(shapes: Shapes, clearance: float, hair: float) -> Shapes:
         shapes[is_far] = shapely.intersection(shapes[is_far], shapely.box(-far, -far, far, far))
     if clearance:
         return offset(shapes, clearance, hair)  # type: ignore[no-any-return]
-    for index in np.flatnonzero((shapely.get_type_id(shapes) != _POLYGON) | _is_thin(shapes, hair)):
+    is_odd = (shapely.get_type_id(shapes) != _POLYGON) | _is_frail(shapes, hair)
+    for index in np.flatnonzero(is_odd):
         pieces = parts(shapes[index])
         is_thin, kinds = _is_thin(pieces, hair), shapely.get_dimensions(pieces)
-        lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(pieces[is_thin])])
+        frail = pieces[_is_frail(pieces, hair)]
+        lines = np.concatenate([pieces[kinds == 1], shapely.get_rings(frail)])
         shapes[index] = united(np.concatenate([pieces[~is_thin], _thicken(lines, 8 * hair)]), hair)
     return shapes
 
 
 def _is_thin(shapes: Shapes, hair: float) -> Any:
     return shapely.area(shapes) <= hair * shapely.length(shapes)
+
+
+def _is_frail(shapes: Shapes, hair: float) -> Any:
+    """Whether some part is so narrow that rounding might drop it."""
+    return _is_thin(shapes, hair) | (shapely.minimum_clearance(shapes) < hair)
 
 
 def _thicken(lines: Shapes, width: float) -> Shapes:
