@@ -212,6 +212,8 @@ def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
         listed = avoid if isinstance(avoid, np.ndarray | int | np.integer) else [*avoid]
     except TypeError:
         raise TypeError(f"avoid must be a collection of nodes, not {avoid!r}") from None
+    if len(numbering.shape) == 1 and np.asarray(listed).dtype == bool:
+        raise TypeError("avoid takes nodes, and not a mask: pass np.flatnonzero(mask)")
     try:
         return numbering.indices(listed)
     except ValueError as error:
