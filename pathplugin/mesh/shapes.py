@@ -45,7 +45,7 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
     if rings:
         places = np.unique(owners, return_inverse=True)[1]
         array[[*rings]] = shapely.polygons(shapely.linearrings(points, indices=places))
-    for index in np.flatnonzero(~shapely.is_valid(array)):
+    for index in np.flatnonzero(~shapely.is_valid(array)).tolist():
         array[index] = _mended(array[index])
     return array
 
