@@ -160,7 +160,7 @@ class PathResult(Stored):
         return f"<PathResult {self._status}{why}: {len(self._nodes)} nodes, cost {self._cost:g}>"
 
     def to_data(self) -> dict[str, Any]:
-        """A copy leaves the world behind, and with it `is_valid` and `cost_from`."""
+        """A copy leaves the world behind, and with it `is_valid`, `cost_from` and `turns`."""
         data = {name: getattr(self, f"_{name}") for name in _STORED}
         reason = self._reason and self._reason.value
         return data | {"status": self._status.value, "reason": reason, "waypoints": self.waypoints}

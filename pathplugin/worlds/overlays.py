@@ -124,7 +124,8 @@ class OverlaidView:
     """Stands in for a view, whose tables and edits it shares."""
 
     tables, version = property(attrgetter("under.tables")), property(attrgetter("under.version"))
-    schedulers, is_lent = property(attrgetter("under.schedulers")), False
+    schedulers = property(attrgetter("under.schedulers"))
+    is_lent = property(attrgetter("under.is_lent"))
 
     def __init__(self, view: View, key: OverlaidKey) -> None:
         self.under, self.key, self.node_length = view, key, view.node_length
