@@ -53,6 +53,7 @@ class Threat(Struct):
     velocity_y: float
     reach: float
     slot: int
+    respect: float  # negative until it is needed
 
 
 @struct

@@ -17,7 +17,7 @@ from pathplugin.jit import kernel, nan_free_kernel
 _HORIZON = 1.0  # seconds ahead that a collision matters
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
-_ANGLES = 0.0, -0.2, 0.2, -0.4, 0.4, -0.6, 0.6, -0.8, 0.8  # to the left, least bother first
+_ANGLES = 0.0, -0.25, 0.25, -0.5, 0.5, -0.8, 0.8  # to the left, least bother first
 _KEEP_RIGHT = 0.08  # so that two who meet head on choose alike
 _COURSES = tuple((math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * a) for a in _ANGLES)
 _CAUTION = 1.5  # the bother of a collision at its own pace; turning by a right angle is 1
@@ -27,6 +27,7 @@ _LANE = 0.8  # of the distance at which two touch
 _FOR_RESTERS = 0.5  # of the usual caution, as they step aside too
 _OFF_ROAD = 0.5  # of its speed: on such ground it shoves them, as going round takes too long
 _SLOWEST = 0.8  # of its pace. Harder braking clogs gaps, so it passes those who are slower
+_PATIENCE = 0.3  # off that, for each second stalled, so that a queue does not churn
 _CLOSING = 4.0  # a second, of the gap to the one in front
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 
@@ -46,21 +47,23 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         dx, dy = shorter(near.seams, dx, dy)
         along, across = dx * body.way_x + dy * body.way_y, dy * body.way_x - dx * body.way_y
         theirs = other.velocity_x * body.way_x + other.velocity_y * body.way_y
-        reach = body.radius + other.radius
+        reach, away = body.radius + other.radius, length(dx, dy)
         is_ahead = (along > 0) & (along < body.left) & (other.slot != slot) & (other.slot != quarry)
         goes_along = other.way_x * body.way_x + other.way_y * body.way_y > 0.5
         if is_ahead & goes_along & (abs(across) < _LANE * reach):
-            speed = min(speed, max(theirs, 0.0) + _CLOSING * tempo * (length(dx, dy) - reach))
+            speed = min(speed, max(theirs, 0.0) + _CLOSING * tempo * (away - reach))
         is_company = (other.party == body.party) | goes_along & (other.top_speed > _SLOWEST * pace)
         vx = other.velocity_x + _INTENT * (other.top_speed * other.way_x - other.velocity_x)
         vy = other.velocity_y + _INTENT * (other.top_speed * other.way_y - other.velocity_y)
         threat = near.threats[count]  # written in any case, as a branch could not be predicted
         threat.x, threat.y, threat.reach, threat.slot = along, across, reach, other.slot
+        threat.respect = -1.0
         threat.velocity_x = vx * body.way_x + vy * body.way_y
         threat.velocity_y = vy * body.way_x - vx * body.way_y
-        count += is_ahead & (not is_company) & (count + 1 < len(near.threats))
+        may_meet = (away - reach) * away < horizon * (pace * away - vx * dx - vy * dy)
+        count += is_ahead & may_meet & (not is_company) & (count + 1 < len(near.threats))
     gait.veer = _clearest_veer(units, near, slot, count, horizon)
-    gait.throttle = max(speed / pace, _SLOWEST)
+    gait.throttle = max(speed / pace, _SLOWEST - _PATIENCE * body.stalled)
     if body.touches:
         gait.throttle = min(gait.throttle, _LONGEST_STRIDE * body.radius / (pace * STEP))
     gait.jostled |= (gait.veer != 0) | (speed < pace)
@@ -76,7 +79,11 @@ def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizo
             threat = near.threats[index]
             danger = _danger(threat, pace * cosine, pace * sine, horizon)
             if danger > 0:
-                bother += danger * _CAUTION / pace * _respect(units, slot, threat.slot)
+                if threat.respect < 0:
+                    threat.respect = _respect(units, slot, threat.slot) * _CAUTION / pace
+                bother += danger * threat.respect
+                if bother >= least:
+                    break
         if bother < least:
             least, veer = bother, sine / cosine
     return veer
