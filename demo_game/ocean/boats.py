@@ -51,7 +51,7 @@ class Boat:
         self.unit = crowd.add(
             position,
             speed=kind.speed,
-            radius=kind.length * 0.3,  # a disc of about the hull's area
+            radius=kind.length * 0.4,
             turn_rate=kind.turn_rate,
             profile=kind.profile,
             priority=kind.priority,
@@ -75,8 +75,7 @@ class Boat:
                 continue
             self.target = None
             anchorage = ports[random.choice(len(ports))].anchorage
-            mooring = anchorage[random.integers(len(anchorage))]
-            outcome = await self.unit.go_to(mooring, within=self.kind.length)  # it may be taken
+            outcome = await self.unit.go_to(anchorage[random.integers(len(anchorage))])
             self.voyages += outcome == Outcome.ARRIVED
             await self._rest(clock, random.uniform(0.5, 2))
 

@@ -20,7 +20,6 @@ SEABED = -14.0
 _ROOMY = SHELF - 2.5  # deep enough that the largest boat fits
 _RIM = 3  # cells along each edge in which the largest boat does not fit
 _COASTAL_LANE = 9  # cells of open water along each edge
-_NARROWEST_STRAIT = 8  # cells: two of the largest boats can pass in it
 _STEMS = ("Amber", "Gull", "Coral", "Salt", "Pearl", "Kelp", "Tern", "Anchor", "Drift", "Palm")
 _ENDINGS = ("Bay", "Quay", "Haven", "Cove", "Point", "Wharf", "Sound", "Reach", "Landing")
 
@@ -93,12 +92,11 @@ class Islands:
         random, middles = self._random, []
         across = max(round(self.size / (48 * self._scale)), 2)
         pitch = (self.size - 2 * _COASTAL_LANE) / across
-        lagoon_radius = pitch * 0.21
         for row, column in itertools.product(range(across), repeat=2):
             place = column + 0.5 + (row % 2 - 0.5) * 0.3, row + 0.5
             middle = _COASTAL_LANE + pitch * (place + random.uniform(-0.13, 0.13, 2))
             if (column % 4, row % 4) == (1, 1):
-                self._add_ring(middle, lagoon_radius, 2.6, roughness=0.8)
+                self._add_ring(middle, pitch * 0.21, 2.6, roughness=0.8)
                 self.lagoons.append(middle)
                 continue
             radius = pitch * random.uniform(0.135, 0.19)
@@ -108,18 +106,9 @@ class Islands:
             middles.append(middle)
             if random.random() < 0.4:
                 self._add_ring(middle + pitch / 2, 0, pitch * 0.05)
-        self._silt_up_straits(lagoon_radius)
         inland = np.minimum(np.arange(self.size), np.arange(self.size)[::-1]) - _COASTAL_LANE
         np.minimum(self.elevation, np.minimum.outer(inland, inland), out=self.elevation)
         return middles
-
-    def _silt_up_straits(self, lagoon_radius: float) -> None:
-        """Fill every narrow valley but the lagoons, as boats would jam in a strait of one lane."""
-        silted = -_highest_near(-_highest_near(self.elevation))
-        for middle in self.lagoons:
-            area, distance = self.around(middle, lagoon_radius)
-            np.copyto(silted[area], self.elevation[area], where=distance < lagoon_radius)
-        self.elevation = silted
 
     def _add_ring(
         self, middle: ArrayLike, radius: float, half_width: float, roughness: float = 1
@@ -155,16 +144,6 @@ class Islands:
 def cells_in(area: Area, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The map's `(x, y)` of each cell that is chosen in an area."""
     return np.argwhere(chosen)[:, ::-1] + (area[1].start, area[0].start)
-
-
-def _highest_near(elevation: NDArray[np.float32]) -> NDArray[np.float32]:
-    """For each cell, the highest within half of the narrowest strait."""
-    reach, size = _NARROWEST_STRAIT // 2, len(elevation)
-    padded, highest = np.pad(elevation, reach, "edge"), elevation.copy()
-    for x, y in itertools.product(range(2 * reach + 1), repeat=2):
-        if math.hypot(x - reach, y - reach) <= reach:
-            np.maximum(highest, padded[y : y + size, x : x + size], out=highest)
-    return highest
 
 
 def _names() -> Iterator[str]:

@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from scipy.ndimage import binary_opening
 from scipy.spatial.distance import pdist
 
 from demo_game.ocean.boats import COSTS, GALLEON
@@ -48,17 +47,6 @@ def test_a_galleon_can_reach_every_port_and_no_lagoon(size, seed):
         assert find_path(grid, (0, 0), corner, profile=GALLEON.profile).status == "complete"
     for lagoon in islands.lagoons:
         assert find_path(grid, (0, 0), grid.to_cell(lagoon)).reason == "unreachable"
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_no_strait_is_too_narrow_for_two_boats(seed):
-    islands = Islands(192, np.random.default_rng(seed))
-    water = islands.elevation < 0
-    for lagoon in islands.lagoons:
-        area, distance = islands.around(lagoon, 9)
-        water[area] &= distance > 9
-    disc = np.hypot(*np.ogrid[-4:5, -4:5]) <= 4
-    assert (binary_opening(water, disc) == water)[5:-5, 5:-5].all()
 
 
 def test_ranks_stand_apart_on_open_water_even_at_a_port():
