@@ -19,10 +19,11 @@ from pathplugin.mesh.records import (
     previous_edge,
     triangle_of,
 )
+from pathplugin.mesh.walking import enters_obstacle, holds, sides
 from pathplugin.runtime.memory import zeros
 
 _TIE = 1 + 1e-12
-_ENTRIES_PER_WORK = 8
+_ENTRIES_PER_WORK, _LINE_WORK = 8, 2
 
 
 @kernel
@@ -32,18 +33,10 @@ def locate(mesh: Mesh, x: float, y: float) -> int:
     index = buckets.first_at(x, y)
     while index:
         triangle, index = buckets.entries[index].triangle, buckets.entries[index].next
-        ab, bc, ca = _sides(mesh, triangle, x, y)
+        ab, bc, ca = sides(mesh, triangle, x, y)
         if min(ab, bc, ca) >= 0 and (ab > 0) + (bc > 0) + (ca > 0) > 1:
             return triangle
     return NOWHERE
-
-
-@kernel
-def _sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float, float]:
-    """How far a point is inside each side, times its length. A twin gives exactly the opposite."""
-    a, b, c = mesh.corners_of(triangle)
-    ax, ay, bx, by, cx, cy = a.x - x, a.y - y, b.x - x, b.y - y, c.x - x, c.y - y
-    return cross(ax, ay, bx, by), cross(bx, by, cx, cy), cross(cx, cy, ax, ay)
 
 
 @kernel
@@ -52,22 +45,6 @@ def _is_at_vertex(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
     a, b, c = mesh.corners_of(triangle)
     gaps = abs(a.x - x) + abs(a.y - y), abs(b.x - x) + abs(b.y - y), abs(c.x - x) + abs(c.y - y)
     return min(gaps) < mesh.hair / 2
-
-
-@kernel
-def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
-    """Whether a point lies in a triangle, to within a hair."""
-    a, b, c = mesh.corners_of(triangle)
-    ab, bc, ca = _sides(mesh, triangle, x, y)
-    hair = mesh.hair
-    ab += hair * (abs(b.x - a.x) + abs(b.y - a.y))
-    bc += hair * (abs(c.x - b.x) + abs(c.y - b.y))
-    ca += hair * (abs(a.x - c.x) + abs(a.y - c.y))
-    return (
-        min(ab, bc, ca) >= 0
-        and min(a.x, b.x, c.x) - hair <= x <= max(a.x, b.x, c.x) + hair
-        and min(a.y, b.y, c.y) - hair <= y <= max(a.y, b.y, c.y) + hair
-    )
 
 
 @routine
@@ -115,6 +92,7 @@ class Nearest(Struct):
     reach: float  # of the square; 0 when it is done
     row: int
     is_choosy: bool  # it takes only the regions that have its stamp
+    is_walked: bool  # it takes only spots to which the line enters no obstacle
     stamps: Span[int]
     stamp: int
     work: int
@@ -127,8 +105,9 @@ class Nearest(Struct):
             self.stamps = zeros(len(mesh.corners), np.int64)
 
     @kernel
-    def clear(self, limit: float, is_choosy: bool) -> None:
-        self.count, self.gap, self.is_choosy, self.reach = 0, limit, is_choosy, 0.0
+    def clear(self, limit: float, is_choosy: bool, is_walked: bool) -> None:
+        self.count, self.gap, self.reach = 0, limit, 0.0
+        self.is_choosy, self.is_walked = is_choosy, is_walked
 
     @kernel
     def accepts(self, mesh: Mesh, triangle: int) -> bool:
@@ -192,7 +171,17 @@ class Nearest(Struct):
     @kernel
     def find(self, mesh: Mesh, x: float, y: float, limit: float, is_choosy: bool) -> bool:
         """All in one. Returns whether there is a spot within the limit."""
-        self.clear(limit, is_choosy)
+        self.clear(limit, is_choosy, False)
+        return self.seek(mesh, x, y)
+
+    @kernel
+    def step_out(self, mesh: Mesh, x: float, y: float, limit: float) -> bool:
+        """The same for an agent that has to get there."""
+        self.clear(limit, False, True)
+        return self.seek(mesh, x, y)
+
+    @kernel
+    def seek(self, mesh: Mesh, x: float, y: float) -> bool:
         self.begin(mesh, x, y)
         if self.reach > 0:
             self.carry_on(mesh, 1 << 62)
@@ -219,6 +208,10 @@ class Nearest(Struct):
         gap = length(x - self.x, y - self.y)
         if gap > self.gap * _TIE + mesh.hair or (x == b.x and y == b.y):  # the next wall has that
             return
+        if self.is_walked and mesh.bare != 0 and gap > mesh.hair:
+            self.work += _LINE_WORK
+            if enters_obstacle(mesh, self.x, self.y, x, y):
+                return
         if gap * _TIE + mesh.hair < self.gap:
             self.count = 0
         self.gap = min(self.gap, gap)

@@ -35,7 +35,7 @@ class NavMesh(World):
     from them all, or a profile's clearance if that is larger.
     """
 
-    __slots__ = ("_layout", "_links", "_next_handle", "_vertices")
+    __slots__ = ("_bare", "_layout", "_links", "_next_handle", "_vertices")
 
     is_graph = False
     numbering: Territory
@@ -151,11 +151,11 @@ class NavMesh(World):
 
     def set_cost(self, *args: Any, **keywords: Any) -> NoReturn:
         raise ValueError(
-            "costs and terrain have no meaning on a mesh, whose open ground all costs the same: "
-            "use add_obstacle to block some, or a Grid"
+            "cells, costs and terrain have no meaning on a mesh, whose open ground all costs "
+            "the same: use add_obstacle to block some, or a Grid"
         )
 
-    set_terrain = paste = set_cost
+    set_terrain = paste = blocking = close_edge = open_edge = cost_at = terrain_at = set_cost
 
     def to_world(self, point: ArrayLike) -> Any:
         """The point itself, or an array of them."""
@@ -208,10 +208,11 @@ class NavMesh(World):
         self._layout, self._next_handle = layout, next_handle
         self._links: dict[tuple[Point, Point], int] = {}  # each way's end in `link_ends`
         self._vertices = shapes.count_vertices([layout.outline, *layout.obstacles.values()])
-        plain = MeshView(layout)
+        self._bare = bare = MeshView(layout)
+        plain = MeshView(layout, bare) if layout.radius else bare
         plain.load_kernels()
         self.numbering = Territory(layout.outline, layout.hair, plain.topology)
-        self.views = MeshViews(plain, functools.partial(MeshView, layout))
+        self.views = MeshViews(plain, functools.partial(MeshView, layout, bare))
 
     def _whole(self, profile: Profile | None) -> patches.Patch:
         return patches.whole(cast("MeshView", self.views.casual(profile)).filled().mesh)
@@ -243,13 +244,14 @@ class NavMesh(World):
         self._edit(record, lambda view: view.relink(ends[0]))
 
     def _edit(self, record: Callable[[], object], change: Callable[[MeshView], None]) -> None:
-        views = cast("list[MeshView]", [self.views.plain, *self.views.of_profiles()])
+        views = cast("list[MeshView]", [self._bare, self.views.plain, *self.views.of_profiles()])
         try:
             record()
             self.views.version += 1
-            for view in views:
+            for view in dict.fromkeys(views):
                 change(view) if view.is_filled else view.fill(0)
         except BaseException:  # work out afresh all that follows from the layout
+            self._bare.is_filled = False
             self.views.invalidate()
             raise
 

@@ -57,7 +57,7 @@ def random_nodes(
     mesh, nearest, start = view.mesh, view.topology.nearest, _start_of(world, reachable_from)
     regions = None
     if reachable_from is not None:
-        _move_to_nearest(view.topology, math.nan, math.nan, np.array(start, float))
+        _move_to_nearest(view.topology, *start, np.empty(0))  # which leaves the ways out
         regions = {mesh.regions[spot.edge // 3] for spot in nearest.spots[: nearest.count]}
     known, totals = _areas.get(view, (None, np.empty(0)))
     if known != (view.version, regions):
@@ -99,7 +99,7 @@ def _choose(surface: Surface, x: float, y: float) -> bool:
     if math.isnan(x):
         return False
     nearest = surface.nearest
-    nearest.find(surface.mesh, x, y, math.inf, False)
+    nearest.step_out(surface.mesh, x, y, math.inf)
     nearest.choose_reachable(surface.mesh, nearest.spots, nearest.count)
     return True
 

@@ -65,7 +65,7 @@ class LinkEnd(Struct):
     y: float
     open_x: float  # the open point that is nearest to that
     open_y: float
-    cost: float  # of going to the other end
+    cost: float  # of going to the other end; in a mesh, from one open point to the other
     next: int  # the next node in the same triangle, or 0
 
 
@@ -138,6 +138,7 @@ class Mesh(Struct):
     link_ends_in: Span[Int32]  # for each triangle, the first node that lies in it, or 0
     hair: float
     margin: float  # no point that only the clearance blocks is farther from open ground
+    bare: int  # of an inset, the address of the mesh with no clearance; or else 0
 
     @kernel
     def corners_of(self, triangle: int) -> tuple[HalfEdge, HalfEdge, HalfEdge]:

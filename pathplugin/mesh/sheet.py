@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
 from pathplugin.mesh.locating import Nearest
+from pathplugin.mesh.pricing import price_leg
 from pathplugin.mesh.records import NOWHERE, Bounds, Mesh, gap_to, length
-from pathplugin.mesh.walking import price_leg
 from pathplugin.search.answer import COMPLETE, EDITED
 
 _ROUNDING = 1 + 1e-9

@@ -115,7 +115,7 @@ def _begin(problem: MeshProblem, search: Search) -> None:
     targets.bound.reset(problem.records.landmarks, rules.bounds_by_tables)
     is_pruned = rules.uses_tables and problem.landmark == NO_LANDMARK
     targets.eye.scope.reset(problem.records.pockets, is_pruned)
-    targets.starts.clear(math.inf, False)
+    targets.starts.clear(math.inf, False, True)
     targets.starts.work = 0
     targets.starts.begin(problem.mesh, row.start_x, row.start_y)
     problem.stage = _STEPPING_OUT

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pathplugin.jit import Span, entry, kernel, struct
 from pathplugin.mesh.locating import Nearest, locate
+from pathplugin.mesh.pricing import price_leg
 from pathplugin.mesh.records import NOWHERE, Mesh
-from pathplugin.mesh.walking import price_leg
 from pathplugin.topology.base import (
     EUCLIDEAN,
     PAGE_SHIFT,

@@ -21,11 +21,12 @@ from pathplugin.mesh.records import (
 )
 from pathplugin.mesh.sheet import Goal, Goals
 from pathplugin.mesh.sight import Eye, keep_tangents, look_from_point
-from pathplugin.mesh.walking import ARRIVED, cast
+from pathplugin.mesh.walking import ARRIVED, cast, is_in_clearance
 from pathplugin.runtime.memory import lazy_zeros
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, UNREACHABLE
 
 _TRYING_GOALS, _FALLING_BACK, _TRYING_SPOTS, _TRYING_RIM, READY = range(5)
+_LONGEST_MOVE = 16  # clearances, of a goal to its own side of a wall: it is sought in one go
 _INSIDE = 1 - 1e-12
 _LINE_WORK, _MARKED_PER_WORK = 4, 6
 
@@ -64,6 +65,7 @@ class Targets(Struct):
     own: Goal
     starts: Nearest
     nearest: Nearest
+    moved: Nearest  # one goal, out of the clearance
     eye: Eye
     bound: Bound
     finish: Finish
@@ -81,7 +83,7 @@ class Targets(Struct):
     work: int
 
     def __init__(self) -> None:
-        self.starts, self.nearest, self.eye = Nearest(), Nearest(), Eye()
+        self.starts, self.nearest, self.moved, self.eye = Nearest(), Nearest(), Nearest(), Eye()
         self.bound, self.finish, self.own, self.marks = Bound(), Finish(), Goal(), Mark.zeros(0)
 
     def fit(self, mesh: Mesh) -> None:
@@ -144,13 +146,15 @@ class Targets(Struct):
                 self.shortfall = UNREACHABLE
         if self.cursor == self.count():
             self.stage, self.cursor = READY if self.shortfall == COMPLETE else _FALLING_BACK, 0
-            nearest.clear(math.inf, True)
+            nearest.clear(math.inf, True, False)
 
     @routine
     def _fall_back(self, mesh: Mesh, budget: int) -> None:
         nearest, goals = self.nearest, self.goals
         if nearest.reach == 0 and self.cursor < self.count():
-            nearest.begin(mesh, self.goal(self.cursor).x, self.goal(self.cursor).y)
+            goal, is_circle = self.goal(self.cursor), goals.reach > 0 and not goals.in_sight
+            nearest.is_walked = not is_circle and self._can_reach_side_of(mesh, goal)
+            nearest.begin(mesh, goal.x, goal.y)
             self.cursor, self.work = self.cursor + 1, self.work + 1
         if nearest.carry_on(mesh, budget) and self.cursor == self.count():
             self.stage, self.cursor = _TRYING_SPOTS, 0
@@ -158,14 +162,29 @@ class Targets(Struct):
                 self._open_range(mesh)
 
     @routine
+    def _can_reach_side_of(self, mesh: Mesh, goal: Goal) -> bool:
+        """Whether only the clearance blocks it, and it steps out to where the start leads."""
+        if not is_in_clearance(mesh, goal.x, goal.y):
+            return False
+        moved, can_reach = self.moved, False
+        moved.step_out(mesh, goal.x, goal.y, _LONGEST_MOVE * mesh.margin)
+        self.work, moved.work = self.work + moved.work, 0
+        for index in range(moved.count):
+            can_reach |= self.nearest.has_chosen(mesh, triangle_of(moved.spots[index].edge))
+        return can_reach
+
+    @routine
     def _open_range(self, mesh: Mesh) -> None:
         """A centre that is blocked sees what the nearest open point does."""
         nearest, centre, reach = self.nearest, self.goal(0), self.goals.reach
-        gap = nearest.gap
+        gap, is_walked = nearest.gap, nearest.is_walked
         is_open = nearest.find(mesh, centre.x, centre.y, reach, False)
-        is_hidden = self.goals.in_sight and nearest.gap + mesh.hair < gap * _INSIDE
-        nearest.find(mesh, centre.x, centre.y, gap, True)
-        if gap > reach + mesh.hair or is_hidden:
+        is_hidden = nearest.gap + mesh.hair < gap * _INSIDE
+        if is_in_clearance(mesh, centre.x, centre.y):
+            is_hidden = not is_walked
+        nearest.clear(gap, True, is_walked)
+        nearest.seek(mesh, centre.x, centre.y)
+        if gap > reach + mesh.hair or (self.goals.in_sight and is_hidden):
             self.shortfall = UNREACHABLE if is_open else GOAL_BLOCKED
             return
         spot, bound = nearest.spots[0], self.bound

@@ -4,6 +4,7 @@ The triangles near an edit are cut out. Shapely works out the open ground that t
 which is cut into new triangles and sewn in along the old seams.
 """
 
+import ctypes
 from collections.abc import Mapping
 from typing import Any, Self, cast
 
@@ -43,14 +44,18 @@ class MeshView(View):
 
     topology: Surface
 
-    def __init__(self, layout: Layout, key: ProfileKey | None = None) -> None:
+    def __init__(
+        self, layout: Layout, bare: "MeshView | None" = None, key: ProfileKey | None = None
+    ) -> None:
+        """An inset is given the view with no clearance, which must hear of each edit before it."""
         if key and (key.size != 1 or key.terrain_costs):
             raise ValueError(
                 f"{key.profile()} needs a grid: a mesh has no footprints or terrain costs, "
                 "so give only a clearance"
             )
         self._layout, clearance = layout, key.clearance if key else layout.radius
-        self.clearance = clearance if clearance > _LEAST_CLEARANCE * layout.hair else 0.0
+        self.clearance = clearance if bare and clearance > _LEAST_CLEARANCE * layout.hair else 0.0
+        self._bare = bare if self.clearance else None
         super().__init__(Surface(layout.radius))
         self.key, self.tables = key, MeshTables(self.topology)
         self.fill(0)
@@ -143,6 +148,10 @@ class MeshView(View):
     ) -> None:
         """Put the ends of links where they belong now, and tell the tables and the searches."""
         closed, ends = is_link or not opened, self._layout.link_ends
+        if self._bare:
+            bare = self._bare.filled().mesh
+            vars(self.mesh).update(kept_alive=bare)
+            self.mesh.bare = ctypes.addressof(bare)
         if len(ends):
             self.mesh.link_ends = ends.copy()
             joins |= attach_links(self.mesh, self.topology.nearest, changed)

@@ -2,12 +2,9 @@
 
 import math
 
-from pathplugin.jit import Span, kernel, routine
-from pathplugin.mesh.locating import Nearest, holds
+from pathplugin.jit import at_like, kernel, routine
 from pathplugin.mesh.records import (
-    FIRST_LINK_END,
     NOWHERE,
-    UNUSED,
     WALL,
     Mesh,
     cross,
@@ -17,7 +14,30 @@ from pathplugin.mesh.records import (
 )
 
 ARRIVED = math.inf  # as how far a line gets
-_ROUNDING = 1 + 1e-9
+
+
+@kernel
+def sides(mesh: Mesh, triangle: int, x: float, y: float) -> tuple[float, float, float]:
+    """How far a point is inside each side, times its length. A twin gives exactly the opposite."""
+    a, b, c = mesh.corners_of(triangle)
+    ax, ay, bx, by, cx, cy = a.x - x, a.y - y, b.x - x, b.y - y, c.x - x, c.y - y
+    return cross(ax, ay, bx, by), cross(bx, by, cx, cy), cross(cx, cy, ax, ay)
+
+
+@kernel
+def holds(mesh: Mesh, triangle: int, x: float, y: float) -> bool:
+    """Whether a point lies in a triangle, to within a hair."""
+    a, b, c = mesh.corners_of(triangle)
+    ab, bc, ca = sides(mesh, triangle, x, y)
+    hair = mesh.hair
+    ab += hair * (abs(b.x - a.x) + abs(b.y - a.y))
+    bc += hair * (abs(c.x - b.x) + abs(c.y - b.y))
+    ca += hair * (abs(a.x - c.x) + abs(a.y - c.y))
+    return (
+        min(ab, bc, ca) >= 0
+        and min(a.x, b.x, c.x) - hair <= x <= max(a.x, b.x, c.x) + hair
+        and min(a.y, b.y, c.y) - hair <= y <= max(a.y, b.y, c.y) + hair
+    )
 
 
 @routine
@@ -85,37 +105,45 @@ def cast(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> tuple[floa
 
 
 @routine
-def price_leg(
-    mesh: Mesh, nearest: Nearest, path: Span[float], leg: int, is_first: bool, edge: int
-) -> tuple[float, bool, int]:
-    """What a leg of a path costs now, which may be infinite, and whether it takes a link.
+def is_in_clearance(mesh: Mesh, x: float, y: float) -> bool:
+    """Whether a point is blocked, but by no obstacle itself."""
+    if mesh.bare == 0 or cast(mesh, x, y, x, y)[0] == ARRIVED:
+        return False
+    return cast(at_like(mesh, mesh.bare), x, y, x, y)[0] == ARRIVED
 
-    Also returns the `edge` with which to price the next, so that no path bends through a point
-    where two obstacles touch.
-    """
-    x, y, to_x, to_y = path[2 * leg], path[2 * leg + 1], path[2 * leg + 2], path[2 * leg + 3]
-    reached, edge = (
-        cast(mesh, x, y, to_x, to_y) if edge == NOWHERE else walk(mesh, edge, x, y, to_x, to_y)
-    )
-    cost, link_cost = length(to_x - x, to_y - y), _link_cost(mesh, x, y, to_x, to_y)
-    if reached < ARRIVED:
-        is_way_out = (
-            is_first
-            and cast(mesh, to_x, to_y, to_x, to_y)[0] == ARRIVED
-            and nearest.find(mesh, x, y, cost * _ROUNDING, False)
-            and cost <= nearest.gap * _ROUNDING + 4 * mesh.hair
-        )
-        cost, edge = cost if is_way_out else math.inf, NOWHERE
-    return (link_cost, True, NOWHERE) if link_cost < cost else (cost, False, edge)
+
+@routine
+def enters_obstacle(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """Whether a way out to an inset goes into an obstacle itself. It may begin in one."""
+    if mesh.bare == 0:
+        return False
+    bare = at_like(mesh, mesh.bare)
+    reached = cast(bare, x, y, to_x, to_y)[0]
+    if reached >= 0:
+        return reached < ARRIVED
+    buckets, dx, dy = bare.buckets, to_x - x, to_y - y  # no triangles lead out of an obstacle
+    pieces = int(length(dx, dy) * buckets.per_unit) + 1
+    half_x, half_y = abs(dx) / pieces / 2, abs(dy) / pieces / 2
+    for piece in range(pieces):
+        mid_x, mid_y = x + dx * (piece + 0.5) / pieces, y + dy * (piece + 0.5) / pieces
+        for row in range(buckets.row(mid_y - half_y), buckets.row(mid_y + half_y) + 1):
+            for column in range(buckets.column(mid_x - half_x), buckets.column(mid_x + half_x) + 1):
+                if _meets_wall(bare, row * buckets.columns + column, x, y, dx, dy):
+                    return True
+    return False
 
 
 @kernel
-def _link_cost(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> float:
-    cost = math.inf
-    for end in range(len(mesh.link_ends)):
-        here, there = mesh.corners[FIRST_LINK_END + end], mesh.corners[FIRST_LINK_END + (end ^ 1)]
-        a, b = mesh.link_ends[end], mesh.link_ends[end ^ 1]
-        off = abs(a.open_x - x) + abs(a.open_y - y) + abs(b.open_x - to_x) + abs(b.open_y - to_y)
-        if off <= 4 * mesh.hair and here.edge != UNUSED and there.edge != UNUSED:
-            cost = min(cost, a.cost)
-    return cost
+def _meets_wall(mesh: Mesh, bucket: int, x: float, y: float, dx: float, dy: float) -> bool:
+    """Whether a line crosses one of a bucket's walls from its open side."""
+    entries, index = mesh.buckets.entries, mesh.buckets.first[bucket]
+    while index:
+        triangle, index = entries[index].triangle, entries[index].next
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            a, b = mesh.edges[edge], mesh.edges[next_edge(edge)]
+            ax, ay, bx, by = a.x - x, a.y - y, b.x - x, b.y - y
+            is_across = cross(dx, dy, ax, ay) <= 0 <= cross(dx, dy, bx, by)
+            is_between = cross(ax, ay, bx, by) > 0 > cross(ax - dx, ay - dy, bx - dx, by - dy)
+            if a.twin == WALL and is_across and is_between:
+                return True
+    return False

@@ -167,3 +167,15 @@ def test_in_a_random_game_every_order_ends_and_all_come_to_rest(seed):
     ends = game.play_out()
     solid = shapely.union_all([*game.crowd.scheduler.world.obstacles.values()]).buffer(-1e-9)
     assert not shapely.contains_xy(solid, ends).any()
+
+
+@pytest.mark.parametrize("edge", [14.25, 14.6])
+def test_a_unit_that_is_built_beside_or_over_is_not_put_through_another_wall(edge):
+    mesh = NavMesh(ROOM, [shapely.box(15, 0, 15.2, 20)])
+    crowd = crowd_on(mesh)
+    unit = crowd.add((14.5, 10), speed=5, radius=0.4)
+    mesh.add_obstacle(shapely.box(11, 7, edge, 13))
+    for _ in range(200):
+        crowd.scheduler.tick()
+        crowd.update(1 / 60)
+        assert unit.position[0] < 15

@@ -87,6 +87,8 @@ def test_circles_holes_and_islands_within_them():
         (lambda mesh: find_path(mesh, (1, 1), (2, 1), algorithm="bfs"), ValueError, "no meaning"),
         (lambda mesh: find_path(mesh, (1, 1), (2, 1), avoid=[(3, 3)]), ValueError, "no meaning"),
         (lambda mesh: mesh.prepare(Profile(terrain_costs={"mud": 2})), ValueError, "terrain"),
+        (lambda mesh: mesh.close_edge((1, 1), (2, 1)), ValueError, "no meaning"),
+        (lambda mesh: mesh.blocking([(1, 1)]), ValueError, "no meaning"),
         (lambda mesh: mesh.set_cost((1, 1), 2), ValueError, "no meaning"),
         (lambda mesh: find_paths(mesh, [(1, 1), (1, math.nan)], (2, 1)), ValueError, r"ts\[1\]"),
         (lambda _: NavMesh(OUTLINE, None), TypeError, "sequence of polygons"),

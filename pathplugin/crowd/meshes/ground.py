@@ -19,7 +19,6 @@ from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.walking import ARRIVED, cast
 
 _BESIDE = 0.05  # of the clearance: how far from its ways a body that keeps it can be
-_BEARINGS, _RINGS = 32, 16  # at which a wedged body looks for room
 
 
 @struct
@@ -38,9 +37,9 @@ def ways_of(world: Floor, ground: Ground) -> Mesh:
 def onto_ways(
     world: Floor, ground: Ground, x: float, y: float, limit: float
 ) -> tuple[float, float, bool]:
-    """The nearest point of the ways, and whether there is one within a limit."""
+    """The nearest point of the ways that no wall hides, and whether there is one within a limit."""
     nearest = at_like(world, ground.ways).nearest
-    if nearest.find(ways_of(world, ground), x, y, limit, False):
+    if nearest.step_out(ways_of(world, ground), x, y, limit):
         return nearest.spots[0].x, nearest.spots[0].y, True
     return x, y, False
 
@@ -189,23 +188,14 @@ def find_start(world: Floor, units: Units, slot: int) -> tuple[float, float]:
     """Where a unit's search starts: the nearest point of its ways that no wall hides from it."""
     ground, (x, y) = units.traits[slot].ground, standpoint(units, slot)
     start_x, start_y, _ = onto_ways(world, ground, x, y, math.inf)
-    if not 0 <= cast(world.mesh, x, y, start_x, start_y)[0] < ARRIVED:
-        return start_x, start_y
-    for index in range(_BEARINGS, _BEARINGS * _RINGS):
-        angle, away = 2 * math.pi * index / _BEARINGS, index // _BEARINGS * ground.side / 2
-        there_x, there_y, is_near = onto_ways(
-            world, ground, x + away * math.cos(angle), y + away * math.sin(angle), ground.side / 2
-        )
-        if is_near and cast(world.mesh, x, y, there_x, there_y)[0] == ARRIVED:
-            return there_x, there_y
-    return x, y
+    return start_x, start_y
 
 
 @entry
 def plot_points(
     world: Floor, ground: Ground, points: Span[float], links: Span[int], route: Span[Waypoint]
-) -> bool:
-    """Write a path into a route. Returns False if it sets out through a wall, for lack of room."""
+) -> None:
+    """Write a path into a route."""
     for index in range(len(points) // 2):
         route[index].x, route[index].y = points[2 * index], points[2 * index + 1]
     for index in range(len(links)):
@@ -216,6 +206,3 @@ def plot_points(
             joins = _lies_at(world, ground, node, start) and _lies_at(world, ground, node ^ 1, end)
             if is_open and joins:
                 start.node, end.node = node, node ^ 1
-    x, y = points[0], points[1]
-    open_x, open_y, _ = onto_ways(world, ground, x, y, math.inf)
-    return not 0 <= cast(world.mesh, x, y, open_x, open_y)[0] < ARRIVED

@@ -13,7 +13,7 @@ from pathplugin.crowd.meshes.detours import DetourJob, Way, keep_enclosed
 from pathplugin.crowd.meshes.ground import Floor, find_start, plot_points
 from pathplugin.crowd.orders import Errand
 from pathplugin.crowd.planning import ASKS, Planner, Request
-from pathplugin.crowd.records import CLOSEST, STALE, Waypoint
+from pathplugin.crowd.records import STALE, Waypoint
 from pathplugin.crowd.roster import Point, Roster, as_slots
 from pathplugin.mesh.navmesh import NavMesh
 from pathplugin.mesh.options import plan_for
@@ -82,8 +82,7 @@ class MeshPlanner(Planner):
 
     def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
         roster, route = self._roster, Waypoint.zeros(len(path.nodes) + 1)
-        if not plot_points(roster.topology, ground, path.nodes, path.links, route):
-            route, ending = route[:2], ending and CLOSEST
+        plot_points(roster.topology, ground, path.nodes, path.links, route)
         self._ways[slot] = self._ways.get(slot), route, ground
         return (route, ground), routes.follow_route(
             roster.topology, roster.units, slot, ground, _NO_NODES, _NO_NODES, route, ending

@@ -1,0 +1,48 @@
+"""What the legs of a path cost on a mesh as it is now."""
+
+import math
+
+from pathplugin.jit import Span, kernel, routine
+from pathplugin.mesh.locating import Nearest
+from pathplugin.mesh.records import FIRST_LINK_END, NOWHERE, UNUSED, Mesh, length
+from pathplugin.mesh.walking import ARRIVED, cast, enters_obstacle, walk
+
+_ROUNDING = 1 + 1e-9
+
+
+@routine
+def price_leg(
+    mesh: Mesh, nearest: Nearest, path: Span[float], leg: int, is_first: bool, edge: int
+) -> tuple[float, bool, int]:
+    """What a leg of a path costs now, which may be infinite, and whether it takes a link.
+
+    Also returns the `edge` with which to price the next, so that no path bends through a point
+    where two obstacles touch.
+    """
+    x, y, to_x, to_y = path[2 * leg], path[2 * leg + 1], path[2 * leg + 2], path[2 * leg + 3]
+    reached, edge = (
+        cast(mesh, x, y, to_x, to_y) if edge == NOWHERE else walk(mesh, edge, x, y, to_x, to_y)
+    )
+    cost, link_cost = length(to_x - x, to_y - y), _link_cost(mesh, x, y, to_x, to_y)
+    if reached < ARRIVED:
+        is_way_out = (
+            is_first
+            and cast(mesh, to_x, to_y, to_x, to_y)[0] == ARRIVED
+            and not enters_obstacle(mesh, x, y, to_x, to_y)
+            and nearest.step_out(mesh, x, y, cost * _ROUNDING)
+            and cost <= nearest.gap * _ROUNDING + 4 * mesh.hair
+        )
+        cost, edge = cost if is_way_out else math.inf, NOWHERE
+    return (link_cost, True, NOWHERE) if link_cost < cost else (cost, False, edge)
+
+
+@kernel
+def _link_cost(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> float:
+    cost = math.inf
+    for end in range(len(mesh.link_ends)):
+        here, there = mesh.corners[FIRST_LINK_END + end], mesh.corners[FIRST_LINK_END + (end ^ 1)]
+        a, b = mesh.link_ends[end], mesh.link_ends[end ^ 1]
+        off = abs(a.open_x - x) + abs(a.open_y - y) + abs(b.open_x - to_x) + abs(b.open_y - to_y)
+        if off <= 4 * mesh.hair and here.edge != UNUSED and there.edge != UNUSED:
+            cost = min(cost, a.cost)
+    return cost
