@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
 from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
-from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits
+from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits, is_open
 from pathplugin.topology.lattice import SNUG, Crossing, Direction, Lattice, Line, position_beyond
 from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
 from pathplugin.topology.sides import BOTH_WAYS, WALL
@@ -87,8 +87,9 @@ class Hexagonal(Lattice):
         for index in range(6 if self.avoids_necks else 0):
             is_wide = False
             for turn in range(1, 6, 4):
-                is_open = self.cost_towards(node, (index + turn) % 6) < math.inf
-                is_wide |= is_open and not self._has_wall_at_corner(node, index, turn)
+                beside = self.neighbour(node, (index + turn) % 6)
+                is_free = beside >= 0 and is_open(self, beside)
+                is_wide |= is_free and not self._has_wall_at_corner(node, index, turn)
             barred |= 0 if is_wide else BOTH_WAYS << index
         return barred
 

@@ -71,7 +71,8 @@ def shut_moves(world: Lattice, node: int) -> int:
         direction = world.direction(node, index)
         beside = world.index_of(x + direction.dx, y + direction.dy)
         open_around |= (beside >= 0 and is_open(world, beside)) << index
-    shut = ~world.legal_moves(open_around) & EVERY_MOVE
+    barred = world.barred_moves(node) if len(world.sides.closed) else 0
+    shut = (~world.legal_moves(open_around) | barred & barred >> 8) & EVERY_MOVE
     return shut | shut << IRREGULAR_SHIFT
 
 

@@ -316,3 +316,28 @@ ENDS = GRID, (0, 0), (1, 1)
 def test_bad_options_say_why(ask, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ask()
+
+
+@pytest.mark.parametrize("diagonal", ["no_corners", "one_corner", "always"])
+def test_a_ledge_is_no_way_round_an_avoided_cell(diagonal):
+    random = np.random.default_rng(0)
+    for _ in range(150):
+        grid = Grid(random.random((5, 6)) > 0.1, diagonal=diagonal)
+        cells, steps = random.integers(1, 4, (3, 2)), [(0, 1), (1, 0), (0, -1), (-1, 0)]
+        grid.close_edge(cells, cells + random.choice(steps, 3), two_way=False)
+        grid.prepare()
+        (starts, goals), avoid = (
+            random.integers(5, size=(2, 40, 2)),
+            random.integers(5, size=(2, 2)),
+        )
+        costs = find_paths(grid, starts, goals, avoid=avoid).costs
+        grid.set_cost(avoid, 0)
+        assert costs == pytest.approx(find_paths(grid, starts, goals, accelerate=False).costs)
+
+
+def test_an_avoided_hexagon_and_a_thin_wall_make_a_neck():
+    hexes, wide = HexGrid(np.ones((14, 10))), Profile(clearance=0.4)
+    hexes.close_edge((7, 8), (7, 9))
+    avoiding = find_path(hexes, (8, 8), (7, 9), profile=wide, avoid=[(8, 9)])
+    hexes.set_cost((8, 9), 0)
+    assert avoiding.cost == find_path(hexes, (8, 8), (7, 9), profile=wide).cost == 3

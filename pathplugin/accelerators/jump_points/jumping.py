@@ -61,7 +61,8 @@ def _list(
     if has_stops and world.overlay.is_stop(x, y):
         moves = world.moves[node] & ~shut_moves(world, node)
         if arrival < BY_EDGE and not seams_among(world, node, EVERY_MOVE):
-            moves = world.prune(node, moves, arrival, False, False)
+            ledges = 0 if world.sides.are_plain else moves & world.sides.irregular[node]
+            moves = ledges | world.prune(node, moves & ~ledges, arrival, False, False)
     seams = seams_among(world, node, moves)
     moves &= ~seams
     while moves:
