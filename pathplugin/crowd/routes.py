@@ -7,6 +7,7 @@ waypoint. One that has strayed keeps its aim in sight by moving it back and fort
 import math
 
 from pathplugin.crowd.ground import (
+    DEAREST_FLOOR,
     Ground,
     cell_cost_at,
     clear_part,
@@ -285,6 +286,15 @@ def _is_at_waypoint(course: Course) -> bool:
 def go_on(course: Course) -> None:
     """Take the next aim, having reached this one."""
     aim_at_waypoint(course, course.leg + _is_at_waypoint(course))
+
+
+@routine
+def is_next_aim_hidden(world: Topology, course: Course, x: float, y: float) -> bool:
+    """Whether a wall lies between a point and the aim that `go_on` would take."""
+    if course.guide != ROUTE or course.then != TURN:
+        return False
+    end = course.route[course.leg + _is_at_waypoint(course)]
+    return clear_part(world, course.ground, x, y, end.x, end.y, DEAREST_FLOOR) < 1
 
 
 @routine

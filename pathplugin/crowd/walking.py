@@ -24,6 +24,7 @@ from pathplugin.crowd.records import (
     Units,
     alert,
 )
+from pathplugin.crowd.routes import is_next_aim_hidden
 from pathplugin.crowd.seams import copy_near
 from pathplugin.crowd.walls import keep_out, skirt
 from pathplugin.jit import kernel, routine
@@ -74,7 +75,7 @@ def _stride(world: Topology, units: Units, slot: int, seconds: float, is_plain: 
         return seconds
     dx, dy, dz = course.aim_x - body.x, course.aim_y - body.y, course.aim_z - gait.z
     away = math.sqrt(dx * dx + dy * dy + dz * dz)
-    if away <= _gate(units, slot):
+    if _has_reached_aim(world, units, slot, away):
         return _pass_aim(world, units, slot, seconds)
     scale = 1 / away
     body.way_x, body.way_y, gait.pace = dx * scale, dy * scale, pace_of(world, units, slot)
@@ -97,6 +98,15 @@ def _pass_aim(world: Topology, units: Units, slot: int, seconds: float) -> float
     reach_aim(world, units, slot)
     is_held_up = before == (course.aim_x, course.aim_y, course.leg, course.node, course.then)
     return seconds if is_held_up else 0.0
+
+
+@kernel
+def _has_reached_aim(world: Topology, units: Units, slot: int, away: float) -> bool:
+    """A gate that is wider than a body's clearance may reach across a wall."""
+    body, gate = units.bodies[slot], _gate(units, slot)
+    if away == 0 or away > gate or gate <= units.footings[slot].room:
+        return away <= gate
+    return not is_next_aim_hidden(world, units.courses[slot], body.x, body.y)
 
 
 @kernel

@@ -21,6 +21,7 @@ from pathplugin.topology.base import Topology
 
 _SNUG = 1 - 1e-9  # of its clearance: a body that fills a gap exactly still fits
 _WEDGED = 0.995  # of its clearance: with less, it is caught between walls
+_ON_WALL = 1e-7  # cells: any nearer, and rounding hides which way a wall faces
 _PUSHES = 4
 
 
@@ -79,11 +80,8 @@ def _along_wall(
     world: Topology, ground: Ground, x: float, y: float, dx: float, dy: float, is_point: bool
 ) -> tuple[float, float]:
     """For a move that would take a centre into a wall."""
-    x, y = (
-        _step_off(world, ground, x, y)
-        if nearest_wall(world, ground, x, y, 1e-9)[0] == 0
-        else (x, y)
-    )
+    if nearest_wall(world, ground, x, y, _ON_WALL * ground.side)[1] < math.inf:
+        x, y = _step_off(world, ground, x, y)
     wall = nearest_wall(world, ground, x, y, ground.side)
     ledge = nearest_ledge(world, x, y, wall[0])
     gap, wall_x, wall_y = ledge if ledge[1] < math.inf else wall

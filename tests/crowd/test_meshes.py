@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from pathplugin import NavMesh, Profile, find_path
-from tests.crowd.playing import block, crowd_on, outcomes, play, strides, wall_with_gap
+from tests.crowd.playing import block, crowd_on, field, outcomes, play, strides, wall_with_gap
 from tests.crowd.test_random_games import Game
 
 ROOM = shapely.box(0, 0, 30, 20)
@@ -179,3 +179,46 @@ def test_a_unit_that_is_built_beside_or_over_is_not_put_through_another_wall(edg
         crowd.scheduler.tick()
         crowd.update(1 / 60)
         assert unit.position[0] < 15
+
+
+def thin_wall(kind):
+    """Along x = 15, from the top down to y = 10."""
+    if kind == "line":
+        return NavMesh(ROOM, [[(15, 10), (15, 20)]])
+    grid = field(30, 20)
+    grid.close_edge([(14, y) for y in range(10, 20)], [(15, y) for y in range(10, 20)])
+    return grid if kind == "grid" else NavMesh.from_grid(grid)
+
+
+@pytest.mark.parametrize("kind", ["line", "from_grid", "grid"])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"acceleration": 10}, {"turn_rate": 6}, {"driven": True}, {"radius": 0.4, "clearance": 0}],
+    ids=str,
+)
+def test_units_with_no_clearance_turn_round_the_tip_of_a_thin_wall(kind, settings):
+    crowd, random = crowd_on(thin_wall(kind)), np.random.default_rng(0)
+    units = crowd.add_many(random.uniform((10, 11), (14.8, 17), (8, 2)), speed=5, **settings)
+    goals = np.c_[15.5 + np.arange(8) % 2 * 2, 12 + np.arange(8) // 2 * 2]
+    orders = [unit.go_to(goal) for unit, goal in zip(units, goals, strict=True)]
+
+    def drive():
+        for unit in units if "driven" in settings else ():
+            unit.position = np.add(unit.position, np.divide(unit.desired_velocity, 60))
+
+    tracks = play(crowd, *orders, seconds=8, each_frame=drive)
+    assert outcomes(*orders) == {"arrived"}
+    assert np.linalg.norm(tracks[-1] - goals, axis=1).max() < 0.5
+    assert tracks[..., 1].min(axis=0).max() < 10.1  # none went through it
+
+
+@pytest.mark.parametrize("offset", [0, 1e5, 1e7])
+def test_a_range_is_reached_where_its_rim_meets_a_wall(offset):
+    outline, house = shapely.transform([ROOM, shapely.box(8, 4, 20, 14)], lambda p: p + offset)
+    crowd = crowd_on(NavMesh(outline, [house]))
+    goals = np.random.default_rng(0).uniform((14, 11.2), (17, 13), (20, 2)) + offset
+    units = crowd.add_many(np.full((20, 2), (4, 13)) + offset, speed=8)
+    orders = [unit.go_to(goal, within=3) for unit, goal in zip(units, goals, strict=True)]
+    away = np.linalg.norm(play(crowd, *orders, seconds=5)[-1] - goals, axis=1)
+    assert outcomes(*orders) == {"arrived"}
+    assert 2.999 < away.min() <= away.max() <= 3

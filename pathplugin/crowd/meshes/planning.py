@@ -76,9 +76,11 @@ class MeshPlanner(Planner):
 
     def _ends(self, request: Request, slot: int, beyond: int) -> tuple[Any, Any]:
         roster, goal, point = self._roster, request.errand.goal, request.point[:2]
-        is_range = goal.within > 0 and not goal.in_sight  # the point itself has sight
+        # A path may end a hair outside its range, where a wall bars the last step straight in.
+        reach = goal.within - 4 * roster.topology.mesh.hair
+        is_range = reach > 0 and not goal.in_sight  # the point itself has sight
         start = find_start(roster.topology, roster.units, slot)
-        return start, Within(point, goal.within) if is_range else point
+        return start, Within(point, reach) if is_range else point
 
     def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
         roster, route = self._roster, Waypoint.zeros(len(path.nodes) + 1)
