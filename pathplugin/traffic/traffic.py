@@ -3,7 +3,7 @@
 import copy
 import operator
 from collections.abc import Set
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,25 +111,11 @@ class Traffic(Stored):
         return {"world": self._world, "profile": self._profile, **own, **saving.save(self._planner)}
 
     def from_data(self, **data: Any) -> None:
-        if not hasattr(data["world"], "views"):  # it holds this traffic, and is not yet whole
-            self._saved = data
-            return
         Traffic.__init__(self, data["world"], profile=data["profile"])
         saving.restore(self._planner, data)
         self._edited, self._kept = data["edited"], data["kept"]
         if data["has_landmarks"] and not (self._edited or self._planner.board.has_opened):
             run_to_end(self._planner.place_landmarks)
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            """Finish a restoring that had to wait. The world may have been edited since."""
-            if name.startswith("__") or "_saved" not in vars(self):
-                raise AttributeError(f"'Traffic' object has no attribute {name!r}")
-            self.from_data(**vars(self).pop("_saved"))
-            if self._world.views.version:
-                self._planner.board.has_eased = self._planner.board.has_opened = True
-            return getattr(self, name)
 
     def _check(self, positions: Any, goals: Any, fixed: Any) -> tuple[Nodes, Nodes, Nodes]:
         numbering = self._world.numbering

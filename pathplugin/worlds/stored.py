@@ -10,6 +10,7 @@ from typing import Any
 from pathplugin.worlds.migration import from_format_1
 
 FORMAT = 2
+_WAITING = "waiting for it"  # on a world that is not yet whole
 
 
 class Stored:
@@ -35,4 +36,10 @@ class Stored:
                 f"this {type(self).__name__} was stored in format {state['format']} by a newer "
                 f"pathplugin, and this one reads formats up to {FORMAT}: upgrade pathplugin"
             )
-        self.from_data(**state["data"])
+        world = state["data"].get("world")
+        if isinstance(world, Stored) and not hasattr(world, "views"):  # it holds this object
+            vars(world).setdefault(_WAITING, []).append((self, state["data"]))
+            return
+        waiting = getattr(self, "__dict__", {}).pop(_WAITING, ())
+        for stored, data in [(self, state["data"]), *waiting]:
+            stored.from_data(**data)

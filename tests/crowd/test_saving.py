@@ -81,3 +81,16 @@ def test_saving_and_looking_up_paths_do_not_change_a_game():
         play(plain["crowd"], frames=200),
         play(watched["crowd"], frames=200, each_frame=lambda: looks(watched)),
     )
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_world_may_hold_its_own_crowd(clone):
+    crowd = crowd_on(level := wall_with_gap(3))
+    level.crowd, level.hero = crowd, crowd.add((5.5, 5.5), speed=5)
+    level.order = level.hero.go_to((9.5, 5.5))
+    saved = clone(level)
+    assert (saved.crowd.scheduler.world, vars(saved).keys()) == (saved, vars(level).keys())
+    for _ in range(60):
+        saved.crowd.scheduler.tick()
+        saved.crowd.update(1 / 30)
+    assert (saved.order.result(), saved.hero.position) == ("arrived", (9.5, 5.5))
