@@ -18,6 +18,9 @@ def interrupt(action, call, error):
         action()
     except error:
         pass
+    except ValueError as wrapper:  # NumPy does this to what interrupts its reading of a buffer
+        if not isinstance(wrapper.__cause__, error):
+            raise
     finally:
         sys.settrace(tracer)
         gc.enable()

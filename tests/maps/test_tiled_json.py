@@ -64,6 +64,7 @@ def test_an_oversized_map_is_refused_in_less_memory_than_its_file(write, make):
         with pytest.raises(ValueError, match=r"line \d+: a map of .* is too large"):
             load_map(file)
 
+    refuse()  # what a process allocates once, for any file, would make this depend on test order
     assert peak_of(refuse) < 1e6 < file.stat().st_size / 2
 
 
