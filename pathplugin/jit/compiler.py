@@ -98,7 +98,7 @@ def _as_span(argument: Any, annotation: Any) -> Any:
 @functools.cache
 def _announce_compilation() -> None:
     logging.getLogger("pathplugin").warning(
-        "pathplugin is compiling its kernels, which takes about 20 seconds. "
+        "pathplugin is compiling its kernels, which takes about 30 seconds. "
         "Later runs load them from its cache, if that can be written."
     )
 

@@ -171,13 +171,15 @@ class PathJob(Query):
     ) -> Task[PathResult] | None:
         """Returns a task, if one is to take the search over."""
         tables, plan, problem = self.view.tables, self.plan, space.scratch.problem
-        if self.version < self.view.invalidated_at:
+        uses_tables, is_void = plan.book.rules.uses_tables, self.version < self.view.invalidated_at
+        if uses_tables and progress.built < len(tables.built):  # it may be quick now
+            is_void |= progress.built == 0 and not plan.limited  # its goal may be cut off
+            progress.built = len(tables.built)
+            progress.spent = progress.edits = progress.best_try = 0
+        if is_void:
             progress.outlasting = progress.horizon = None
             self.restart(space, plan.book)
             return None
-        uses_tables = plan.book.rules.uses_tables
-        if uses_tables and progress.built < len(tables.built):  # it may be quick now
-            progress.built, progress.spent, progress.edits = len(tables.built), 0, 0
         spent = progress.spent
         # Shortcuts are worth another try with a slice much larger than any that they have had.
         has_chance = uses_tables and budget >= max(2 * progress.best_try, spent // 2)

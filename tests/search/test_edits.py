@@ -148,3 +148,16 @@ def test_a_search_carries_on_through_edits_that_are_out_of_its_way(cell, is_far)
 
     quiet = effort(lambda grid, tick: None)
     assert (effort(lambda grid, tick: grid.set_cost(cell, 9 + tick)) == quiet) == is_far
+
+
+@pytest.mark.parametrize("period", [1, 10])
+def test_floods_that_edits_have_outlived_start_again_once_the_components_are_known(period):
+    costs = np.ones((300, 300))
+    costs[10::10, 150] = 0
+    scheduler = scheduler_on(grid := Grid(costs), node_budget=2000)
+    futures = [scheduler.register().request_path((149, y), (150, y)) for y in range(10, 300, 10)]
+    for tick in range(100):
+        if tick % period == 0:
+            grid.set_cost((0, 0), 2 + tick)
+        scheduler.tick()
+    assert [future.result().reason for future in futures] == ["goal_blocked"] * len(futures)
