@@ -10,8 +10,9 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 
 from pathplugin.jit import cache
-from pathplugin.jit.kernels import annotations_of, compile_function
+from pathplugin.jit.kernels import annotations_of
 from pathplugin.jit.lowering import numba_type
+from pathplugin.jit.pipeline import compile_function
 from pathplugin.jit.structs import Struct, is_span, is_struct, storage
 
 R = TypeVar("R")
@@ -78,8 +79,8 @@ def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:
     result = file.load()
     if result is None:
         _announce_compilation()
-        parameters = map(numba_type, (first, *annotations_of(function)[1:-1]))
-        result = compile_function(function, [*parameters])
+        *parameters, returned = map(numba_type, (first, *annotations_of(function)[1:]))
+        result = compile_function(function, parameters, returned, is_entry=True)
         file.save(result)
     return result
 

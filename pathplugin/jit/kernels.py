@@ -12,18 +12,15 @@ from types import MethodType
 from typing import Any, ParamSpec, TypeVar, cast
 
 from numba import types
-from numba.core import compiler
-from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
 from numba.extending import models, register_model, typeof_impl
 
 from pathplugin.jit.lowering import StructType, numba_type
+from pathplugin.jit.pipeline import compile_function
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -58,20 +55,6 @@ def annotations_of(function: Callable[..., Any]) -> list[Any]:
     return [*map(annotations.get, code.co_varnames[: code.co_argcount]), annotations["return"]]
 
 
-def compile_function(
-    function: Callable[..., Any], parameters: Sequence[Any], library: Any = None, **options: Any
-) -> Any:
-    flags = compiler.Flags()
-    defaults = _OPTIONS | {"fastmath": False, "forceinline": False, "boundscheck": None}
-    cpu_target.options.parse_as_flags(flags, defaults | options)
-    flags.no_compile = library is not None
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    result = numba_type(annotations_of(function)[-1])
-    return compiler.compile_extra(
-        *contexts, function, tuple(parameters), result, flags, {}, library
-    )
-
-
 class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self.function, self._options = function, options
@@ -96,25 +79,16 @@ class Kernel:
             for actual, declared in zip(given, annotations_of(chosen.function)[:-1], strict=True)
         )
         if parameters not in self._compiled:
-            library = _Unoptimised(cpu_target.target_context.codegen(), chosen.function.__name__)
-            options = chosen._options | {"no_cpython_wrapper": True}
-            result = compile_function(chosen.function, parameters, library, **options)
-            cpu_target.target_context.insert_user_function(self, result.fndesc, [library])
+            returned = numba_type(annotations_of(chosen.function)[-1])
+            result = compile_function(
+                chosen.function, parameters, returned, is_entry=False, **chosen._options
+            )
+            cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
             self._compiled[parameters] = result.signature
         return self._compiled[parameters]
 
     def _variant_for(self, cls: type) -> "Kernel":
         return next((self.variants[base] for base in cls.__mro__ if base in self.variants), self)
-
-
-class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
-    """Only an entry needs optimising and machine code. For each kernel too, that took as long."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
 
 
 class _KernelType(types.Callable, types.Opaque):  # type: ignore[misc]
