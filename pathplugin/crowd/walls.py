@@ -45,6 +45,14 @@ def push_out(
     return x, y, nearest_wall(world, ground, x, y, clearance)[0] >= clearance * _WEDGED
 
 
+@kernel
+def is_cut_off(
+    world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> bool:
+    """Whether no search would get from one point to another, although a body can."""
+    return False
+
+
 @routine
 def _step_off(world: Topology, ground: Ground, x: float, y: float) -> tuple[float, float]:
     for turn in range(8):
@@ -68,7 +76,7 @@ def slide(
             next_x, next_y = _along_wall(world, ground, x, y, dx, dy, clearance == 0)
         if clearance > 0:
             next_x, next_y, fits = push_out(world, ground, next_x, next_y, clearance)
-            if not fits:
+            if not fits or is_cut_off(world, ground, x, y, next_x, next_y):
                 return x, y
         is_free = is_free and next_x == x + dx and next_y == y + dy
         x, y = next_x, next_y
@@ -123,7 +131,8 @@ def _meet_walls(world: Topology, units: Units, slot: int) -> bool:
     x, y, moved = footing.x, footing.y, length(body.x - footing.x, body.y - footing.y)
     footing.x, footing.y = body.x, body.y
     is_by_ledge = nearest_ledge(world, x, y, moved + ground.side / 100)[1] < math.inf
-    if measure(world, footing, ground) > max(footing.room * _SNUG, moved) and not is_by_ledge:
+    is_clear = measure(world, footing, ground) > max(footing.room * _SNUG, moved)
+    if is_clear and not (is_by_ledge or is_cut_off(world, ground, x, y, body.x, body.y)):
         return False
     footing.x, footing.y = slide(world, ground, x, y, body.x, body.y, footing.room)
     if is_by_ledge and _would_fall(world, units, slot, x, y):

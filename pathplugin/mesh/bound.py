@@ -1,7 +1,7 @@
 """The heuristic: a straight line to the goal, or what landmarks say if that is more.
 
-`distances[node * LANDMARKS + k]` is a node's true distance from landmark `k`, in whole quanta. A
-goal has no entry, so it is bounded through the corners that see it.
+`exact[node * LANDMARKS + k]` is a node's distance from landmark `k`, or less after edits. Searches
+read it in whole quanta. A goal has no entry, so it is bounded through the corners that see it.
 """
 
 import math
@@ -14,14 +14,56 @@ from pathplugin.mesh.records import FIRST_LINK_END, Extent, Mesh, length
 LANDMARKS = 16  # Loops count them by `len`: over a constant, they would not compile to vector code.
 UNREACHED = 1 << 30
 _FARTHEST = 1 << 29
-_ROUNDING = 3  # quanta
+_ROUNDING, _TOLERANCE = 3, 1e-5  # quanta: along a path, and along one sightline
 
 
 @struct
 class LandmarkTable(Struct):
     distances: Span[Int32]
+    exact: Span[float]
     quantum: float
     edition: int  # 0 while it cannot be trusted
+    queue: Span[Int32]  # a ring of the nodes that may differ too much from a neighbour
+    is_queued: Span[bool]
+    head: int
+    doubted: int
+    has_fallen: bool  # a distance that searches may have read
+
+    @kernel
+    def write(self, index: int, distance: float) -> None:
+        self.exact[index] = distance
+        self.distances[index] = int(min(distance / self.quantum, UNREACHED))
+
+    @kernel
+    def forget(self, node: int) -> None:
+        for index in range(node * LANDMARKS, (node + (len(self.queue) > 0)) * LANDMARKS):
+            self.write(index, math.inf)
+
+    @kernel
+    def doubt(self, node: int) -> None:
+        if len(self.queue) and not self.is_queued[node]:
+            self.queue[(self.head + self.doubted) % len(self.queue)] = node
+            self.is_queued[node], self.doubted = True, self.doubted + 1
+
+    @kernel
+    def take_doubted(self) -> int:
+        node, self.head = self.queue[self.head], (self.head + 1) % len(self.queue)
+        self.is_queued[node], self.doubted = False, self.doubted - 1
+        return node
+
+    @kernel
+    def even_out(self, node: int, other: int, way: float) -> None:
+        exact, most, is_uneven = self.exact, way + _TOLERANCE * self.quantum, False
+        for landmark in range(LANDMARKS):  # of two infinities, the difference is NaN
+            gap = exact[node * LANDMARKS + landmark] - exact[other * LANDMARKS + landmark]
+            is_uneven |= abs(gap) > most
+        for landmark in range(LANDMARKS if is_uneven else 0):
+            low, high = node * LANDMARKS + landmark, other * LANDMARKS + landmark
+            low, high = (low, high) if exact[low] < exact[high] else (high, low)
+            if exact[high] - exact[low] > most:
+                self.has_fallen |= exact[high] < math.inf
+                self.write(high, exact[low] + way)
+                self.doubt(high // LANDMARKS)
 
 
 @struct

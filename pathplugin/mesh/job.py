@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.engine.best_first import FOUND, NEEDS_PAGES
+from pathplugin.engine.best_first import FOUND
 from pathplugin.mesh import stages
 from pathplugin.mesh.answering import MeshQuery, result_of
 from pathplugin.mesh.options import DEFAULT_RULES
 from pathplugin.mesh.sheet import ONE_EACH
-from pathplugin.mesh.space import acquire
-from pathplugin.runtime.tasks import LONGEST_SLICE, Task
+from pathplugin.mesh.space import MeshSpace, acquire
+from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.search.goals import AnyOf, Within
-from pathplugin.search.results import PathResult, as_in_progress, price_path
+from pathplugin.search.results import NO_LINKS, PathResult, as_in_progress, price_path
 from pathplugin.topology.base import PAGE_SIZE
 from pathplugin.worlds.profile import Profile
 
@@ -39,7 +39,7 @@ class MeshJob(MeshQuery):
         """The plainest `find_path`, for which making a job would add a tenth to the time."""
         view, point = world.views.plain, world.numbering.point
         tables = view.tables
-        if tables.searched >= tables.due_from or isinstance(goal, _SETS):
+        if tables.searched >= tables.due_from or isinstance(goal, _SETS) or not view.is_filled:
             return None
         (x, y), (to_x, to_y), space = point(start), point(goal), acquire()
         space.suit(view.topology)
@@ -52,39 +52,19 @@ class MeshJob(MeshQuery):
         space.release()
         return result
 
-    def advance(self, budget: int) -> int:
-        view, space, task = self.view, self.space, self.task
-        if not view.is_filled:
-            return view.fill(budget)  # type: ignore[no-any-return]
-        self.space = self.task = None  # they are put back only if nothing interrupts
-        if task is None:  # most searches end in this first slice, and are spared a task
-            space, surface, version = acquire(), view.topology, view.version
-            sheet, problem, search = space.sheet, space.problem, space.search
-            self.mesh = mesh = view.mesh
-            self.records = records = view.tables.records
-            space.suit(surface)
-            x, y = self.start
-            to_x, to_y = self.goal
-            space.pose(
-                problem, mesh, records, self.rules, sheet, self.goals, version, x, y, to_x, to_y
-            )
-            if self.heuristic:
-                self.pose(space, sheet)
-            outcome = space.advance(surface, problem, search, budget)
-            if outcome >= NEEDS_PAGES:
-                outcome = space.supply(outcome, budget)
-            work: int = search.work
-            self.report(work)
-            if outcome != FOUND or version != view.version:  # its own heuristic may edit
-                task = Task(self.answer, space, sheet, version)
-        else:
-            work = task.advance(budget)
-            task = None if task.done else task
-        assert space
-        if task is None:
-            self.result = result_of(self.world, view.key, space.sheet, space.row, None)
-        self.space, self.task = space, task
-        return work
+    def begin(self, space: MeshSpace) -> None:
+        view, (x, y), (to_x, to_y) = self.view, self.start, self.goal
+        self.sheet, self.version = sheet, version = space.sheet, view.version
+        self.mesh, self.records = mesh, records = view.topology.mesh, view.tables.records
+        self.spent, self.repairs = 0, None
+        space.suit(view.topology)
+        problem, rules, goals = space.problem, self.rules, self.goals
+        space.pose(problem, mesh, records, rules, sheet, goals, version, x, y, to_x, to_y)
+        if self.heuristic:
+            self.pose(space, sheet)
+
+    def make_result(self, space: MeshSpace) -> PathResult:
+        return result_of(self.world, self.view.key, space.sheet, space.row, None)
 
     def estimate_work(self) -> float:
         shared, spacing = self.goals.points, float(self.view.topology.spacing())
@@ -94,14 +74,15 @@ class MeshJob(MeshQuery):
     def best_so_far(self) -> PathResult:
         if self.result:
             return self.result  # type: ignore[no-any-return]
+        self.view.settle()
         world, key, space = self.world, self.view.key, self.space
         nodes: Any = np.array([self.start], np.float64)
-        if space and space.problem.stage >= stages.SEARCHING:
+        cost, links, expanded = 0.0, NO_LINKS, 0
+        if space and space.problem.stage >= stages.SEARCHING and self.view.is_filled:
             while not stages.trace_so_far(space.world, space.problem, space.search):
                 space.sheet.make_room()
             nodes = result_of(world, key, space.sheet, space.row, None).nodes.copy()
-        nodes, cost, links = price_path(world, key, nodes)
-        expanded = space.search.expanded if space else 0
+            (nodes, cost, links), expanded = price_path(world, key, nodes), space.search.expanded
         return as_in_progress(PathResult(world, key, None, nodes, cost, expanded, links))
 
     def labelled(self) -> tuple[NDArray[Any], ...]:

@@ -22,7 +22,7 @@ def attach_links(mesh: Mesh, nearest: Nearest, changed: Extent) -> bool:
         end, corner, spot = ends[index], mesh.corners[FIRST_LINK_END + index], nearest.spots[0]
         is_used = min(end.cost, ends[index ^ 1].cost) < math.inf
         limit = mesh.margin if is_in_clearance(mesh, end.x, end.y) else mesh.hair
-        is_open = is_used and nearest.step_out(mesh, end.x, end.y, limit)
+        is_open = is_used and nearest.step_out(mesh, end.x, end.y, limit, mesh.is_inset())
         has_moved = is_open and (spot.eye_x != corner.x or spot.eye_y != corner.y)
         if corner.edge != UNUSED and (has_moved or not is_open):
             changed.enclose(corner.x, corner.y)

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from pathplugin.jit import Span, Struct, kernel, routine, struct
+from pathplugin.mesh.borders import enters_obstacle, girth_at
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     MOST_TIES,
     NOWHERE,
     UNUSED,
     WALL,
+    HalfEdge,
     Mesh,
     cross,
     foot,
@@ -19,11 +21,13 @@ from pathplugin.mesh.records import (
     previous_edge,
     triangle_of,
 )
-from pathplugin.mesh.walking import enters_obstacle, holds, sides
+from pathplugin.mesh.walking import holds, sides
 from pathplugin.runtime.memory import zeros
 
 _TIE = 1 + 1e-12
-_ENTRIES_PER_WORK, _LINE_WORK = 8, 2
+_ENTRIES_PER_WORK, _LINE_WORK = 8, 6
+LONGEST_MOVE = 16  # clearances that a blocked point is moved, so as to stay on its side of a wall
+ASIDE = 64  # hairs that a spot keeps from a point where two obstacles touch
 
 
 @kernel
@@ -93,6 +97,7 @@ class Nearest(Struct):
     row: int
     is_choosy: bool  # it takes only the regions that have its stamp
     is_walked: bool  # it takes only spots to which the line enters no obstacle
+    may_relent: bool  # if there is none of those, it takes any
     stamps: Span[int]
     stamp: int
     work: int
@@ -107,7 +112,7 @@ class Nearest(Struct):
     @kernel
     def clear(self, limit: float, is_choosy: bool, is_walked: bool) -> None:
         self.count, self.gap, self.reach = 0, limit, 0.0
-        self.is_choosy, self.is_walked = is_choosy, is_walked
+        self.is_choosy, self.is_walked, self.may_relent = is_choosy, is_walked, False
 
     @kernel
     def accepts(self, mesh: Mesh, triangle: int) -> bool:
@@ -151,6 +156,19 @@ class Nearest(Struct):
             self.row = mesh.buckets.row(y - self.reach)
 
     @routine
+    def begin_way_out(self, mesh: Mesh, x: float, y: float, limit: float, is_solid: bool) -> None:
+        """For an agent that has to get there. One that `is_solid` enters no further obstacle.
+
+        Without a limit, it does that all the same where others enclose the one that it is in.
+        """
+        self.clear(limit, False, is_solid)
+        self.begin(mesh, x, y)
+        if self.reach > 0 and is_solid and limit == math.inf:
+            girth, self.work = girth_at(mesh.borders, x, y, mesh.hair), self.work + 2 * _LINE_WORK
+            if girth > 0:
+                self.gap, self.may_relent = girth + LONGEST_MOVE * mesh.margin, True
+
+    @routine
     def carry_on(self, mesh: Mesh, budget: int) -> bool:
         """Returns whether it is done, or else has taken `work` to the budget."""
         buckets, x, y = mesh.buckets, self.x, self.y
@@ -164,6 +182,9 @@ class Nearest(Struct):
                 enough = self.gap * _TIE + mesh.hair
                 self.reach = 0.0 if is_all or enough <= self.reach else min(2 * self.reach, enough)
                 self.row = buckets.row(y - self.reach)
+            if self.reach == 0 and self.count == 0 and self.may_relent:
+                self.clear(math.inf, False, False)
+                self.begin(mesh, x, y)
             if self.work >= budget:
                 break
         return self.reach == 0
@@ -175,14 +196,18 @@ class Nearest(Struct):
         return self.seek(mesh, x, y)
 
     @kernel
-    def step_out(self, mesh: Mesh, x: float, y: float, limit: float) -> bool:
-        """The same for an agent that has to get there."""
-        self.clear(limit, False, True)
-        return self.seek(mesh, x, y)
+    def step_out(self, mesh: Mesh, x: float, y: float, limit: float, is_solid: bool) -> bool:
+        """The same for `begin_way_out`."""
+        self.begin_way_out(mesh, x, y, limit, is_solid)
+        return self._finish(mesh)
 
     @kernel
     def seek(self, mesh: Mesh, x: float, y: float) -> bool:
         self.begin(mesh, x, y)
+        return self._finish(mesh)
+
+    @kernel
+    def _finish(self, mesh: Mesh) -> bool:
         if self.reach > 0:
             self.carry_on(mesh, 1 << 62)
         return self.count > 0
@@ -208,10 +233,13 @@ class Nearest(Struct):
         gap = length(x - self.x, y - self.y)
         if gap > self.gap * _TIE + mesh.hair or (x == b.x and y == b.y):  # the next wall has that
             return
-        if self.is_walked and mesh.bare != 0 and gap > mesh.hair:
+        if self.is_walked and gap > mesh.hair:
             self.work += _LINE_WORK
-            if enters_obstacle(mesh, self.x, self.y, x, y):
+            if enters_obstacle(mesh.borders, self.x, self.y, x, y, mesh.hair):
                 return
+        if gap > mesh.hair:
+            x, y = _clear_of_contact(mesh, a, b, x, y)
+            x, y = _clear_of_contact(mesh, b, a, x, y)
         if gap * _TIE + mesh.hair < self.gap:
             self.count = 0
         self.gap = min(self.gap, gap)
@@ -224,6 +252,26 @@ class Nearest(Struct):
             spot.x, spot.y = (self.x, self.y) if gap <= mesh.hair / 2 else (x, y)
             spot.wall = edge
             _place_eye(mesh, spot, x, y)
+
+
+@routine
+def _clear_of_contact(
+    mesh: Mesh, end: HalfEdge, other: HalfEdge, x: float, y: float
+) -> tuple[float, float]:
+    """Move a point along a wall, off an end where two obstacles touch.
+
+    From there, the next search could set out on the far side of them.
+    """
+    buckets, hair, walls = mesh.buckets, mesh.hair, 0
+    index = buckets.first_at(x, y) if abs(end.x - x) + abs(end.y - y) < ASIDE * hair else 0
+    while index:
+        triangle, index = buckets.entries[index].triangle, buckets.entries[index].next
+        for edge in mesh.corners_of(triangle):
+            walls += edge.twin == WALL and abs(edge.x - end.x) + abs(edge.y - end.y) < 4 * hair
+    if walls < 2:
+        return x, y
+    part = min(ASIDE * hair / length(other.x - end.x, other.y - end.y), 0.5)
+    return end.x + (other.x - end.x) * part, end.y + (other.y - end.y) * part
 
 
 @routine

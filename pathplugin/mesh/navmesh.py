@@ -1,6 +1,5 @@
 """A world of polygons."""
 
-import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
@@ -10,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.mesh import libraries, patches, questions, shapes
-from pathplugin.mesh.batches import MeshBatchJob
+from pathplugin.mesh.batch_job import MeshBatchJob
 from pathplugin.mesh.cells import Tiling
 from pathplugin.mesh.job import MeshJob
+from pathplugin.mesh.layout import Layout
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.options import Territory
 from pathplugin.mesh.records import FIRST_LINK_END, LinkEnd
 from pathplugin.mesh.shapes import MOST_VERTICES, Shape
-from pathplugin.mesh.view import Layout, MeshView, MeshViews
+from pathplugin.mesh.view import MeshView, MeshViews
 from pathplugin.runtime import checks
 from pathplugin.worlds.cell_world import CellWorld
 from pathplugin.worlds.profile import Profile
@@ -35,7 +35,7 @@ class NavMesh(World):
     from them all, or a profile's clearance if that is larger.
     """
 
-    __slots__ = ("_bare", "_layout", "_links", "_next_handle", "_vertices")
+    __slots__ = ("_layout", "_links", "_next_handle", "_vertices")
 
     is_graph = False
     numbering: Territory
@@ -106,8 +106,7 @@ class NavMesh(World):
         (shape,) = shapes.read("the obstacle", [polygon], MOST_VERTICES - self._vertices)
         handle, self._next_handle = self._next_handle, self._next_handle + 1
         self._vertices += shapes.count_vertices(shape)
-        obstacles = self._layout.obstacles
-        self._edit(lambda: obstacles.update({handle: shape}), lambda view: view.add(handle, shape))
+        self._edit(lambda: self._layout.add(handle, shape), lambda view: view.add(handle))
         return handle
 
     def remove_obstacle(self, handle: int) -> None:
@@ -116,8 +115,8 @@ class NavMesh(World):
             raise TypeError(f"expected a handle from add_obstacle, not {handle!r}")
         if handle not in obstacles:
             raise ValueError(f"there is no obstacle with the handle {handle}: was it removed?")
-        self._vertices -= shapes.count_vertices(obstacles[handle])
-        self._edit(lambda: obstacles.pop(handle), lambda view: view.remove(handle))
+        self._vertices -= shapes.count_vertices(shape := obstacles[handle])
+        self._edit(lambda: self._layout.remove(handle), lambda view: view.remove(shape))
 
     def add_link(
         self, a: ArrayLike, b: ArrayLike, cost: float, *, two_way: bool = True,
@@ -208,11 +207,10 @@ class NavMesh(World):
         self._layout, self._next_handle = layout, next_handle
         self._links: dict[tuple[Point, Point], int] = {}  # each way's end in `link_ends`
         self._vertices = shapes.count_vertices([layout.outline, *layout.obstacles.values()])
-        self._bare = bare = MeshView(layout)
-        plain = MeshView(layout, bare) if layout.radius else bare
-        plain.load_kernels()
-        self.numbering = Territory(layout.outline, layout.hair, plain.topology)
-        self.views = MeshViews(plain, functools.partial(MeshView, layout, bare))
+        self.views = MeshViews(layout)
+        self.views.plain.load_kernels()
+        surface = cast("MeshView", self.views.plain).topology
+        self.numbering = Territory(layout.outline, layout.hair, surface)
 
     def _whole(self, profile: Profile | None) -> patches.Patch:
         return patches.whole(cast("MeshView", self.views.casual(profile)).filled().mesh)
@@ -244,14 +242,14 @@ class NavMesh(World):
         self._edit(record, lambda view: view.relink(ends[0]))
 
     def _edit(self, record: Callable[[], object], change: Callable[[MeshView], None]) -> None:
-        views = cast("list[MeshView]", [self._bare, self.views.plain, *self.views.of_profiles()])
+        views = cast("list[MeshView]", [self.views.plain, *self.views.of_profiles()])
         try:
             record()
             self.views.version += 1
-            for view in dict.fromkeys(views):
-                change(view) if view.is_filled else view.fill(0)
+            for view in views:
+                change(view)
         except BaseException:  # work out afresh all that follows from the layout
-            self._bare.is_filled = False
+            vars(self._layout).pop("index", None)
             self.views.invalidate()
             raise
 

@@ -2,13 +2,21 @@
 
 Triangles with one neighbour and no link are peeled off until none is left. They form trees, and
 are numbered so that each branch, a *pocket*, is a range of numbers. Along ragged walls, that is
-most of a mesh.
+most of a mesh. An edit dissolves the pockets that it touches, and leaves their other branches.
 """
 
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
-from pathplugin.mesh.records import NO_CORNER, UNUSED, WALL, Mesh, previous_edge, triangle_of
+from pathplugin.mesh.records import (
+    FIRST_LINK_END,
+    NO_CORNER,
+    UNUSED,
+    WALL,
+    Mesh,
+    previous_edge,
+    triangle_of,
+)
 from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import Meter, Steps
 
@@ -112,9 +120,7 @@ def _survey(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
             twig.neighbours = 2 * (mesh.link_ends_in[triangle] != 0)
             for index in range(3 * triangle, 3 * triangle + 3):
                 twig.neighbours += mesh.edges[index].twin != WALL
-                table.beyond[index].fill()
-                if mesh.edges[index].corner != NO_CORNER:
-                    table.around[mesh.edges[index].corner].fill()
+                _open_up(table, index, mesh.edges[index].corner)
             _note_leaf(table, triangle)
 
 
@@ -149,6 +155,42 @@ def _number(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
             apex = mesh.edges[previous_edge(twig.way_out)].corner
             if apex != NO_CORNER:
                 table.around[apex].low, table.around[apex].high = pocket.low, pocket.high
+
+
+@entry
+def dissolve(mesh: Mesh, table: PocketTable, triangles: Span[Int32]) -> None:
+    """Those that held some new triangles, or now hold the end of a link."""
+    for index in range(len(triangles)):
+        twig = table.twigs[triangles[index]]
+        twig.number, twig.way_out = _BELOW, WALL
+    for index in range(3 * len(triangles)):
+        place = 3 * triangles[index // 3] + index % 3
+        edge = mesh.edges[place]
+        _open_up(table, place, edge.corner)
+        if edge.twin != WALL:
+            table.beyond[edge.twin].fill()
+            if table.twigs[triangle_of(edge.twin)].way_out != edge.twin:
+                _dissolve_from(mesh, table, triangle_of(edge.twin))
+    for node in range(FIRST_LINK_END, FIRST_LINK_END + len(mesh.link_ends)):
+        if mesh.corners[node].edge != UNUSED:
+            _dissolve_from(mesh, table, triangle_of(mesh.corners[node].edge))
+
+
+@kernel
+def _dissolve_from(mesh: Mesh, table: PocketTable, triangle: int) -> None:
+    twig = table.twigs[triangle]
+    while twig.way_out != WALL:
+        way_in = mesh.edges[twig.way_out].twin
+        _open_up(table, way_in, mesh.edges[previous_edge(twig.way_out)].corner)
+        twig.number, twig.way_out = _BELOW, WALL
+        twig = table.twigs[triangle_of(way_in)]
+
+
+@kernel
+def _open_up(table: PocketTable, edge: int, corner: int) -> None:
+    table.beyond[edge].fill()
+    if corner != NO_CORNER:
+        table.around[corner].fill()
 
 
 @kernel

@@ -3,9 +3,10 @@
 import math
 
 from pathplugin.jit import Span, kernel, routine
-from pathplugin.mesh.locating import Nearest
+from pathplugin.mesh.borders import enters_obstacle, girth_at
+from pathplugin.mesh.locating import ASIDE, Nearest
 from pathplugin.mesh.records import FIRST_LINK_END, NOWHERE, UNUSED, Mesh, length
-from pathplugin.mesh.walking import ARRIVED, cast, enters_obstacle, walk
+from pathplugin.mesh.walking import ARRIVED, cast, walk
 
 _ROUNDING = 1 + 1e-9
 
@@ -25,15 +26,22 @@ def price_leg(
     )
     cost, link_cost = length(to_x - x, to_y - y), _link_cost(mesh, x, y, to_x, to_y)
     if reached < ARRIVED:
-        is_way_out = (
-            is_first
-            and cast(mesh, to_x, to_y, to_x, to_y)[0] == ARRIVED
-            and not enters_obstacle(mesh, x, y, to_x, to_y)
-            and nearest.step_out(mesh, x, y, cost * _ROUNDING)
-            and cost <= nearest.gap * _ROUNDING + 4 * mesh.hair
-        )
+        is_way_out = is_first and _is_way_out(mesh, nearest, x, y, to_x, to_y)
         cost, edge = cost if is_way_out else math.inf, NOWHERE
     return (link_cost, True, NOWHERE) if link_cost < cost else (cost, False, edge)
+
+
+@kernel
+def _is_way_out(mesh: Mesh, nearest: Nearest, x: float, y: float, to_x: float, to_y: float) -> bool:
+    if cast(mesh, to_x, to_y, to_x, to_y)[0] != ARRIVED:
+        return False
+    cost, hair, is_solid = length(to_x - x, to_y - y), mesh.hair, mesh.is_inset()
+    enters = is_solid and enters_obstacle(mesh.borders, x, y, to_x, to_y, hair)
+    if enters and girth_at(mesh.borders, x, y, hair) == 0:
+        return False
+    is_out = nearest.step_out(mesh, x, y, math.inf if enters else cost * _ROUNDING, is_solid)
+    is_shortest = cost <= nearest.gap * _ROUNDING + 2 * ASIDE * hair
+    return is_out and is_shortest and not (enters and nearest.is_walked)
 
 
 @kernel

@@ -9,7 +9,7 @@ import math
 from pathplugin.engine.best_first import UNKNOWN_KEY, Problem, Search, offer
 from pathplugin.engine.labels import Label, parent_in
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
-from pathplugin.mesh.bound import LANDMARKS, UNREACHED, LandmarkTable
+from pathplugin.mesh.bound import LANDMARKS, LandmarkTable
 from pathplugin.mesh.locating import locate
 from pathplugin.mesh.pockets import PocketTable
 from pathplugin.mesh.records import (
@@ -31,6 +31,7 @@ from pathplugin.mesh.sight import (
     look_from_point,
 )
 from pathplugin.mesh.targets import Targets
+from pathplugin.search.relay import Relay
 from pathplugin.search.rules import BY_TOTAL, Rules
 from pathplugin.topology.base import BY_EDGE, ZERO, Topology
 
@@ -47,7 +48,7 @@ class SightTable(Struct):
     extents: Span[Extent]
     nodes: Span[Int32]
     used: int
-    known: int  # no node from this one on has any
+    known: int  # no node from this one on has looked
 
 
 @struct
@@ -82,9 +83,10 @@ class MeshProblem(Problem):
     stage: int  # see `stages.py`
     outcome: int  # of the loop, once that has ended
     landmark: int  # whose distances it measures, in place of looking for a goal
+    relay: Relay  # of other problems, if it only carries those
 
     def __init__(self) -> None:
-        self.cost_limit, self.targets, self.landmark = math.inf, Targets(), NO_LANDMARK
+        self.cost_limit, self.landmark = math.inf, NO_LANDMARK
         self.own_sheet, self.closest = Sheet(1), Closest()
         self.other_sheet: Sheet | None = None  # a batch's
 
@@ -132,9 +134,7 @@ class MeshProblem(Problem):
         if node < mesh.first_corner and node > GOAL:
             self._take_link(world, search, node, cost)
         if self.landmark != NO_LANDMARK:
-            table = self.records.landmarks
-            quanta = int(min(cost / table.quantum, UNREACHED))
-            table.distances[node * LANDMARKS + self.landmark] = quanta
+            self.records.landmarks.write(node * LANDMARKS + self.landmark, cost)
         elif targets.try_from(mesh, node, x, y, cost):
             offer(world, search, GOAL, targets.finish.cost, node, ON_FOOT)
         if targets.is_range:

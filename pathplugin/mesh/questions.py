@@ -99,7 +99,7 @@ def _choose(surface: Surface, x: float, y: float) -> bool:
     if math.isnan(x):
         return False
     nearest = surface.nearest
-    nearest.step_out(surface.mesh, x, y, math.inf)
+    nearest.step_out(surface.mesh, x, y, math.inf, surface.mesh.is_inset())
     nearest.choose_reachable(surface.mesh, nearest.spots, nearest.count)
     return True
 

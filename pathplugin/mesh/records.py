@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, struct
+from pathplugin.runtime.memory import zeros
 
 WALL = NO_CORNER = UNUSED = NOWHERE = -1
 MOST_TIES = 64  # places that are equally near to a blocked point
@@ -70,24 +71,55 @@ class LinkEnd(Struct):
 
 
 @struct
+class Side(Struct):
+    """Of an obstacle, which lies on its left."""
+
+    left: float  # a box: see `borders.py`
+    bottom: float
+    right: float
+    top: float
+    x: float
+    y: float
+    to_x: float
+    to_y: float
+    girth: int  # the obstacle's diameter in hairs, or 0 for a thin wall
+    owner: int  # the obstacle's handle
+    removed_at: int
+
+
+@struct
+class Borders(Struct):
+    sides: Span[Side]  # from 1 on
+    version: int
+    outside: int  # the girth of all that surrounds the outline
+    top: float  # no side lies above it
+
+
+@struct
 class Pool(Struct):
     """Numbers that are not in use."""
 
-    spare: Span[Int32]
+    spare: Span[Int32]  # those that have been put back
+    stacked: int
+    fresh: int  # the first that has never been taken
     count: int
 
     def __init__(self, first: int, last: int) -> None:
-        self.spare, self.count = np.arange(last - 1, first - 1, -1, dtype=np.int32), last - first
+        self.spare, self.fresh, self.count = zeros(last - first, np.int32), first, last - first
 
     @kernel
     def take(self) -> int:
         self.count -= 1
-        return self.spare[self.count]
+        if self.stacked == 0:
+            self.fresh += 1
+            return self.fresh - 1
+        self.stacked -= 1
+        return self.spare[self.stacked]
 
     @kernel
     def put(self, number: int) -> None:
-        self.spare[self.count] = number
-        self.count += 1
+        self.spare[self.stacked] = number
+        self.stacked, self.count = self.stacked + 1, self.count + 1
 
 
 @struct
@@ -138,7 +170,11 @@ class Mesh(Struct):
     link_ends_in: Span[Int32]  # for each triangle, the first node that lies in it, or 0
     hair: float
     margin: float  # no point that only the clearance blocks is farther from open ground
-    bare: int  # of an inset, the address of the mesh with no clearance; or else 0
+    borders: Borders
+
+    @kernel
+    def is_inset(self) -> bool:
+        return self.margin > self.hair
 
     @kernel
     def corners_of(self, triangle: int) -> tuple[HalfEdge, HalfEdge, HalfEdge]:

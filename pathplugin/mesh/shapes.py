@@ -98,6 +98,10 @@ def precision(hair: float) -> float:
     return 10.0 ** math.floor(math.log10(hair / 16))
 
 
+def clipped(shape: Shape, box: Shape) -> Shape:
+    return shapely.MultiPolygon([*areas(shapely.intersection(shape, box))])
+
+
 def without(shapes: Any, other: Shape, hair: float) -> Any:
     return shapely.difference(shapes, other, grid_size=precision(hair))
 
@@ -117,12 +121,18 @@ def united(shapes: Shapes, hair: float) -> Shape:
     return shapely.MultiPolygon([*shapes[is_alone], *areas(unions)])
 
 
-def parts(shapes: Shape | Shapes) -> Shapes:
-    """The single polygons, lines and points that shapes are made of."""
-    pieces: Shapes = shapely.get_parts(shapes)
+def owned_parts(shapes: Shape | Shapes) -> tuple[Shapes, NDArray[np.intp]]:
+    """The single polygons, lines and points that shapes are made of, and whose each is."""
+    pieces, owners = shapely.get_parts(shapes, return_index=True)
     while (shapely.get_type_id(pieces) >= _FIRST_COLLECTION).any():
-        pieces = shapely.get_parts(pieces)
-    return pieces[~shapely.is_empty(pieces)]  # type: ignore[no-any-return]
+        pieces, wholes = shapely.get_parts(pieces, return_index=True)
+        owners = owners[wholes]
+    is_kept = ~shapely.is_empty(pieces)
+    return pieces[is_kept], owners[is_kept]
+
+
+def parts(shapes: Shape | Shapes) -> Shapes:
+    return owned_parts(shapes)[0]
 
 
 def areas(shapes: Shape | Shapes) -> Shapes:
@@ -181,37 +191,3 @@ def _thicken(lines: Shapes, width: float) -> Shapes:
 
 def widened(bounds: Bounds, margin: float) -> Bounds:
     return bounds[0] - margin, bounds[1] - margin, bounds[2] + margin, bounds[3] + margin
-
-
-class Solids:
-    """What the obstacles block at one clearance, by their handles."""
-
-    def __init__(self, handles: Iterable[int], solids: Shapes, hair: float) -> None:
-        self._hair, self._solids, self._bounds = hair, solids, shapely.bounds(solids).T.copy()
-        self._slots = {handle: slot for slot, handle in enumerate(handles)}
-        self._spare = list[int]()  # slots, whose bounds are NaN
-
-    def add(self, handle: int, solid: Shape) -> None:
-        if not self._spare:
-            count, more = len(self._solids), len(self._solids) // 8 + 16
-            self._solids = np.concatenate([self._solids, np.full(more, None)])
-            self._bounds = np.hstack([self._bounds, np.full((4, more), np.nan)])
-            self._spare += range(count, count + more)
-        slot = self._slots[handle] = self._spare.pop()
-        self._solids[slot], self._bounds[:, slot] = solid, solid.bounds
-
-    def pop(self, handle: int) -> Shape:
-        self._spare.append(slot := self._slots.pop(handle))
-        solid, self._solids[slot], self._bounds[:, slot] = self._solids[slot], None, np.nan
-        return solid
-
-    def cut_from(self, ground: Shape) -> Shape:
-        left, bottom, right, top = ground.bounds
-        low_x, low_y, high_x, high_y = self._bounds
-        near = self._solids[
-            (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
-        ]
-        if 0 < len(near) < len(self._slots):  # so that a long wall costs only as much as is near
-            frame = shapely.box(*widened(ground.bounds, max(right - left, top - bottom)))
-            near = shapely.intersection(near, frame)
-        return without(ground, united(areas(near), self._hair), self._hair)

@@ -23,6 +23,7 @@ from pathplugin.mesh.records import (
 from pathplugin.runtime.memory import lazy_zeros
 
 _CONES_PER_WORK, _SORTED_PER_WORK = 10, 6
+_RIGHT, _LEFT, _LINK, _HEAD_ON = 1, 2, 4, 8  # the groups of sightlines
 _WIDER = 1e-3  # radians: a corner looks this much beyond its tangents
 
 
@@ -58,6 +59,7 @@ class Eye(Struct):
     cone_count: int
     seen: Span[Int32]
     seen_count: int
+    groups: Span[Int32]  # of each of those
     extent: Extent  # of the triangles that a node has looked into
     sightlines: Sightlines  # into `sorted`
     sorted: Span[Int32]
@@ -70,7 +72,8 @@ class Eye(Struct):
         most = 4 * len(mesh.corners)
         if len(self.seen) < most:
             self.cones = lazy_zeros(1 << most.bit_length(), Cone.zeros(0).dtype)
-            self.sorted, self.seen = lazy_zeros(2 * most, np.int32), lazy_zeros(most, np.int32)
+            self.sorted, self.groups = lazy_zeros(2 * most, np.int32), lazy_zeros(most, np.int32)
+            self.seen = lazy_zeros(most, np.int32)
 
 
 @kernel
@@ -114,40 +117,52 @@ def keep_tangents(mesh: Mesh, eye: Eye, x: float, y: float) -> None:
 @routine
 def look_from_node(mesh: Mesh, eye: Eye, node: int) -> int:
     """Fill `sightlines` and `extent`. Returns the work."""
+    open_cones(mesh, eye, node)
+    return spread_cones(mesh, eye, node) + sort_seen(mesh, eye, node)
+
+
+@routine
+def open_cones(mesh: Mesh, eye: Eye, node: int) -> None:
     corner, extent = mesh.corners[node], eye.extent
     extent.left, extent.bottom, extent.right, extent.top = corner.x, corner.y, corner.x, corner.y
     if node < mesh.first_corner:
         _open_all_round(mesh, eye, corner.edge, corner.x, corner.y)
     else:
         _open_tangents(mesh, eye, corner)
-    work = _expand(mesh, eye, corner.x, corner.y, True)
-    sightlines = eye.sightlines
-    sightlines.first = 1  # so that no list ends at 0
-    sightlines.rights_end = _take_group(mesh, eye, node, 0, 1)
-    sightlines.lefts_end = _take_group(mesh, eye, node, 1, sightlines.rights_end)
-    sightlines.links_end = _take_group(mesh, eye, node, 2, sightlines.lefts_end)
-    sightlines.end = _take_group(mesh, eye, node, 3, sightlines.links_end)
-    return work + eye.seen_count // _SORTED_PER_WORK
 
 
 @routine
-def _take_group(mesh: Mesh, eye: Eye, node: int, group: int, end: int) -> int:
-    corner = mesh.corners[node]
-    for index in range(eye.seen_count if group != 2 or len(mesh.link_ends) else 0):
-        other = eye.seen[index]
-        target = mesh.corners[other]
+def spread_cones(mesh: Mesh, eye: Eye, node: int) -> int:
+    return _expand(mesh, eye, mesh.corners[node].x, mesh.corners[node].y, True)
+
+
+@routine
+def sort_seen(mesh: Mesh, eye: Eye, node: int) -> int:
+    corner, sightlines, is_corner = mesh.corners[node], eye.sightlines, node >= mesh.first_corner
+    for index in range(eye.seen_count):
+        other, target = eye.seen[index], mesh.corners[eye.seen[index]]
         dx, dy = target.x - corner.x, target.y - corner.y
         on_right, on_left = has_walls_on(corner, dx, dy, mesh.hair)
+        groups = on_right * _RIGHT + (on_left & is_corner) * _LEFT
         if other < mesh.first_corner:
-            belongs = group == 2 and other != node and (on_right or on_left)
+            groups = (groups != 0 and other != node) * _LINK
         elif not is_tangent(target, dx, dy, mesh.hair):
-            belongs = group == 3 and (on_right or on_left)
-        else:
-            belongs = (
-                on_right if group == 0 else group == 1 and on_left and node >= mesh.first_corner
-            )
-        eye.sorted[end] = other
-        end += belongs
+            groups = (groups != 0) * _HEAD_ON
+        eye.groups[index] = groups
+    sightlines.first = 1  # so that no list ends at 0
+    sightlines.rights_end = _take_group(eye, _RIGHT, 1)
+    sightlines.lefts_end = _take_group(eye, _LEFT, sightlines.rights_end)
+    sightlines.links_end = _take_group(eye, _LINK, sightlines.lefts_end)
+    sightlines.end = _take_group(eye, _HEAD_ON, sightlines.links_end)
+    return eye.seen_count // _SORTED_PER_WORK
+
+
+@kernel
+def _take_group(eye: Eye, group: int, end: int) -> int:
+    seen, groups, taken = eye.seen, eye.groups, eye.sorted
+    for index in range(eye.seen_count):
+        taken[end] = seen[index]
+        end += groups[index] & group != 0
     return end
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pathplugin.jit import Int32, Span, entry, kernel, routine
-from pathplugin.mesh.patches import SEAM, Patch, number_pieces, pieces_of
+from pathplugin.mesh.patches import NOTHING, SEAM, Patch, number_pieces, pieces_of
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     NO_CORNER,
@@ -26,11 +26,13 @@ from pathplugin.mesh.records import (
     triangle_of,
 )
 from pathplugin.runtime.memory import zeros
+from pathplugin.runtime.tasks import Meter, Steps, run_to_end
 from pathplugin.topology.base import PAGE_SIZE
 from pathplugin.topology.numbering import Nodes
 
-_SPARE = 1024  # triangles, besides half as many as there are
+SPARE = 1024  # triangles, besides half as many as there are
 _ENTRIES_EACH = 8  # about, for a triangle
+_CLEARED_PER_WORK = 2
 _COUNT, _ADD, _DROP = range(3)
 _UNNUMBERED, _RETIRED = -2, -2
 _NONE = np.empty(0, np.int32)
@@ -39,32 +41,41 @@ _NONE = np.empty(0, np.int32)
 def make_mesh(patch: Patch, bounds: Bounds, hair: float, link_ends: int, extra: int = 0) -> Mesh:
     """With room for so many ends of links, and for `extra` triangles."""
     count = len(patch) // 3
-    room = count + count // 2 + extra + _SPARE
-    mesh = Mesh(hair=hair, first_corner=FIRST_LINK_END + link_ends)
-    nodes = -(-(mesh.first_corner + room) // PAGE_SIZE) * PAGE_SIZE
-    mesh.edges, mesh.regions = zeros(3 * room, patch.dtype), np.full(room, UNUSED, np.int32)
-    mesh.corners = corners = Corner.zeros(nodes)
-    corners["edge"] = UNUSED
-    mesh.unused_triangles, mesh.unused_corners = Pool(0, room), Pool(mesh.first_corner, nodes)
-    mesh.link_ends, mesh.link_ends_in = LinkEnd.zeros(0), zeros(room, np.int32)
-    mesh.buckets = buckets = _empty_buckets(patch, bounds, room)
-    entries = 2 * (_count_entries(mesh, patch) + _ENTRIES_EACH * (extra + 4 * _SPARE))
-    buckets.entries, buckets.unused = Entry.zeros(entries), Pool(1, entries)
+    room, (width, height) = count + count // 2 + extra + SPARE, np.subtract(bounds[2:], bounds[:2])
+    # Buckets are larger where triangles are long, so that none is entered too often.
+    spread = sum(np.abs(patch[axis][1::3] - patch[axis][::3]).sum() for axis in "xy")
+    side = max(math.sqrt(width * height / room), max(width, height, spread / _ENTRIES_EACH) / room)
+    mesh = run_to_end(blank_mesh, bounds, hair, link_ends, room, side)
+    allow_entries(mesh, 2 * (_count_entries(mesh, patch) + _ENTRIES_EACH * (extra + 4 * SPARE)))
     patch["corner"] = NO_CORNER
     regions, mesh.region_count = pieces_of(patch)
-    _splice(mesh, _NONE, patch, regions, np.empty(count, np.int32), Extent())
+    sew(mesh, _NONE, patch, regions, Extent())
     return mesh
 
 
-def _empty_buckets(patch: Patch, bounds: Bounds, room: int) -> Buckets:
-    """They are larger where triangles are long, so that none is entered too often."""
-    width, height = bounds[2] - bounds[0], bounds[3] - bounds[1]
-    spread = sum(np.abs(patch[axis][1::3] - patch[axis][::3]).sum() for axis in "xy")
-    side = max(math.sqrt(width * height / room), max(width, height, spread / _ENTRIES_EACH) / room)
-    columns, rows = int(width / side) + 1, int(height / side) + 1
-    buckets = Buckets(bounds[0], bounds[1], side, 1 / side, columns, rows)
-    buckets.first = np.zeros(columns * rows, np.int32)
-    return buckets
+def blank_mesh(
+    meter: Meter, bounds: Bounds, hair: float, link_ends: int, room: int, side: float
+) -> Steps[Mesh]:
+    """With room for so many triangles, and buckets of some side."""
+    mesh = Mesh(hair=hair, first_corner=FIRST_LINK_END + link_ends)
+    nodes = -(-(mesh.first_corner + room) // PAGE_SIZE) * PAGE_SIZE
+    mesh.edges, mesh.regions = zeros(3 * room, NOTHING.dtype), zeros(room, np.int32)
+    mesh.corners = corners = zeros(nodes, Corner.zeros(0).dtype)
+    mesh.unused_triangles, mesh.unused_corners = Pool(0, room), Pool(mesh.first_corner, nodes)
+    mesh.link_ends, mesh.link_ends_in = LinkEnd.zeros(0), zeros(room, np.int32)
+    columns, rows = int((bounds[2] - bounds[0]) / side) + 1, int((bounds[3] - bounds[1]) / side) + 1
+    mesh.buckets = Buckets(bounds[0], bounds[1], side, 1 / side, columns, rows)
+    mesh.buckets.first = zeros(columns * rows, np.int32)
+
+    def clear(first: int, last: int) -> None:
+        corners["edge"][first:last] = mesh.array("regions")[first:last] = UNUSED
+
+    yield from meter.sweep(nodes, _CLEARED_PER_WORK, clear)
+    return mesh
+
+
+def allow_entries(mesh: Mesh, count: int) -> None:
+    mesh.buckets.entries, mesh.buckets.unused = zeros(count, Entry.zeros(0).dtype), Pool(1, count)
 
 
 def has_room(mesh: Mesh, patch: Patch) -> bool:
@@ -83,8 +94,22 @@ def triangles_in(mesh: Mesh, bounds: Bounds) -> Nodes:
     return np.unique(found[:count])
 
 
-def replace(mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Extent) -> bool:
-    """Returns whether regions may have joined. `changed` takes in the corners that come or go.
+def sew(mesh: Mesh, triangles: Nodes, patch: Patch, regions: Nodes, changed: Extent) -> Nodes:
+    """Put a patch in place of some triangles. `changed` takes in the corners that come or go."""
+    slots = np.empty(len(regions), np.int32)
+    _splice(mesh, triangles, patch, regions, slots, changed)
+    return slots
+
+
+def number_regions(mesh: Mesh) -> None:
+    used = mesh.array("regions")[: mesh.unused_triangles.fresh]
+    mesh.region_count = number_pieces(mesh.array("edges"), used, np.empty(len(used), np.int32))
+
+
+def replace(
+    mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Extent
+) -> tuple[Nodes, bool]:
+    """As `sew`. Returns the new triangles, and whether regions may have joined.
 
     Regions are numbered afresh only if the patches join their seams differently.
     """
@@ -103,12 +128,11 @@ def replace(mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Exten
     mesh.region_count += len(islands)
     is_full = mesh.region_count > len(mesh.regions)
     regions *= not is_full
-    _splice(mesh, triangles, new, regions[after], np.empty(len(after), np.int32), changed)
+    slots = sew(mesh, triangles, new, regions[after], changed)
     is_alike = all(len({*each.values()}) == len(pairs) for each in pieces)
     if not is_alike or is_full:
-        stack = np.empty(len(mesh.regions), np.int32)
-        mesh.region_count = number_pieces(mesh.array("edges"), mesh.array("regions"), stack)
-    return not is_alike or old_count != len(pairs)
+        number_regions(mesh)
+    return slots, not is_alike or old_count != len(pairs)
 
 
 @entry

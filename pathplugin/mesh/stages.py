@@ -19,7 +19,7 @@ from pathplugin.engine.best_first import (
     restart,
 )
 from pathplugin.engine.labels import AS_ROOT, Labels, arrival_in, has_seen, label_of, parent_in
-from pathplugin.jit import Span, Struct, drop_gil, entry, kernel, routine, struct, take_gil
+from pathplugin.jit import Span, Struct, at_like, drop_gil, entry, kernel, routine, struct, take_gil
 from pathplugin.mesh.problem import BY_LINK, NO_LANDMARK, ON_FOOT, MeshProblem, Records
 from pathplugin.mesh.records import FIRST_LINK_END, GOAL, Mesh, length
 from pathplugin.mesh.sheet import Goals, Sheet
@@ -27,6 +27,7 @@ from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.targets import READY
 from pathplugin.search.answer import COMPLETE, EDITED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.rules import Rules
+from pathplugin.search.stages import RELAYING
 from pathplugin.topology.base import PAGE_SIZE
 
 POSED, _STEPPING_OUT, _AIMING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
@@ -59,7 +60,7 @@ def pose_one(
     """Write a question on a sheet of one row, and pose that."""
     row = sheet.rows[0]
     row.start_x, row.start_y, row.goal_x, row.goal_y = start_x, start_y, goal_x, goal_y
-    row.expanded, row.is_provisional = 0, False
+    row.expanded = 0
     sheet.goals, sheet.version, sheet.done, sheet.used = goals, version, 0, 0
     _pose(problem, mesh, records, rules, sheet)
 
@@ -67,14 +68,31 @@ def pose_one(
 @kernel
 def _pose(problem: MeshProblem, mesh: Mesh, records: Records, rules: Rules, sheet: Sheet) -> None:
     problem.mesh, problem.records, problem.rules, problem.sheet = mesh, records, rules, sheet
-    problem.stage, problem.targets.goals = POSED, sheet.goals
+    problem.stage = POSED if sheet.done < len(sheet.waiting) else ANSWERED
 
 
 @entry
 def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -> int:
     """Returns `FOUND` once every waiting row is answered."""
-    sheet, bound, outcome, search.work = problem.sheet, problem.targets.bound, PAUSED, 0
-    thread = drop_gil() if sheet.drops_gil else 0
+    relay, is_relay = problem.relay, problem.stage == RELAYING
+    thread = drop_gil() if is_relay or problem.sheet.drops_gil else 0
+    while True:
+        if is_relay:
+            each = relay.slices[relay.done]
+            world, problem = at_like(world, each.world), at_like(problem, each.problem)
+            search, budget = at_like(search, each.search), min(each.budget - each.work, relay.left)
+        outcome = _run_stages(world, problem, search, budget)
+        if not (is_relay and relay.note(outcome, search.work)):
+            break
+    if thread:
+        take_gil(thread)
+    return outcome
+
+
+@kernel
+def _run_stages(world: Surface, problem: MeshProblem, search: Search, budget: int) -> int:
+    bound, search.work = problem.targets.bound, 0
+    outcome = FOUND if problem.stage == ANSWERED else PAUSED
     bound.edition *= bound.edition == problem.records.landmarks.edition
     scope = problem.targets.eye.scope
     scope.edition *= scope.edition == problem.records.pockets.edition
@@ -95,8 +113,6 @@ def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -
             outcome = _conclude(world, problem, search)
         if search.work >= budget:
             break
-    if thread:
-        take_gil(thread)
     return outcome
 
 
@@ -104,20 +120,15 @@ def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -
 def _begin(problem: MeshProblem, search: Search) -> None:
     sheet, targets, rules = problem.sheet, problem.targets, problem.rules
     problem.row = row = sheet.rows[sheet.waiting[sheet.done]]
-    row.began, row.is_stale, targets.own.x, targets.own.y = (
-        sheet.version,
-        False,
-        row.goal_x,
-        row.goal_y,
-    )
+    row.began, row.is_stale, row.is_provisional = sheet.version, False, False
+    targets.goals, targets.own.x, targets.own.y = sheet.goals, row.goal_x, row.goal_y
     restart(search, _BUCKETS * problem.mesh.buckets.per_unit, False)
     search.expanded, search.node_limit = 0, rules.node_limit
     targets.bound.reset(problem.records.landmarks, rules.bounds_by_tables)
     is_pruned = rules.uses_tables and problem.landmark == NO_LANDMARK
     targets.eye.scope.reset(problem.records.pockets, is_pruned)
-    targets.starts.clear(math.inf, False, True)
-    targets.starts.work = 0
-    targets.starts.begin(problem.mesh, row.start_x, row.start_y)
+    mesh, targets.starts.work = problem.mesh, 0
+    targets.starts.begin_way_out(mesh, row.start_x, row.start_y, math.inf, mesh.is_inset())
     problem.stage = _STEPPING_OUT
 
 

@@ -9,7 +9,7 @@ import math
 
 from pathplugin.jit import Span, Struct, kernel, routine, struct
 from pathplugin.mesh.bound import Bound
-from pathplugin.mesh.locating import Nearest, just_inside, locate
+from pathplugin.mesh.locating import LONGEST_MOVE, Nearest, just_inside, locate
 from pathplugin.mesh.records import (
     NOWHERE,
     WALL,
@@ -26,7 +26,6 @@ from pathplugin.runtime.memory import lazy_zeros
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, UNREACHABLE
 
 _TRYING_GOALS, _FALLING_BACK, _TRYING_SPOTS, _TRYING_RIM, READY = range(5)
-_LONGEST_MOVE = 16  # clearances, of a goal to its own side of a wall: it is sought in one go
 _INSIDE = 1 - 1e-12
 _LINE_WORK, _MARKED_PER_WORK = 4, 6
 
@@ -167,7 +166,7 @@ class Targets(Struct):
         if not is_in_clearance(mesh, goal.x, goal.y):
             return False
         moved, can_reach = self.moved, False
-        moved.step_out(mesh, goal.x, goal.y, _LONGEST_MOVE * mesh.margin)
+        moved.step_out(mesh, goal.x, goal.y, LONGEST_MOVE * mesh.margin, True)
         self.work, moved.work = self.work + moved.work, 0
         for index in range(moved.count):
             can_reach |= self.nearest.has_chosen(mesh, triangle_of(moved.spots[index].edge))

@@ -1,64 +1,69 @@
-"""A mesh at one clearance, and how an edit changes it.
+"""A mesh at one clearance: how it is built, and how an edit changes it.
 
 The triangles near an edit are cut out. Shapely works out the open ground that takes their place,
-which is cut into new triangles and sewn in along the old seams.
+which is cut into new triangles and sewn in along the old seams. Within a budget, an inset is built
+in the same way, by opening up one small box after another.
 """
 
-import ctypes
-from collections.abc import Mapping
+import math
+import weakref
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
 
 from pathplugin.jit import load_entries
 from pathplugin.mesh import patches, shapes, splicing
+from pathplugin.mesh.borders import has_more_vertices
+from pathplugin.mesh.changes import Change, MeshCopy, Swap
+from pathplugin.mesh.layout import CALLS_WORK, Layout
 from pathplugin.mesh.libraries import shapely
-from pathplugin.mesh.linking import attach_links
-from pathplugin.mesh.records import EVERYWHERE, FIRST_LINK_END, Extent, LinkEnd
+from pathplugin.mesh.records import EVERYWHERE, FIRST_LINK_END, Bounds, Extent, Mesh
 from pathplugin.mesh.shapes import Shape
+from pathplugin.mesh.space import MeshLane
 from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.upkeep import MeshTables
-from pathplugin.topology.edits import Edit
+from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task, run_to_end
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.view import LinkDetails, View
 from pathplugin.worlds.views import Views
 
 _SPARE_LINK_ENDS = 62
-_NO_NODES = np.empty(0, np.int32)
 _LEAST_CLEARANCE = 1024  # hairs
-
-
-class Layout:
-    """What a mesh's user has said of it."""
-
-    def __init__(self, outline: Shape, obstacles: dict[int, Shape], radius: float) -> None:
-        self.outline, self.obstacles, self.radius = outline, obstacles, radius
-        self.hair = shapes.hair_of(outline)
-        self.link_ends = LinkEnd.zeros(0)  # in pairs; one that is not in use costs infinity
-        self.link_details: dict[tuple[int, int], LinkDetails] = {}
-        self.relinked = 0
+_PIECE = 64  # the most vertices of obstacles that one box of an inset takes in
+_SPLIT = 0.4871  # of a box: a half would often run along a wall
+_ROOM_EACH = 3.5, 16  # triangles of an inset, for a vertex and for an obstacle
+_SEWING_WORK = 40  # for each triangle
 
 
 class MeshView(View):
-    CAN_BE_MIRRORED = False
+    """Until an inset is filled, its topology shows the plain mesh, on which units can make do."""
+
+    LANE = MeshLane
 
     topology: Surface
+    mesh: Mesh
+    last_change: Change
 
     def __init__(
-        self, layout: Layout, bare: "MeshView | None" = None, key: ProfileKey | None = None
+        self, layout: Layout, views: "MeshViews | None" = None, key: ProfileKey | None = None
     ) -> None:
-        """An inset is given the view with no clearance, which must hear of each edit before it."""
+        """The plain view, which has no `views`, must hear of each edit before the others."""
         if key and (key.size != 1 or key.terrain_costs):
             raise ValueError(
                 f"{key.profile()} needs a grid: a mesh has no footprints or terrain costs, "
                 "so give only a clearance"
             )
         self._layout, clearance = layout, key.clearance if key else layout.radius
-        self.clearance = clearance if bare and clearance > _LEAST_CLEARANCE * layout.hair else 0.0
-        self._bare = bare if self.clearance else None
+        self.clearance = clearance if clearance > _LEAST_CLEARANCE * layout.hair else 0.0
         super().__init__(Surface(layout.radius))
-        self.key, self.tables = key, MeshTables(self.topology)
-        self.fill(0)
+        self.key, self.tables, self.is_filled = key, MeshTables(self.topology), False
+        self._views = views if self.clearance else None
+        self._filling: Task[None] | None = None
+        self._piece: Bounds | None = None  # what the box under way reaches, until that is edited
+        self._is_drafted = False  # whether its mesh has every edit, as far as it goes
+        self.stand_in()
 
     def load_kernels(self) -> None:
         load_entries(Surface, "mesh")
@@ -66,103 +71,196 @@ class MeshView(View):
     def link_details(self) -> tuple[Mapping[tuple[int, int], LinkDetails], int]:
         return self._layout.link_details, self._layout.relinked
 
+    def copy(self) -> Any:
+        return MeshCopy(self)
+
     def fill(self, budget: int) -> int:
-        """All at once, as Shapely cannot pause. It is only left undone by an exception."""
-        layout, clearance = self._layout, self.clearance
-        obstacles = np.array([*layout.obstacles.values()], object)
-        self._solids = shapes.Solids(
-            layout.obstacles, shapes.solid(obstacles, clearance, layout.hair), layout.hair
-        )
-        self._frame = (
-            shapes.offset(layout.outline, -clearance, layout.hair) if clearance else layout.outline
-        )
-        self._remake(patches.triangulate(self._solids.cut_from(self._frame), layout.hair))
-        self.is_filled = True
-        return self.topology.size
+        if not self._views or (budget >= LONGEST_SLICE and not self.schedulers):
+            return self.filled().topology.size
+        task, self._filling = self._filling, None  # it is put back only if nothing interrupts
+        task = task or Task(self._build_in_pieces)
+        work = task.advance(budget)
+        self._filling = None if task.done else task
+        return work
 
     def filled(self) -> Self:
+        """All in one go, which is several times quicker."""
         if not self.is_filled:
-            self.fill(0)
+            self._build()
         return self
 
+    def stand_in(self) -> None:
+        """See that kernels can read its topology, filled or not."""
+        if not self._views:
+            self.filled()
+        elif not self.is_filled:
+            self.topology.take(cast("MeshView", self._views.plain).filled().mesh)
+
+    def prepare(self) -> None:
+        self.filled()
+        super().prepare()
+
     def invalidate(self) -> None:
-        self.is_filled = False
+        self.is_filled, self._filling = False, None
         super().invalidate()
 
-    def add(self, handle: int, obstacle: Shape) -> None:
-        (solid,) = shapes.solid(np.array([obstacle], object), self.clearance, self._layout.hair)
-        self._solids.add(handle, solid)
-        self._reshape(solid, is_added=True)
+    def add(self, handle: int) -> None:
+        layout, solid = self._layout, self._layout.index.solid(handle)
+        if self.clearance:
+            obstacle = np.array([layout.obstacles[handle]], object)
+            (solid,) = shapes.solid(obstacle, self.clearance, layout.hair)
+        if not solid.is_empty:
+            self._reshape(solid.bounds, solid)
 
-    def remove(self, handle: int) -> None:
-        self._reshape(self._solids.pop(handle), is_added=False)
+    def remove(self, obstacle: Shape) -> None:
+        if not obstacle.is_empty:
+            reach = shapes.widened(obstacle.bounds, shapes.BULGE * self.clearance)
+            self._reshape(reach, None)
 
     def relink(self, end: int) -> None:
-        ends = self._layout.link_ends
-        if FIRST_LINK_END + len(ends) > self.mesh.first_corner:
+        x, y = self._layout.link_ends[["x", "y"]][end].tolist()
+        if self.is_filled and not self._has_room_for_links():
             self._remake(patches.whole(self.mesh))
         else:
-            x, y = ends[end]["x"], ends[end]["y"]
-            self._note(Extent(x, y, x, y), opened=True, is_link=True)
+            self._note((x, y, x, y), None, opened=True, is_link=True)
 
-    def _reshape(self, solid: Shape, is_added: bool) -> None:
-        if solid.is_empty:
-            return
-        hair, (left, bottom, right, top) = self._layout.hair, solid.bounds
-        bounds = shapes.widened(solid.bounds, (right - left + top - bottom) / 200 + 1024 * hair)
+    def _build(self) -> None:
+        ground = run_to_end(self._layout.ground, self.clearance)
+        self._filling = None
+        self._remake(patches.triangulate(ground, self._layout.hair), is_whole=True)
+
+    def _build_in_pieces(self, meter: Meter) -> Steps[None]:
+        layout, self._is_drafted = self._layout, False
+        self.stand_in()
+        plain, boxes = self.topology.mesh, [_loose(layout.outline.bounds, layout.hair)]
+        counts = len(layout.index.borders.sides), len(layout.obstacles)
+        room = int(np.dot(_ROOM_EACH, counts)) + splicing.SPARE
+        growth = max(room / len(plain.regions), 1)
+        self.mesh = yield from splicing.blank_mesh(
+            meter, layout.outline.bounds, layout.hair, self._link_room(), room,
+            plain.buckets.side / math.sqrt(growth),
+        )  # fmt: skip
+        splicing.allow_entries(self.mesh, int(2 * growth * len(plain.buckets.entries)))
+        self._is_drafted = True
+        while boxes:
+            left, bottom, right, top = box = boxes.pop()
+            is_small = max(right - left, top - bottom) < 2 * self.clearance
+            reach = layout.reach(box, self.clearance)
+            if not is_small and has_more_vertices(layout.index.borders, reach, _PIECE):
+                boxes += _halves(box)
+            else:
+                yield from self._open_up(meter, _loose(box, layout.hair))
+            if self.is_filled:  # rounding has defeated it, and so it was built in one go
+                return
+        splicing.number_regions(self.mesh)
+        meter.left -= self.mesh.unused_triangles.fresh // 4
+        if self._has_room_for_links():
+            self._publish()
+        else:
+            self._remake(patches.whole(self.mesh), is_whole=True)
+
+    def _open_up(self, meter: Meter, box: Bounds) -> Steps[None]:
+        layout, self._piece = self._layout, self._layout.reach(box, self.clearance)
+        freed = yield from layout.ground(meter, self.clearance, box)
+        if self._piece is None:
+            freed = run_to_end(layout.ground, self.clearance, box)
+        if not freed.is_empty and (swap := self._swap(box, partial(self._joined, freed))):
+            self._draft(swap)
+            yield from meter.spend(4 * CALLS_WORK + _SEWING_WORK * len(swap.new) // 3)
+
+    def _reshape(self, bounds: Bounds, solid: Shape | None) -> None:
+        """Block a `solid` that lies within some bounds, or else open up all that is free there."""
+        layout, swap = self._layout, None
+        lowest, highest = np.tile(np.reshape(layout.outline.bounds, (2, 2)), 2)
+        bounds = _loose(np.clip(bounds, lowest, highest).tolist(), layout.hair)
+        if self._piece and shapely.box(*self._piece).intersects(shapely.box(*bounds)):
+            self._piece = None
+        if self.is_filled or (self._filling and self._is_drafted):
+            if solid is None:
+                change = partial(self._joined, run_to_end(layout.ground, self.clearance, bounds))
+            else:
+                change = partial(shapes.without, other=solid, hair=layout.hair)
+            if not (swap := self._swap(bounds, change)):
+                return
+            if not self.is_filled:
+                self._draft(swap)
+        self._note(bounds, swap, opened=solid is None)
+
+    def _joined(self, freed: Shape, ground: Shape) -> Shape:
+        return shapely.union(ground, freed, grid_size=shapes.precision(self._layout.hair))
+
+    def _swap(self, bounds: Bounds, change: Callable[[Shape], Shape]) -> Swap | None:
+        """What puts changed ground in place of that round a box. None if all is built afresh."""
+        hair = self._layout.hair
         try:
             while True:
                 triangles = splicing.triangles_in(self.mesh, shapes.widened(bounds, 1024 * hair))
                 old = patches.cut_out(self.mesh, triangles)
-                ground = patches.ground_of(old)
-                if is_added:
-                    ground = shapes.without(ground, solid, hair)
-                else:
-                    freed = shapes.areas(shapely.intersection(self._frame, shapely.box(*bounds)))
-                    freed = self._solids.cut_from(shapely.MultiPolygon([*freed]))
-                    freed = shapely.MultiPolygon([*shapes.areas(freed)])
-                    ground = shapely.union(ground, freed, grid_size=shapes.precision(hair))
-                new = patches.triangulate(ground, hair, old)
+                new = patches.triangulate(change(patches.ground_of(old)), hair, old)
                 if splicing.has_room(self.mesh, new):
-                    break
+                    return Swap(triangles, old, new)
                 self._remake(patches.whole(self.mesh), len(new))
         except (patches.MisfitError, shapely.errors.GEOSException):
-            self.fill(0)
-            return
-        changed = Extent(*bounds)
-        joins = splicing.replace(self.mesh, triangles, old, new, changed) and not is_added
-        self._note(changed, opened=not is_added, joins=joins)
+            self._build()
+            return None
 
-    def _remake(self, patch: patches.Patch, extra: int = 0) -> None:
-        layout = self._layout
-        link_room = 2 * len(layout.link_ends) + _SPARE_LINK_ENDS
-        mesh = splicing.make_mesh(patch, layout.outline.bounds, layout.hair, link_room, extra)
-        mesh.margin = shapes.BULGE * self.clearance + layout.hair
+    def _draft(self, swap: Swap) -> None:
+        regions = np.zeros(len(swap.new) // 3, np.int32)  # they are numbered at the end
+        splicing.sew(self.mesh, swap.triangles, swap.new, regions, Extent())
+
+    def _link_room(self) -> int:
+        return 2 * len(self._layout.link_ends) + _SPARE_LINK_ENDS
+
+    def _has_room_for_links(self) -> bool:
+        return FIRST_LINK_END + len(self._layout.link_ends) <= self.mesh.first_corner
+
+    def _remake(self, patch: patches.Patch, extra: int = 0, is_whole: bool = False) -> None:
+        bounds, hair = self._layout.outline.bounds, self._layout.hair
+        self.mesh = splicing.make_mesh(patch, bounds, hair, self._link_room(), extra)
+        if is_whole or self.is_filled:
+            self._publish()
+
+    def _publish(self) -> None:
+        self.mesh.margin = shapes.BULGE * self.clearance + self._layout.hair
         self.tables.discard()
-        self.topology.take(mesh)
-        self.mesh = mesh
-        self._note(Extent(*EVERYWHERE), opened=True, is_link=True)
+        self.topology.take(self.mesh)
+        try:
+            self.is_filled = True
+            self._note(EVERYWHERE, None, opened=True, is_link=True)
+            if self._views and self.schedulers:
+                self._views.version += 1  # so that crowds look
+        except BaseException:
+            self.invalidate()
+            raise
 
-    def _note(
-        self, changed: Extent, opened: bool, is_link: bool = False, joins: bool = False
-    ) -> None:
-        """Put the ends of links where they belong now, and tell the tables and the searches."""
-        closed, ends = is_link or not opened, self._layout.link_ends
-        if self._bare:
-            bare = self._bare.filled().mesh
-            vars(self.mesh).update(kept_alive=bare)
-            self.mesh.bare = ctypes.addressof(bare)
-        if len(ends):
-            self.mesh.link_ends = ends.copy()
-            joins |= attach_links(self.mesh, self.topology.nearest, changed)
-        if joins or is_link:
-            self.mesh.joined_at, opened = self.version + 1, True
-        bounds = changed.left, changed.bottom, changed.right, changed.top
-        edit = Edit(_NO_NODES, _NO_NODES, _NO_NODES, opened, opened, closed, is_link, bounds=bounds)
-        self.note(edit)
+    def _note(self, bounds: Bounds, swap: Swap | None, opened: bool, is_link: bool = False) -> None:
+        """Make a change, and tell the tables and the searches."""
+        layout = self._layout
+        ends, borders = layout.link_ends.copy(), layout.index.borders
+        change = self.last_change = Change(
+            swap, ends, borders, bounds, opened, is_link, self.version
+        )
+        self.note(change.make(self.topology) if self.is_filled else change.as_edit())
+        self.stand_in()
+
+
+def _loose(bounds: Bounds, hair: float) -> Bounds:
+    size = bounds[2] - bounds[0] + bounds[3] - bounds[1]
+    return shapes.widened(bounds, size / 200 + 1024 * hair)
+
+
+def _halves(box: Bounds) -> list[Bounds]:
+    left, bottom, right, top = box
+    x, y = left + _SPLIT * (right - left), bottom + _SPLIT * (top - bottom)
+    if right - left > top - bottom:
+        return [(x, bottom, right, top), (left, bottom, x, top)]
+    return [(left, y, right, top), (left, bottom, right, y)]
 
 
 class MeshViews(Views):
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(MeshView(layout), partial(MeshView, layout, weakref.proxy(self)))
+
     def topology(self, key: Any, nodes: object = None) -> Surface:
         """No part of an inset is quick to make, so one that is made again is kept for a while."""
         return cast("MeshView", self.casual(key and key.profile())).filled().topology

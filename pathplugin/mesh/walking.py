@@ -2,7 +2,8 @@
 
 import math
 
-from pathplugin.jit import at_like, kernel, routine
+from pathplugin.jit import kernel, routine
+from pathplugin.mesh.borders import is_buried
 from pathplugin.mesh.records import (
     NOWHERE,
     WALL,
@@ -107,43 +108,6 @@ def cast(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> tuple[floa
 @routine
 def is_in_clearance(mesh: Mesh, x: float, y: float) -> bool:
     """Whether a point is blocked, but by no obstacle itself."""
-    if mesh.bare == 0 or cast(mesh, x, y, x, y)[0] == ARRIVED:
+    if not mesh.is_inset() or cast(mesh, x, y, x, y)[0] == ARRIVED:
         return False
-    return cast(at_like(mesh, mesh.bare), x, y, x, y)[0] == ARRIVED
-
-
-@routine
-def enters_obstacle(mesh: Mesh, x: float, y: float, to_x: float, to_y: float) -> bool:
-    """Whether a way out to an inset goes into an obstacle itself. It may begin in one."""
-    if mesh.bare == 0:
-        return False
-    bare = at_like(mesh, mesh.bare)
-    reached = cast(bare, x, y, to_x, to_y)[0]
-    if reached >= 0:
-        return reached < ARRIVED
-    buckets, dx, dy = bare.buckets, to_x - x, to_y - y  # no triangles lead out of an obstacle
-    pieces = int(length(dx, dy) * buckets.per_unit) + 1
-    half_x, half_y = abs(dx) / pieces / 2, abs(dy) / pieces / 2
-    for piece in range(pieces):
-        mid_x, mid_y = x + dx * (piece + 0.5) / pieces, y + dy * (piece + 0.5) / pieces
-        for row in range(buckets.row(mid_y - half_y), buckets.row(mid_y + half_y) + 1):
-            for column in range(buckets.column(mid_x - half_x), buckets.column(mid_x + half_x) + 1):
-                if _meets_wall(bare, row * buckets.columns + column, x, y, dx, dy):
-                    return True
-    return False
-
-
-@kernel
-def _meets_wall(mesh: Mesh, bucket: int, x: float, y: float, dx: float, dy: float) -> bool:
-    """Whether a line crosses one of a bucket's walls from its open side."""
-    entries, index = mesh.buckets.entries, mesh.buckets.first[bucket]
-    while index:
-        triangle, index = entries[index].triangle, entries[index].next
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b = mesh.edges[edge], mesh.edges[next_edge(edge)]
-            ax, ay, bx, by = a.x - x, a.y - y, b.x - x, b.y - y
-            is_across = cross(dx, dy, ax, ay) <= 0 <= cross(dx, dy, bx, by)
-            is_between = cross(ax, ay, bx, by) > 0 > cross(ax - dx, ay - dy, bx - dx, by - dy)
-            if a.twin == WALL and is_across and is_between:
-                return True
-    return False
+    return not is_buried(mesh.borders, x, y, mesh.hair)

@@ -8,8 +8,8 @@ from typing import Any
 from pathplugin.engine.best_first import PAUSED
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import LONGEST_SLICE
-from pathplugin.scheduling.lanes import Guest, Lane
 from pathplugin.scheduling.requests import Request
+from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 
 
@@ -78,7 +78,7 @@ class Route:
         try:
             rows = self._lane.run([(errand.space, most) for errand, most in slices], self.left)
         except Exception as error:
-            self.left, self._lane.host = 0, Workspace()
+            self.left, self._lane.host = 0, self._lane.acquire()
             for errand, _ in slices:
                 errand.failure = error
             return

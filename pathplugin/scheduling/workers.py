@@ -19,8 +19,8 @@ from pathplugin.engine.best_first import PAUSED
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.runtime.threads import Shift, dismiss_idle
 from pathplugin.scheduling.errands import Errand, Route
-from pathplugin.scheduling.lanes import Guest, Lane
 from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
+from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 from pathplugin.worlds.mirror import Mirror, mirror_of
 from pathplugin.worlds.overlays import OverlaidView
@@ -45,7 +45,7 @@ class Workers:
     def __init__(self, views: Views, queue: Queue, count: int) -> None:
         self._views, self._queue, self.count = views, queue, count
         self._shift = Shift([])
-        self._lanes = [Lane() for _ in range(count)]
+        self._lanes = [(views.plain.LANE or Lane)() for _ in range(count)]
         self._routes: list[Route] = []
         self._errands: dict[Request, Errand] = {}
         self._returned: deque[Errand] = deque()

@@ -11,21 +11,20 @@ from typing import Any
 from pathplugin.accelerators.tables import Tables
 from pathplugin.runtime.tasks import Task
 from pathplugin.runtime.threads import Shift
-from pathplugin.topology.copying import Copy, Excerpt
 from pathplugin.topology.edits import Edit
 from pathplugin.worlds.view import View
 
 
 class Mirror(View):
     def __init__(self, original: View) -> None:
-        self._copy = Copy(original.topology)
+        self._copy = original.copy()
         super().__init__(self._copy.topology)
         self.tables, self.key, self.schedulers = original.tables, original.key, original.schedulers
         self.version, self.is_filled = original.version, False
         self.invalidated_at = original.invalidated_at
         self._original = weakref.ref(original)
         self._filling: Task[None] | None = None
-        self._queued: deque[tuple[Excerpt, Edit]] = deque()
+        self._queued: deque[tuple[Any, Edit]] = deque()
         self._shift: Shift | None = None
         self._has_tables_in_work = self._is_void = False
         original.tables = _StandIn(self)  # type: ignore[assignment]
@@ -53,9 +52,7 @@ class Mirror(View):
 
     def follow(self, edit: Edit) -> None:
         has_copy = (self.is_filled or self._filling) and not self._is_void
-        self._queued.append(
-            (self._copy.excerpt(edit.around) if has_copy else Excerpt([], []), edit)
-        )
+        self._queued.append((self._copy.excerpt(edit.around) if has_copy else None, edit))
         self._settle_if_free()
 
     def follow_invalidation(self) -> None:
@@ -69,7 +66,8 @@ class Mirror(View):
         try:
             while self._queued:
                 excerpt, edit = self._queued[0]
-                self._copy.apply(excerpt)
+                if excerpt is not None:
+                    self._copy.apply(excerpt)
                 self.note(edit)
                 self._queued.popleft()
         except BaseException:

@@ -12,6 +12,7 @@ from pathplugin.accelerators.tables import Tables
 from pathplugin.jit import load_entries
 from pathplugin.runtime.tasks import LONGEST_SLICE, Steps
 from pathplugin.topology.base import Topology
+from pathplugin.topology.copying import Copy
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.profile import ProfileKey
@@ -27,7 +28,8 @@ class LinkDetails(NamedTuple):
 
 
 class View:
-    CAN_BE_MIRRORED: ClassVar[bool] = True  # for worker threads: see `mirror.py`
+    LANE: ClassVar[Any] = None  # how worker threads run its searches, if not as on a grid
+    CAN_BE_MIRRORED = True
 
     def __init__(self, topology: Topology) -> None:
         self.topology, self.tables = topology, Tables(topology)
@@ -58,6 +60,10 @@ class View:
     def link_details(self) -> tuple[Mapping[tuple[int, int], LinkDetails], int]:
         """Those that were given, by the links' two nodes; and a count of their changes."""
         return {}, 0
+
+    def copy(self) -> Copy:
+        """Of its topology, for a mirror."""
+        return Copy(self.topology)
 
     def fill(self, budget: int) -> int:
         """Work out some of the topology's costs and steps, and return the work."""

@@ -169,16 +169,45 @@ def test_in_a_random_game_every_order_ends_and_all_come_to_rest(seed):
     assert not shapely.contains_xy(solid, ends).any()
 
 
-@pytest.mark.parametrize("edge", [14.25, 14.6])
-def test_a_unit_that_is_built_beside_or_over_is_not_put_through_another_wall(edge):
+@pytest.mark.parametrize("edge", [14.25, 14.6, 15, 15.1])
+@pytest.mark.parametrize("radius", [0, 0.4])
+def test_a_unit_that_is_built_beside_or_over_is_not_put_through_another_wall(edge, radius):
     mesh = NavMesh(ROOM, [shapely.box(15, 0, 15.2, 20)])
     crowd = crowd_on(mesh)
-    unit = crowd.add((14.5, 10), speed=5, radius=0.4)
+    unit = crowd.add((14.5, 10), speed=5, radius=radius)
     mesh.add_obstacle(shapely.box(11, 7, edge, 13))
     for _ in range(200):
         crowd.scheduler.tick()
         crowd.update(1 / 60)
         assert unit.position[0] < 15
+
+
+@pytest.mark.parametrize("gap", [0.998, 1, 1.002])
+def test_no_unit_gets_through_a_gap_beside_a_corner_that_searches_find_closed(gap):
+    mesh = NavMesh(ROOM, [[(14.1, 0), (22, 0), (15, 20 - gap)]])
+    crowd, goal = crowd_on(mesh), (15.6, 19.5)
+    assert find_path(mesh, (9, 19), goal, profile=Profile(clearance=0.5)).reason == "unreachable"
+    units = crowd.add_many(block(9, 15, 3, 3), speed=5, radius=0.5)
+    tracks = play(crowd, crowd.move(units, goal), seconds=10)
+    for unit in units:
+        unit.push((20, 5))
+    assert max(tracks[..., 0].max(), play(crowd, frames=60)[..., 0].max()) < 15.1
+
+
+def test_a_unit_sent_twice_to_a_goal_behind_two_walls_that_touch_stays_on_its_side():
+    crowd = crowd_on(NavMesh(ROOM, [shapely.box(0, 10, 10, 20), shapely.box(10, 0, 30, 10)]))
+    unit = crowd.add((8, 7), speed=9)
+    for _ in range(2):
+        play(crowd, order := unit.go_to((11, 11)))
+        assert (order.result(), unit.position) == ("closest", pytest.approx((10, 10)))
+
+
+def test_a_unit_of_a_new_radius_sets_off_while_ticks_build_its_inset():
+    mesh = NavMesh(shapely.box(-3, -3, 27, 27), crates(np.random.default_rng(2), 30))
+    unit = (crowd := crowd_on(mesh)).add((-2, -2), speed=9, radius=0.3)
+    assert not mesh.views.kept(Profile(clearance=0.3)).is_filled
+    tracks = play(crowd, order := unit.go_to((26, 26)))
+    assert (order.result(), gaps(mesh, tracks).min() > 0.299) == ("arrived", True)
 
 
 def thin_wall(kind):

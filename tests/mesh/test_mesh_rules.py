@@ -1,11 +1,15 @@
 """What a scheduler promises on any world."""
 
+import copy
 import itertools
 import subprocess
 import sys
+import threading
+import time
 
 import numpy as np
 import pytest
+import shapely
 
 from pathplugin import (
     AnyOf,
@@ -16,7 +20,10 @@ from pathplugin import (
     Search,
     find_path,
     find_paths,
+    line_of_sight,
 )
+from pathplugin.mesh.space import MeshLane
+from pathplugin.mesh.view import MeshView
 from tests.interrupting import interrupt
 from tests.mesh.polygons import OUTLINE, SIDE, Scene, box, seeds, turned
 
@@ -32,7 +39,9 @@ def crates(count, seed=0):
 @pytest.mark.parametrize("seed", seeds(8))
 def test_a_result_is_right_for_the_mesh_in_which_it_is_delivered(seed):
     scene = Scene(seed, links=2 * (seed % 3 == 2))
-    config = SchedulerConfig(node_budget=[15, 60, 200][seed % 3], workers=int(seed % 4 == 3))
+    config = SchedulerConfig(
+        node_budget=[15, 60, 200][seed % 3], workers=seed % 2 * (1 + seed % 4 // 2)
+    )
     scheduler = PathScheduler(scene.mesh, config)
     agent, waiting = scheduler.register(), {}
     for _ in range(4):
@@ -94,21 +103,25 @@ def test_a_path_can_be_checked_after_its_profile_has_gone():
     assert not path.is_valid()
 
 
-def test_direct_searches_leave_no_trace_in_a_replay():
+@pytest.mark.parametrize("workers", [0, 2])
+def test_direct_searches_and_timing_leave_no_trace_in_a_replay(workers):
     def play(meddles):
         (mesh, side), rng, log = crates(100), np.random.default_rng(1), []
-        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=700))
+        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=9000, workers=workers))
         agents = [scheduler.register(), scheduler.register(profile=Profile(clearance=0.2))]
         for tick in range(60):
             start, goal = rng.uniform(0, side, (2, 2))
             future = agents[tick % 2].request_path(start, goal)
             future.add_done_callback(lambda done: log.append(done.result().nodes.tolist()))
-            if tick % 13 == 0:
+            if meddles and tick % 2:
+                time.sleep(0.001)  # so that workers have finished by the edit
+            if tick % 3 == 0:
                 mesh.add_obstacle(np.add(box(0, 0, 1, 3), goal))
             if meddles:
                 find_path(mesh, goal, start, profile=agents[tick % 2].profile)
                 find_paths(mesh, [start, goal], goal)
             log.append(scheduler.tick()[:3])
+        assert agents[1].pending < 10
         return log
 
     assert play(meddles=False) == play(meddles=True)
@@ -130,6 +143,92 @@ def test_ticks_keep_to_the_budget_and_a_short_request_passes_long_ones():
     assert limited.result().reason == "node_limit"
     assert limited.result().waypoints[-1].sum() > 20
     assert max(report.work for report in reports) < 2600
+
+
+def test_workers_search_a_copy_and_an_edit_does_not_wait_for_them(monkeypatch):
+    (mesh, side), profile = crates(300), Profile(clearance=0.3)
+    mesh.prepare(profile)
+    may_run, threads, run = threading.Event(), set(), MeshLane.run
+
+    def held(*args):
+        threads.add(threading.get_ident())
+        assert may_run.wait(20)
+        return run(*args)
+
+    monkeypatch.setattr(MeshLane, "run", held)
+    with PathScheduler(mesh, SchedulerConfig(node_budget=200_000, workers=2)) as scheduler:
+        agent, starts = scheduler.register(profile=profile), [(1, y) for y in range(1, 30)]
+        futures = [
+            agent.request_path(start, (side, side), algorithm="dijkstra") for start in starts
+        ]
+        batch = agent.request_paths(starts, (side, side))
+        while not threads:
+            scheduler.tick()
+        mesh.add_obstacle(box(side / 2, 0, side / 2 + 1, side - 3))
+        assert not line_of_sight(mesh, (side / 2, 5), (side / 2, 5), profile=profile)
+        early = [future.done() for future in futures]
+        may_run.set()
+        while agent.pending:
+            scheduler.tick()
+    costs = find_paths(mesh, starts, (side, side), profile=profile, workers=2).costs
+    assert threading.get_ident() not in threads
+    assert sum(early) < 20
+    assert batch.result().costs == pytest.approx(costs)
+    for future, cost, is_early in zip(futures, costs, early, strict=True):
+        assert is_early or future.result().cost == pytest.approx(cost)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_a_new_clearance_is_built_within_the_budget_and_through_edits(seed, monkeypatch):
+    (mesh, side), rng = crates(80, seed), np.random.default_rng(seed)
+    mesh.add_obstacle(shapely.Point(side / 2, 9).buffer(7, quad_segs=40))
+    scheduler, profile = (
+        PathScheduler(mesh, SchedulerConfig(workers=seed % 2)),
+        Profile(clearance=0.4),
+    )
+    with monkeypatch.context() as patched:
+        patched.delattr(MeshView, "_build")
+        future, works = scheduler.register().request_path((1, 1), (side, side), profile=profile), []
+        while not future.done():
+            assert len(future.best_so_far().nodes)
+            mesh.remove_obstacle(rng.choice([*mesh.obstacles]))
+            mesh.add_obstacle(turned(box(0, 0, 2, 1), rng.uniform(0, 3)) + rng.uniform(0, side, 2))
+            if len(works) == 3:
+                mesh.add_link((2, 2), (side / 2, side - 2), 1)
+            works.append(scheduler.tick().work)
+    assert len(works) > 5
+    assert max(works) < 45_000
+    fresh, (starts, goals) = copy.deepcopy(mesh), rng.uniform(0, side, (2, 50, 2))
+    costs = [find_paths(each, starts, goals, profile=profile).costs for each in (mesh, fresh)]
+    assert costs[0] == pytest.approx(costs[1])
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_the_tables_outlast_edits_and_never_mislead(seed):
+    scene, rng = Scene(seed, links=seed % 3), np.random.default_rng(seed)
+    mesh, side = crates(120, seed)
+    mesh.prepare()
+    with PathScheduler(mesh):  # so that nothing but the edits mends them
+        for turn in range(30):
+            if turn % 10 == 9 and seed % 2:
+                mesh.add_link(*rng.uniform(0, side, (2, 2)), rng.uniform(0, 30))
+            mesh.remove_obstacle(rng.choice([*mesh.obstacles]))
+            mesh.add_obstacle(scene.obstacle() + rng.integers(0, side - SIDE, 2))
+            starts, goals = rng.uniform(0, side, (2, 60, 2))
+            quick, plain = (find_paths(mesh, starts, goals, accelerate=on) for on in (True, False))
+            assert quick.costs == pytest.approx(plain.costs, rel=1e-9)
+
+
+def test_a_crate_costs_a_maze_none_of_its_tables():
+    walls = [box(x, x % 8 // 2, x + 1, 38 + x % 8 // 2) for x in range(4, 200, 4)]
+    mesh = NavMesh(box(0, 0, 200, 40), walls)
+    ends = (101.5, 20), (150, 20)
+    mesh.prepare()
+    before = find_path(mesh, *ends).expanded
+    mesh.remove_obstacle(mesh.add_obstacle(box(122, 9, 123, 10)))
+    mesh.add_obstacle(box(2, 9, 3, 10))
+    assert find_path(mesh, *ends).expanded == before
+    assert before < 0.7 * find_path(mesh, *ends, accelerate=False).expanded
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # in a finalizer

@@ -1,9 +1,10 @@
 import math
 
+import numpy as np
 import pytest
 import shapely
 
-from pathplugin import NavMesh, Profile, Within, connected, find_path, random_nodes
+from pathplugin import NavMesh, Profile, Within, connected, find_path, nearest_open, random_nodes
 from tests.mesh.polygons import OUTLINE, Scene, box, hull, seeds
 
 ROOM, CRATE = box(0, 0, 600, 600), box(200, 200, 285, 400)
@@ -21,6 +22,33 @@ def test_a_start_stays_on_its_side_of_a_wall(wall, start, radius):
     assert find_path(mesh, start, (500, 300), profile=profile).reason == "unreachable"
     assert not connected(mesh, start, (500, 300), profile=profile)
     assert random_nodes(mesh, 20, reachable_from=start, profile=profile)[:, 0].max() < 300
+
+
+@pytest.mark.parametrize(
+    "wall", [box(285, 0, 289, 600), box(284, 0, 289, 600), [(285, 0), (285, 600)]]
+)
+def test_an_agent_with_a_size_leaves_a_crate_on_its_own_side_of_the_wall_that_this_touches(wall):
+    mesh, profile = NavMesh(ROOM, [CRATE, wall]), Profile(clearance=5)
+    path = find_path(mesh, (280, 300), (50, 300), profile=profile)
+    assert path.waypoints == pytest.approx(np.array([(280, 300), (195, 300), (50, 300)]))
+    assert path.cost_from(0) == pytest.approx(230)
+    assert not connected(mesh, (280, 300), (500, 300), profile=profile)
+
+
+def test_from_deep_among_tiles_it_takes_the_shortest_way_out_of_them_all():
+    tiles = [box(x, y, x + 50, y + 50) for x in range(100, 350, 50) for y in range(100, 350, 50)]
+    mesh = NavMesh(ROOM, tiles, radius=1)
+    for start in ((210, 225), (200, 225), (160, 200)):
+        path = find_path(mesh, start, (50, start[1]))
+        assert (path.cost, path.cost_from(0)) == pytest.approx(2 * [start[0] - 50])
+
+
+def test_asking_again_from_the_closest_point_does_not_lead_between_two_that_touch():
+    mesh = NavMesh(OUTLINE, [box(0, 10, 10, 20), box(10, 0, 20, 10)])
+    end = find_path(mesh, (5, 5), (15, 15)).waypoints[-1]
+    assert end == pytest.approx((10, 10))
+    for point in (end, nearest_open(mesh, (15, 15), reachable_from=(5, 5))):
+        assert find_path(mesh, point, (15, 15)).reason == "unreachable"
 
 
 def test_a_start_with_no_straight_way_out_is_blocked():

@@ -9,16 +9,18 @@ import math
 from typing import ClassVar
 
 from pathplugin.crowd import ground as general
+from pathplugin.crowd import walls
 from pathplugin.crowd.ground import Ground, is_barred, length
 from pathplugin.crowd.places import nearest_room
-from pathplugin.crowd.records import Units, Waypoint, standpoint
+from pathplugin.crowd.records import Footing, Units, Waypoint, standpoint
 from pathplugin.crowd.routes import leg_cost, read_path, way_cost_near
 from pathplugin.jit import Int32, Span, at_like, entry, kernel, routine, struct, variant_of
-from pathplugin.mesh.records import FIRST_LINK_END, UNUSED, WALL, Mesh, foot, next_edge
+from pathplugin.mesh.records import FIRST_LINK_END, UNUSED, WALL, Mesh, foot, next_edge, triangle_of
 from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.walking import ARRIVED, cast
 
 _BESIDE = 0.05  # of the clearance: how far from its ways a body that keeps it can be
+_DEEPEST = 0.5  # and in a gap that they do not pass
 
 
 @struct
@@ -39,7 +41,7 @@ def onto_ways(
 ) -> tuple[float, float, bool]:
     """The nearest point of the ways that no wall hides, and whether there is one within a limit."""
     nearest = at_like(world, ground.ways).nearest
-    if nearest.step_out(ways_of(world, ground), x, y, limit):
+    if nearest.step_out(ways_of(world, ground), x, y, limit, True):
         return nearest.spots[0].x, nearest.spots[0].y, True
     return x, y, False
 
@@ -116,6 +118,34 @@ def _nearest_side(
                         if squared < least:
                             least, wall_x, wall_y = squared, near_x, near_y
     return math.sqrt(least), wall_x, wall_y
+
+
+@variant_of(walls.measure)
+def _measure(world: Floor, footing: Footing, ground: Ground) -> float:
+    """Its leeway ends where its ways may, so that it passes no narrow place unseen."""
+    x, y, room = footing.x, footing.y, footing.room
+    gap, footing.wall_x, footing.wall_y = general.nearest_wall(
+        world, ground, x, y, room + ground.side
+    )
+    footing.anchor_x, footing.anchor_y, footing.leeway = x, y, max(gap - (1 + _BESIDE) * room, 0.0)
+    return gap
+
+
+@variant_of(walls.is_cut_off)
+def _is_cut_off(world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
+    """A body may just fit a gap beside a corner that its ways do not."""
+    if not ways_of(world, ground).is_inset():
+        return False
+    here, there = _region_near(world, ground, x, y), _region_near(world, ground, to_x, to_y)
+    return here != there and min(here, there) != UNUSED
+
+
+@routine
+def _region_near(world: Floor, ground: Ground, x: float, y: float) -> int:
+    mesh, nearest = ways_of(world, ground), at_like(world, ground.ways).nearest
+    if nearest.find(mesh, x, y, _DEEPEST * mesh.margin, False):
+        return mesh.regions[triangle_of(nearest.spots[0].edge)]
+    return UNUSED
 
 
 @variant_of(general.nearest_floor)

@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -19,6 +19,7 @@ from pathplugin.mesh.navmesh import NavMesh
 from pathplugin.mesh.options import plan_for
 from pathplugin.mesh.records import FIRST_LINK_END
 from pathplugin.mesh.surface import BARE
+from pathplugin.mesh.view import MeshView
 from pathplugin.search.goals import Within
 from pathplugin.search.results import PathResult
 from pathplugin.worlds.profile import Profile
@@ -34,20 +35,20 @@ class MeshHabitats(Habitats):
         super().__init__(world)
         self.side = 1.0  # so a mass is an area in world units
         self._bare = Profile(clearance=BARE if world.radius else 0.0)
-        self.walls = world.views.kept(self._bare)
+        self.walls = cast("MeshView", world.views.casual(self._bare)).filled()  # it needs no tables
 
     def make(self, view: Any, profile: Profile) -> Habitat:
         """Kernels measure in cells, so a mesh is given some: each just fits the body."""
-        cell = min(self._cell, view.topology.spacing())
+        cell = min(self._cell, self._world.views.plain.topology.spacing())
         side = max(_CLEARANCES_A_CELL * view.clearance, _FINEST * cell) if view.clearance else cell
         habitat = Habitat(view, profile, side)
         habitat.clearance = view.clearance
         return habitat
 
     def mend(self) -> None:
-        for view in (self.walls, *(habitat.view for habitat in self.in_use.values())):
-            if not view.is_filled:  # an exception has interrupted an edit
-                view.fill(0)
+        self.walls.filled()  # an exception may have interrupted it
+        for habitat in self.in_use.values():
+            cast("MeshView", habitat.view).stand_in()
 
 
 class MeshRoster(Roster):

@@ -5,7 +5,7 @@ kernel goes from one search to the next by itself, and comes back only for more 
 """
 
 from ctypes import addressof
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from pathplugin.search.stages import RELAYING
 
 _SLICE = Slice.zeros(0).dtype
 _MOST_IDLE = 512
-_idle: list["Guest"] = []
 
 
 class Guest(Workspace):
@@ -27,26 +26,39 @@ class Guest(Workspace):
 
     __slots__ = ()
 
+    idle: ClassVar[list[Any]] = []
+
     def __init__(self) -> None:
         self.scratch, self.ask = Scratch(), None
 
+    def visit(self, host: Workspace) -> None:
+        self.search, self.labels, self.chunks = host.search, host.labels, host.chunks
+
+    def leave_to(self, host: Workspace) -> None:
+        host.world, host.problem, host.advance = self.world, self.problem, self.advance
+        host.scratch, self.scratch = self.scratch, host.scratch or Scratch()
+
     def release(self) -> int:
         del self.search, self.labels, self.chunks, self.world
-        if len(_idle) < _MOST_IDLE:
-            _idle.append(self)
+        if len(self.idle) < _MOST_IDLE:
+            self.idle.append(self)
         return 0
 
 
 class Lane:
-    """Runs slices in their order, until its budget is spent."""
+    """Runs slices in their order, until its budget is spent. A world may name its own kind."""
+
+    GUEST: ClassVar[type[Guest]] = Guest
+    CARRIER: ClassVar[Any] = PathProblem
+    acquire = staticmethod(workspace.acquire)
 
     def __init__(self) -> None:
-        self.host, self._carrier = workspace.acquire(), PathProblem()
+        self.host, self._carrier = self.acquire(), self.CARRIER()
         self._carrier.relay, self._carrier.stage = Relay(), RELAYING
 
     def guest(self) -> Guest:
-        guest, host = _idle.pop() if _idle else Guest(), self.host
-        guest.search, guest.labels, guest.chunks = host.search, host.labels, host.chunks
+        guest: Guest = self.GUEST.idle.pop() if self.GUEST.idle else self.GUEST()
+        guest.visit(self.host)
         return guest
 
     def run(self, slices: list[tuple[Any, int]], budget: int) -> list[list[int]]:
@@ -65,10 +77,9 @@ class Lane:
                 slices[relay.done][0].meet(outcome)
         return rows.reshape(-1, 6)[:, 4:].tolist()  # type: ignore[no-any-return]
 
-    def hand_over(self, guest: Workspace) -> Workspace:
+    def hand_over(self, guest: Guest) -> Workspace:
         """The host, which takes over the search of its last guest. The lane gets another."""
-        host, self.host = self.host, workspace.acquire()
-        host.world, host.problem, host.advance = guest.world, guest.problem, guest.advance
-        host.scratch, guest.scratch = guest.scratch, host.scratch or Scratch()
+        host, self.host = self.host, self.acquire()
+        guest.leave_to(host)
         guest.release()
         return host

@@ -1,0 +1,149 @@
+"""What a mesh's user has said of it, and the open ground that this leaves at any clearance."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathplugin.mesh import shapes
+from pathplugin.mesh.borders import enclose_sides, remove_sides
+from pathplugin.mesh.libraries import shapely
+from pathplugin.mesh.records import Borders, Bounds, LinkEnd, Side
+from pathplugin.mesh.shapes import Shape, Shapes
+from pathplugin.runtime.memory import zeros
+from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.worlds.view import LinkDetails
+
+_LARGE = 64  # vertices: only as much of such an obstacle is worked on as is near
+_OUTLINE, _NEVER = -1, 1 << 62  # as an owner, and as a version
+CALLS_WORK, _GROWING_WORK, _UNITING_WORK, _CUTTING_WORK = 1500, 30, 15, 12  # the last, a vertex
+
+
+class Layout:
+    def __init__(self, outline: Shape, obstacles: dict[int, Shape], radius: float) -> None:
+        self.outline, self.obstacles, self.radius = outline, obstacles, radius
+        self.hair = shapes.hair_of(outline)
+        self.link_ends = LinkEnd.zeros(0)  # in pairs; one that is not in use costs infinity
+        self.link_details: dict[tuple[int, int], LinkDetails] = {}
+        self.relinked = 0
+
+    @functools.cached_property
+    def index(self) -> "Index":
+        return Index(self.outline, self.obstacles, self.hair)
+
+    def add(self, handle: int, obstacle: Shape) -> None:
+        self.index.add(handle, obstacle)
+        self.obstacles[handle] = obstacle
+
+    def remove(self, handle: int) -> None:
+        self.index.remove(handle)
+        del self.obstacles[handle]
+
+    def reach(self, bounds: Bounds, clearance: float) -> Bounds:
+        """All that can block some ground in a box lies well within this."""
+        size = bounds[2] - bounds[0] + bounds[3] - bounds[1]
+        return shapes.widened(bounds, 1.25 * clearance + size / 64)
+
+    def ground(self, meter: Meter, clearance: float, bounds: Bounds | None = None) -> Steps[Shape]:
+        """All of it, or that in a box."""
+        frame, hair, reach = self.outline, self.hair, bounds and self.reach(bounds, clearance)
+        solids = self.index.near(reach, is_solid=not clearance)
+        if reach:
+            box, is_large = shapely.box(*reach), shapely.get_num_coordinates(solids) > _LARGE
+            solids[is_large] = shapely.intersection(solids[is_large], box)
+            frame = shapes.clipped(frame, box) if clearance else frame
+        if clearance:
+            solids = shapes.solid(solids, clearance, hair)
+            frame = shapes.offset(frame, -clearance, hair)
+        frame = shapes.clipped(frame, shapely.box(*bounds)) if bounds else frame
+        count = int(shapely.get_num_coordinates([frame, *solids]).sum())
+        yield from meter.spend(2 * CALLS_WORK + _GROWING_WORK * count)
+        solid = shapes.united(shapes.areas(solids), hair)
+        yield from meter.spend(CALLS_WORK + _UNITING_WORK * count)
+        ground = shapely.MultiPolygon([*shapes.areas(shapes.without(frame, solid, hair))])
+        yield from meter.spend(CALLS_WORK + _CUTTING_WORK * count)
+        return ground
+
+
+class Index:
+    """The obstacles, by where they lie: whole, and as `borders`."""
+
+    def __init__(self, outline: Shape, obstacles: dict[int, Shape], hair: float) -> None:
+        given = np.array([*obstacles.values()], object)
+        self._hair, self._shapes = hair, np.array([given, shapes.solid(given, 0, hair)])
+        self._bounds = shapely.bounds(given).T.copy()
+        self._slots = {handle: slot for slot, handle in enumerate(obstacles)}
+        self._spare = list[int]()  # slots, whose bounds are NaN
+        self._diagonal = math.dist(outline.bounds[:2], outline.bounds[2:])
+        sides = self._sides_of(np.array([outline, *given], object), [_OUTLINE, *obstacles])
+        outer = sides[: np.count_nonzero(sides["owner"] == _OUTLINE)]
+        outer["girth"] = outside = int(self._diagonal / hair)
+        ends = outer[["x", "y", "to_x", "to_y"]]
+        ends[:] = outer[["to_x", "to_y", "x", "y"]].copy()  # the ground is no obstacle
+        self.borders = Borders(outside=outside, top=outline.bounds[3])
+        self._room = self.borders.sides = Side.zeros(1)
+        self._append(sides)
+
+    def add(self, handle: int, obstacle: Shape) -> None:
+        if not self._spare:
+            count, more = self._bounds.shape[1], self._bounds.shape[1] // 8 + 16
+            self._shapes = np.hstack([self._shapes, np.full((2, more), None)])
+            self._bounds = np.hstack([self._bounds, np.full((4, more), np.nan)])
+            self._spare += range(count, count + more)
+        slot, given = self._spare.pop(), np.array([obstacle], object)
+        self._shapes[:, slot] = obstacle, shapes.solid(given, 0, self._hair)[0]
+        self._slots[handle], self._bounds[:, slot] = slot, obstacle.bounds
+        self._append(self._sides_of(given, [handle]))
+
+    def remove(self, handle: int) -> None:
+        self._spare.append(slot := self._slots.pop(handle))
+        box = shapes.widened(self._shapes[0, slot].bounds, self._diagonal / 1000)
+        remove_sides(self.borders, box, handle)
+        self._shapes[:, slot], self._bounds[:, slot] = None, np.nan
+        self.borders = self.borders.clone()
+        self.borders.version += 1
+
+    def solid(self, handle: int) -> Shape:
+        """The area that it blocks with no clearance."""
+        return self._shapes[1, self._slots[handle]]
+
+    def near(self, bounds: Bounds | None, is_solid: bool) -> Shapes:
+        left, bottom, right, top = bounds or (-math.inf, -math.inf, math.inf, math.inf)
+        low_x, low_y, high_x, high_y = self._bounds
+        is_near = (low_x <= right) & (low_y <= top) & (high_x >= left) & (high_y >= bottom)
+        return self._shapes[int(is_solid), is_near]  # type: ignore[no-any-return]
+
+    def _append(self, sides: NDArray[Any]) -> None:
+        """When they fill their room, they are sorted into strips, without those that are gone."""
+        borders, first = self.borders.clone(), len(self.borders.sides)
+        borders.top = sides["y"].max(initial=sides["to_y"].max(initial=borders.top))
+        if first + len(sides) > len(self._room):
+            sides = np.concatenate([self._room[1:first], sides])
+            sides = sides[sides["removed_at"] == _NEVER]
+            strips = sides["x"].argsort().argsort() // (2 * math.isqrt(len(sides)))
+            sides, first = sides.take(np.lexsort((sides["y"], strips))), 1
+            self._room = zeros(len(sides) + len(sides) // 2 + 1024, sides.dtype)
+        self._room[first : first + len(sides)] = sides
+        borders.sides = self._room[: first + len(sides)]
+        enclose_sides(borders, first)
+        self.borders = borders
+
+    def _sides_of(self, given: Shapes, handles: list[int]) -> NDArray[Any]:
+        pieces, owners = shapes.owned_parts(given)
+        rings, polygons = shapely.get_rings(shapely.orient_polygons(pieces), return_index=True)
+        lines = np.flatnonzero(shapely.get_dimensions(pieces) == 1)
+        points, chains = shapely.get_coordinates([*rings, *pieces[lines]], return_index=True)
+        starts = np.flatnonzero(chains[1:] == chains[:-1])
+        sides, piece = Side.zeros(len(starts)), np.concatenate([polygons, lines])[chains[starts]]
+        (sides["x"], sides["y"]), (sides["to_x"], sides["to_y"]) = (
+            points[starts].T,
+            points[starts + 1].T,
+        )
+        bounds = shapely.bounds(pieces)
+        girths = np.hypot(*(bounds[:, 2:] - bounds[:, :2]).T).clip(max=self._diagonal) / self._hair
+        girths[lines] = -1
+        sides["girth"], sides["owner"] = girths[piece] + 1, np.array(handles)[owners[piece]]
+        sides["removed_at"] = _NEVER
+        return sides
