@@ -21,6 +21,7 @@ from pathplugin.engine.labels import (
     origin_of,
     take_page,
 )
+from pathplugin.engine.trail import Trail
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology, overlaid_step
 
@@ -60,6 +61,8 @@ class Search(Struct):
     node_limit: int
     work: int  # of the last call, in nodes
     drops_gil: bool  # if it is a flood
+    has_trail: bool  # which its problem writes
+    trail: Trail
 
 
 @struct
@@ -239,3 +242,4 @@ def restart(search: Search, buckets_per_cost: float, loose: bool) -> None:
     forget_all(search.labels)
     queue.clear(search.frontier, buckets_per_cost, loose)
     search.listed = search.relaxed = 0
+    search.has_trail = False

@@ -22,6 +22,7 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.frontier import Frontier
 from pathplugin.engine.labels import PAGE_BYTES, Labels
+from pathplugin.engine.trail import Trail
 from pathplugin.runtime import memory
 from pathplugin.runtime.memory import CHUNK_BYTES, Chunk
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
@@ -46,6 +47,7 @@ class Workspace:
         self.search = search = Search()
         search.frontier, search.successors = Frontier(), Successor.zeros(2 * MOST_SUCCESSORS)
         search.labels = self.labels = Labels()
+        search.trail = Trail()
         self.chunks: list[Chunk] = []
         self._hold([Chunk()])
         self.ask: Callable[[], int] | None = None  # supplies a key, and returns the work
@@ -135,11 +137,14 @@ class Workspace:
         """Discard every chunk but the first. The labels are lost."""
         spare = self.chunks[1:]
         self._hold(self.chunks[:1])
+        self.search.trail.shed()
         memory.discard(spare)
 
     def _make_room(self) -> None:
         search = self.search
         search.frontier.make_room(search.listed, self.world.size // 2)
+        if search.has_trail:
+            search.trail.make_room(search.frontier.count)
         needed = MOST_SUCCESSORS + self.world.max_degree
         if needed > len(search.successors):
             search.grow("successors", 2 * needed)

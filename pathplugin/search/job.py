@@ -41,6 +41,7 @@ class _Progress:
     readied: int  # the tables' counts, when it last looked
     built: int
     spent: int = 0
+    first_work: int = 0  # what it had spent when it first came to its end
     edits: int = 0
     best_try: int = 0  # the largest slice with which it has begun again
     upgrades: int = 0
@@ -206,6 +207,17 @@ class PathJob(Query):
     def _can_carry_on(self, space: Workspace, progress: _Progress) -> bool:
         """Whether every edit so far lies beyond the keys that the search has reached."""
         view, problem = self.view, space.scratch.problem
+        if self.version != view.version and space.search.has_trail:
+            self.version = view.version
+            if not space.search.trail.rounds:
+                progress.first_work = progress.spent
+            is_outrun = space.search.trail.rounds >= _RESTARTS and (
+                progress.spent > 2 * progress.first_work + _CHEAP
+            )
+            return (
+                not is_outrun and view.tables.records is self.records
+                and stages.follow_trail(space.world, problem, space.search)
+            )  # fmt: skip
         if self.version != view.version:
             rules, records = problem.rules, view.tables.records
             if not (

@@ -81,6 +81,8 @@ class PathProblem(Problem):
         extra_work = list_steps(world, self, search, node, label.cost, ways)
         if targets.bound.uses_tables():
             search.work += extra_work + (world.HAS_CELLS and self.shortcuts == NONE)
+        if self.shortcuts != NONE and search.has_trail:
+            _note_visit(world, search)
         if self.random:
             _shuffle(self, search)
 
@@ -228,6 +230,17 @@ def _key(rules: Rules, search: Search, cost: float, ahead: float) -> float:
     if rules.order == BY_ESTIMATE:
         return ahead
     return search.frontier.level + 1.0 if rules.order == BY_DEPTH else 0.0
+
+
+@routine
+def _note_visit(world: Topology, search: Search) -> None:
+    trail, box = search.trail, search.trail.latest
+    for index in range(-1, search.listed):
+        x, y = world.cell_of(search.node if index < 0 else search.successors[index].node)
+        box.enclose(x, y)
+    trail.write(trail.count, search.node, box.clock, box)
+    trail.count += 1
+    box.clear()
 
 
 @routine

@@ -6,6 +6,7 @@ returns `FOUND` once the answer is whole. With a batch, it goes on to the next q
 
 import math
 
+from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
 from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import (
     NO_NODE,
@@ -23,6 +24,7 @@ from pathplugin.engine.best_first import (
     FOUND,
     NEEDS_FITTING,
     NEEDS_ROOM,
+    NO_LIMIT,
     PAUSED,
     Search,
     best_first,
@@ -33,10 +35,12 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.labels import AS_ROOT, label_of
 from pathplugin.jit import at_like, drop_gil, entry, kernel, prefetch_item, routine, take_gil
+from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.batch import Batch
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
+from pathplugin.search.repairs import SHORTEST_ROUND
 from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
 from pathplugin.search.smoothing import smooth
 from pathplugin.search.targets import READY
@@ -106,7 +110,7 @@ def _run_stages(world: Topology, problem: PathProblem, search: Search, budget: i
     while True:
         outcome = PAUSED
         if problem.stage == POSED:
-            outcome = _begin(world, problem, search)
+            outcome = _begin(world, problem, search, budget)
         if problem.stage == SEARCHING:
             outcome = _search(world, problem, search, budget)
         if problem.stage > SEARCHING:
@@ -116,7 +120,7 @@ def _run_stages(world: Topology, problem: PathProblem, search: Search, budget: i
 
 
 @routine
-def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
+def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
     if not fits(world, search):
         return NEEDS_FITTING
     rules, tables, targets = problem.rules, problem.tables, problem.targets
@@ -142,6 +146,11 @@ def _begin(world: Topology, problem: PathProblem, search: Search) -> int:
     if len(targets.table.goals) > 1 and rules.holds_rounds:
         search.work += problem.rounds.open(world, targets, tables)
     _set_out(world, problem, search)
+    if problem.shortcuts == STRIDES and tables.jump_points.is_edited and only != NO_NODE:
+        may_pause = budget < LONGEST_SLICE // 2 and not problem.has_batch
+        is_plain = rules.is_exact and rules.node_limit == NO_LIMIT and not world.overlay.is_on
+        search.has_trail = may_pause and is_plain
+        search.trail.begin(tables.jump_points.clock)
     return PAUSED
 
 
@@ -176,11 +185,26 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
         if targets.stage != READY:
             return PAUSED
         if not targets.can_reach:  # it is bound to flood all that it can reach
-            problem.shortcuts = NONE
-    outcome = best_first(world, problem, search, budget)
+            problem.shortcuts, search.has_trail = NONE, False
+    is_repairing = search.has_trail and search.trail.phase != AT_REST
+    until, trail = 0 if is_repairing else budget, search.trail
+    if search.has_trail:
+        if not trail.has_room(0):
+            return NEEDS_ROOM
+        trail.latest.clock = problem.tables.jump_points.clock
+        until = min(until, search.work + len(trail.visits) - trail.count - 1)
+    outcome = best_first(world, problem, search, until)
+    if is_repairing and outcome <= AT_LIMIT:
+        outcome = problem.outcome
     if not FOUND <= outcome <= AT_LIMIT:
         return outcome
     problem.outcome = outcome
+    if search.has_trail:
+        table = problem.tables.jump_points
+        need = repair_jumps(world, problem, table, search, outcome == FOUND, budget)
+        if need != FOUND:
+            return need
+        problem.answer.needs_pricing |= trail.rounds > 0  # a link may now lie beside a jump
     if outcome == EXHAUSTED and problem.rules.uses_tables and not world.overlay.is_on:
         problem.ran_dry |= targets.seemed_connected(world)
     if problem.is_repairable:
@@ -302,6 +326,24 @@ def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_neede
     problem.tables, bound.scale = tables, world.min_cost * problem.rules.discount
     _take_aim(world, problem)
     return True
+
+
+@entry
+def follow_trail(world: Topology, problem: PathProblem, search: Search) -> bool:
+    """After edits: whether a search with a trail can go on, and be repaired when it has ended."""
+    targets, bound, table = problem.targets, problem.targets.bound, problem.tables.jump_points
+    is_aimed = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
+    if not (is_aimed and table.ready and table.built_at <= search.trail.since):
+        return False
+    scale, via_links, offset = bound.scale, bound.via_links, bound.landmarks.offset
+    search.trail.needs_round |= bound.is_outdated() or world.has_short_cuts(bound.metric)
+    bound.scale = world.min_cost * problem.rules.discount
+    _take_aim(world, problem)
+    targets.carry_on(world, search, search.work + SHORTEST_ROUND)
+    search.trail.needs_round |= bound.landmarks.offset < offset or via_links < math.inf
+    return (
+        bound.scale == scale and targets.stage == READY and targets.can_reach and not targets.slack
+    )
 
 
 @entry

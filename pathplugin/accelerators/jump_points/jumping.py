@@ -19,7 +19,7 @@ from pathplugin.accelerators.jump_points.table import (
 )
 from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
 from pathplugin.jit import Int32, Span, kernel, lowest_bit, routine
-from pathplugin.topology.base import BY_EDGE, Box
+from pathplugin.topology.base import BY_EDGE, Box, step_between
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.overlaid_cells import shut_moves
 from pathplugin.topology.square import NEVER, WEST, Square
@@ -165,6 +165,8 @@ def _sweep(
             if onward >> right & 1:
                 _run(world, problem, table, search, box, parent, x, y, cost, right, has_stops)
         if ends or not onward >> direction & 1:
+            if search.has_trail:
+                search.trail.latest.enclose(x, y)
             return stops + swept // 8
 
 
@@ -194,6 +196,20 @@ def retrace_jump(
         x, y = x + run_x * sign_x, y + run_y * sign_y
         _write_line(world, path, end - run, x, y, sweep_x, sign_y, sweep)
     return end - run - sweep
+
+
+@kernel
+def price_jump(world: Square, node: int, parent: int, arrival: int) -> tuple[float, int]:
+    """What the way from a label's parent costs now, and how many steps it has."""
+    is_step = arrival == BY_EDGE or _crosses_seam(world, parent, arrival, node)
+    (x, y), cost, steps = world.cell_of(node), 0.0, 0
+    while parent != node:
+        parent_x, parent_y = world.cell_of(parent)
+        dx, dy = (x > parent_x) - (x < parent_x), (y > parent_y) - (y < parent_y)
+        dx *= dy == 0 or world.diagonal != NEVER
+        after = node if is_step else parent + dy * world.width + dx
+        parent, cost, steps = after, cost + step_between(world, parent, after)[0], steps + 1
+    return cost, steps
 
 
 @kernel

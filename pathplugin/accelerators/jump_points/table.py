@@ -15,6 +15,9 @@ is true of most cells, and this part is small enough to stay in the cache.
 
 No jump crosses a seam: that is a step of its own. A run that comes to one ends there, and is
 negative if the run beyond it is.
+
+`stamps[page]` is the `clock` of the last repair of a page: of a cell on or beside an edit, or of a
+run that had nowhere to go. Any other run that changes leads over a cell of the first kind.
 """
 
 import math
@@ -55,6 +58,11 @@ class JumpTable(Struct):
     patterns: Span[Byte]
     ring: Span[float]  # scratch: the costs round one cell
     ready: bool
+    stamps: Span[int]
+    clock: int
+    built_at: int
+    risen_at: int  # the first time on the clock after a cost last rose
+    is_edited: bool
 
 
 @kernel
@@ -126,11 +134,12 @@ def repair(
     There are `REPAIR_PASSES` over them: moves, and then runs in the orders of `build`, so that a
     long run is measured once. Returns how many visits are `done`, and the work.
     """
-    work = 0
+    work, table.clock = 0, table.clock + 1
     while done < REPAIR_PASSES * len(cells) and work < budget * _CELLS_PER_NODE:
         stage, index = done // len(cells), done % len(cells)
         if stage == 0:
             work += _find_onward_moves(world, table, cells[index]) + 1
+            table.stamps[world.page_of(cells[index])[0]] = table.clock
         else:
             cell = cells[index if stage == 1 else len(cells) - 1 - index]
             for direction in range(WEST if stage == 1 else EAST, 8 if stage == 1 else WEST, 2):
@@ -144,8 +153,11 @@ def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int
     """Measure a cell's run, and those behind it for as long as they change. Returns the work."""
     node, step, back = cell, world.directions[direction], 0
     while node >= 0:
+        was_fruitless = table.runs[run_slot(node, direction)] <= 0
         if not _measure_run(world, table, node, direction) and back > 0:
             break
+        if was_fruitless:
+            table.stamps[world.page_of(node)[0]] = table.clock
         _find_quiet(world, table, node)
         node, back = world.shifted(node, -step.dx, -step.dy), back + 1
     return 2 * back

@@ -52,11 +52,15 @@ class JumpPoints(Accelerator):
 
     def rebuild(self) -> None:
         self._backlog, self._backlog_size, self._done = deque(), 0, 0
-        self._is_waiting = False
+        self._is_waiting, self.record.built_at = False, self.record.clock + 1
+        self.record.clock += 1
         self.building = Task(_build, self.world, self.record)
 
     def note(self, edit: Edit) -> None:
         table = self.record
+        table.is_edited = True
+        if len(edit.worsened):
+            table.risen_at = table.clock + 1
         if table.ready and len(edit.around) <= _REPAIRED_AT_ONCE:
             kernels.repair(self.world, table, np.sort(edit.around), 0, LONGEST_SLICE)
         elif len(table.quiet):
@@ -96,7 +100,7 @@ def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
         table.onward = memory.table(meter, kernels.CELL_BYTES * size, np.uint8)
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
-        table.ring = np.empty(8)
+        table.ring, table.stamps = np.empty(8), memory.zeros(world.page_count, np.int64)
         table.quiet = memory.table(meter, size, np.uint8)
     done = 0
     while done < 2 * size:
