@@ -12,7 +12,7 @@ import math
 
 from pathplugin.accelerators.landmarks.bound import GRAPH_LANDMARKS, LandmarkBound
 from pathplugin.accelerators.tables import Records
-from pathplugin.jit import Struct, kernel, nan_free_kernel, routine, struct
+from pathplugin.jit import Struct, kernel, nan_free_kernel, prefetch_item, routine, struct
 from pathplugin.topology.base import Topology
 
 
@@ -140,3 +140,11 @@ class LowerBound(Struct):
             bound = min(self.straight_estimate(world, node), self.via_links)
             bound = max(bound, landmarks.estimate(world, node)) if landmarks.count else bound
         return bound
+
+
+@kernel
+def prefetch_bounds(tables: Records, node: int) -> None:
+    """As `LowerBound.prefetch`, by a way that is short enough to take for every successor."""
+    table = tables.landmarks
+    prefetch_item(table.distances, node * table.per_node)
+    prefetch_item(table.distances, (node + 1) * table.per_node - 1)

@@ -51,7 +51,7 @@ def retrace(world: Topology, path: Span[Int32], end: int, node: int, origin: int
 
 @variant_of(on_offer)
 def _jumps_on_offer(world: Square, tables: Records, start: int, goal: int) -> int:
-    can_jump = len(world.overlay.extra) == 0 and not world.overlay.is_dense
+    can_jump = len(world.overlay.extra) == 0
     return STRIDES if tables.jump_points.ready and can_jump else NONE
 
 

@@ -9,6 +9,7 @@ is in a `Search`, so the next call carries on where it stopped.
 """
 
 import math
+from typing import ClassVar
 
 from pathplugin.engine import frontier as queue
 from pathplugin.engine.frontier import Frontier
@@ -22,8 +23,8 @@ from pathplugin.engine.labels import (
     take_page,
 )
 from pathplugin.engine.trail import Trail
-from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
-from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology, overlaid_step
+from pathplugin.jit import Int32, Span, Struct, kernel, side_routine, struct
+from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology, own_step
 
 # Why the loop returned.
 PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_FITTING, NEEDS_KEY = range(8)
@@ -32,6 +33,7 @@ NO_LIMIT = 1 << 62
 LAST_STAMP = 1 << 30
 MOST_SUCCESSORS = 272  # that a problem may list for one node, besides its edges
 IMPROVEMENT = 1 - 1e-12  # less than this is only rounding
+_MOST_BATCHED = MOST_SUCCESSORS - BY_EDGE
 _EDGES_PER_WORK, _FREE_SKIPS = 4, 1024
 # For each step's cost. The frontier's ring should span the usual rise of a key, and no more.
 _EVEN_BUCKETS, _UNEVEN_BUCKETS = 512.0, 128.0
@@ -67,6 +69,10 @@ class Search(Struct):
 
 @struct
 class Problem(Struct):
+    # How many nodes of a loose frontier's bucket it expands before relaxing their successors. They
+    # cannot improve one another, and long loops are quicker than short ones.
+    BATCH: ClassVar[int] = 1
+
     cost_limit: float  # no node is labelled with this much
 
     def make_room(self) -> None:
@@ -82,8 +88,8 @@ class Problem(Struct):
         list_steps(world, self, search, node, label.cost, world.ways_from(node))
 
     @kernel
-    def expect(self, world: Topology, search: Search, node: int) -> None:
-        """Start fetching what relaxing a successor will read, while others are being listed."""
+    def expect(self, world: Topology, node: int) -> None:
+        """Start fetching what relaxing a far successor will read, while others are being listed."""
 
     @kernel
     def prepare(self, world: Topology, node: int) -> None:
@@ -127,23 +133,25 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
         if search.work >= budget:
             return PAUSED
 
-        search.key, search.node = key, node = queue.pop(frontier)
-        problem.prepare(world, node)
-        label = label_of(world, labels, node)
-        if label.stamp != labels.stamp:  # an entry that a cheaper one has overtaken
-            overtaken += 1
-            search.work += (overtaken > _FREE_SKIPS) & overtaken  # half a node each
-            continue
-        if search.expanded >= search.node_limit:
-            queue.push(frontier, key, node)
-            return AT_LIMIT
-
-        label.stamp, overtaken = label.stamp + 1, 0
-        search.expanded += 1
-        search.work += 1
-        if problem.is_goal(world, search, node, label.cost):
-            return FOUND
-        problem.expand(world, search, node, label)
+        for _ in range(problem.BATCH):
+            search.key, search.node = key, node = queue.pop(frontier)
+            problem.prepare(world, node)
+            label = label_of(world, labels, node)
+            if label.stamp != labels.stamp:  # an entry that a cheaper one has overtaken
+                overtaken += 1
+                search.work += (overtaken > _FREE_SKIPS) & overtaken  # half a node each
+            elif search.expanded >= search.node_limit:
+                queue.push(frontier, key, node)
+                return AT_LIMIT
+            else:
+                label.stamp, overtaken = label.stamp + 1, 0
+                search.expanded += 1
+                search.work += 1
+                if problem.is_goal(world, search, node, label.cost):
+                    return FOUND
+                problem.expand(world, search, node, label)
+            if not (frontier.loose and frontier.tied and search.listed < _MOST_BATCHED):
+                break
 
 
 @kernel
@@ -185,35 +193,39 @@ def list_steps(
     world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int
 ) -> int:
     """List the successors that a cursor's steps lead to. Returns the work that its edges took."""
-    if world.overlay.is_on:
-        return _list_overlaid_steps(world, problem, search, node, cost, ways)
-    return _list_steps(world, problem, search, node, cost, ways, False)
+    edges, usual = 0, 0 if world.overlay.prices_steps else ways & world.USUAL_WAYS
+    ways ^= usual
+    while usual:  # this loop calls nothing, so that what it reads stays in registers
+        step, usual = world.usual_step(node, usual)
+        edges += _list_step(world, problem, search, node, cost, step)
+    if ways:
+        edges += _list_other_steps(world, problem, search, node, cost, ways)
+    search.work += edges // _EDGES_PER_WORK
+    return edges // _EDGES_PER_WORK
 
 
-@routine
-def _list_overlaid_steps(
+@side_routine
+def _list_other_steps(
     world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int
 ) -> int:
-    return _list_steps(world, problem, search, node, cost, ways, True)
+    edges = 0
+    while ways:
+        step, ways = own_step(world, node, ways)
+        edges += _list_step(world, problem, search, node, cost, step)
+    return edges
 
 
 @kernel
-def _list_steps(
-    world: Topology, problem: Problem, search: Search, node: int, cost: float, ways: int,
-    is_overlaid: bool,
-) -> int:  # fmt: skip
-    edges = 0
-    while ways:
-        step, ways = (
-            overlaid_step(world, node, ways) if is_overlaid else world.next_step(node, ways)
-        )
-        price, by_edge = problem.price(world, node, step), step.direction == BY_EDGE
-        edges += by_edge
-        if not by_edge or price < math.inf:
-            offer(world, search, step.node, cost + price, node, step.direction)
-            problem.expect(world, search, step.node)
-    search.work += edges // _EDGES_PER_WORK
-    return edges // _EDGES_PER_WORK
+def _list_step(
+    world: Topology, problem: Problem, search: Search, node: int, cost: float, step: Step
+) -> bool:
+    """Returns whether it is by an edge."""
+    price, by_edge = problem.price(world, node, step), step.direction == BY_EDGE
+    if not by_edge or price < math.inf:
+        offer(world, search, step.node, cost + price, node, step.direction)
+        if not world.HAS_CELLS:
+            problem.expect(world, step.node)
+    return by_edge
 
 
 @kernel

@@ -29,6 +29,8 @@ from pathplugin.topology.numbering import Nodes
 _NO_PARENT = -1
 _COPY_WORK, _SKIPPED_PER_WORK = 6, 32  # for pages
 _NO_NODES, _EVERY_PAGE = np.empty(0, np.int32), np.empty(0, np.bool_)
+_FLOAT, _INT32 = np.dtype(np.float64), np.dtype(np.int32)
+_new = tuple.__new__  # three times as quick as calling a NamedTuple
 
 
 class Window(NamedTuple):
@@ -77,13 +79,13 @@ def export(
 ) -> Steps[Export]:
     """Into an `earlier` export that has room for them, only the `changed` pages are copied."""
     world, labels = space.world, space.labels
-    window = Window(*_find_window(world, labels))
-    slots, pages = window.width * window.height, changed
+    window = _, _, width, height = _new(Window, _find_window(world, labels))
+    slots, pages = width * height, changed
     if earlier is None or earlier.window != window:
         new: Any = np.empty if slots < SMALL or meter.left > LONGEST_SLICE // 2 else lazy_zeros
-        earlier = Export(window, world.width, new(slots, np.float64), new(slots, np.int32))
+        earlier = _new(Export, (window, world.width, new(slots, _FLOAT), new(slots, _INT32)))
         pages = _EVERY_PAGE
-    done, count = 0, -(-window.width // PAGE_SIDE) * -(-window.height // PAGE_SIDE)
+    done, count = 0, -(-width // PAGE_SIDE) * -(-height // PAGE_SIDE)
     while done < count:
         if done:
             yield

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import ClassVar
 
 from pathplugin.engine import repair
 from pathplugin.engine.best_first import (
@@ -26,6 +27,7 @@ from pathplugin.jit import (
     drop_gil,
     entry,
     kernel,
+    lowest_bit,
     prefetch_item,
     struct,
     take_gil,
@@ -36,12 +38,15 @@ from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, is_ope
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
 from pathplugin.topology.numbering import Nodes
 
+_NEAR_NODES = 20_000
 _CACHED_NODES = 400_000  # in a larger weighted world, a flood's front does not stay in the cache
 _WIDEST_RATIO = 1e9  # beside a cost this much larger, rounding hides a step
 
 
 @struct
 class Flood(Problem):
+    BATCH: ClassVar[int] = 32
+
     backward: bool  # it finds the costs to its roots, not from them
     # A flood that will be repaired has this: for each page, whether it has changed since it was
     # exported. It prunes no steps, as the ways round them might be edited away.
@@ -75,7 +80,9 @@ class Flood(Problem):
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
-        if world.min_cost < world.max_cost:  # it is sure to be expanded
+        if (
+            world.size > _NEAR_NODES and world.min_cost < world.max_cost
+        ):  # it is sure to be expanded
             prefetch_item(world.costs, node)
             if world.overlay.is_on:
                 prefetch_item(world.overlay.extra, node)
@@ -100,8 +107,9 @@ def _list_moves_back(world: Topology, search: Search, node: int, cost: float, wa
 def _list_cells_back(world: Lattice, search: Search, node: int, cost: float, ways: int) -> int:
     here = world.cost_of_open(node) + extra_cost(world, node)
     while ways & EVERY_MOVE:
-        target, index, direction = world.next_move(node, ways)
-        offer(world, search, target, cost + direction.length * here, node, index)
+        direction = world.direction(node, lowest_bit(ways))
+        back = cost + direction.length * here
+        offer(world, search, node + direction.offset, back, node, lowest_bit(ways))
         ways &= ways - 1
     return ways
 
@@ -118,7 +126,7 @@ def start(
 
 
 def add_roots(meter: Meter, space: Workspace, nodes: Nodes) -> Steps[None]:
-    return space.sow(meter, partial(_list_roots, space.world, space.problem, space.search), nodes)
+    return space.sow(meter, partial(list_roots, space.world, space.problem, space.search), nodes)
 
 
 @entry
@@ -132,7 +140,7 @@ def _begin(world: Topology, search: Search, unit: float) -> bool:
 
 
 @entry
-def _list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int32]) -> None:
+def list_roots(world: Topology, problem: Flood, search: Search, nodes: Span[Int32]) -> None:
     for index in range(len(nodes)):
         node = nodes[index]
         if problem.may_start_at(world, node):

@@ -15,7 +15,7 @@ is shorter than a bucket is wide. Chains are indices into `entries`, and end at 
 
 import numpy as np
 
-from pathplugin.jit import Int32, Span, Struct, kernel, lowest_bit, struct
+from pathplugin.jit import Int32, Span, Struct, kernel, lowest_bit, nan_free_kernel, struct
 from pathplugin.runtime.memory import lazy_zeros
 
 _LARGE = 1 << 15  # entries
@@ -36,6 +36,7 @@ class Entry(Struct):
 class Frontier(Struct):
     count: int
     level: float  # the key of the tied entries
+    tolerance: float  # a key that is this near to it is tied too
     tied: int
     loose: bool
 
@@ -50,7 +51,6 @@ class Frontier(Struct):
     occupied: Span[int]  # a bit for each bucket; the head of an unoccupied one is stale
     buckets_per_cost: float
     bucket: int  # the ring holds the _RING - 1 buckets after this one
-    in_ring: int
 
     def __init__(self) -> None:
         self.entries, self.heap = Entry.zeros(1024), Entry.zeros(1024)
@@ -72,11 +72,11 @@ class Frontier(Struct):
 
 @kernel
 def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
-    for word in range(_RING // _BUCKETS_PER_WORD if frontier.in_ring else 0):
+    for word in range(_RING // _BUCKETS_PER_WORD if frontier.count else 0):
         frontier.occupied[word] = 0
     frontier.count = frontier.tied = frontier.recycled = frontier.entries_used = 0
-    frontier.heap_size = frontier.bucket = frontier.in_ring = 0
-    frontier.level = 0.0
+    frontier.heap_size = frontier.bucket = 0
+    frontier.level = frontier.tolerance = 0.0
     frontier.buckets_per_cost = buckets_per_cost
     frontier.loose = loose
 
@@ -85,7 +85,7 @@ def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
 def push(frontier: Frontier, key: float, node: int) -> None:
     frontier.count += 1
     ahead = key * frontier.buckets_per_cost - frontier.bucket
-    if abs(key - frontier.level) <= frontier.level * TIE:
+    if abs(key - frontier.level) <= frontier.tolerance:
         frontier.tied = _chain(frontier, key, node, frontier.tied)
     elif 1.0 <= ahead < _RING:
         slot = (frontier.bucket + int(ahead)) & (_RING - 1)
@@ -93,12 +93,11 @@ def push(frontier: Frontier, key: float, node: int) -> None:
         head = frontier.buckets[slot] * (frontier.occupied[word] >> bit & 1)
         frontier.buckets[slot] = _chain(frontier, key, node, head)
         frontier.occupied[word] |= 1 << bit
-        frontier.in_ring += head == 0
     else:
         _heap_push(frontier, key, node)
 
 
-@kernel
+@nan_free_kernel
 def pop(frontier: Frontier) -> tuple[float, int]:
     """Take the lowest key, and its node. The frontier must not be empty."""
     frontier.count -= 1
@@ -109,7 +108,7 @@ def pop(frontier: Frontier) -> tuple[float, int]:
         entry = _unchain(frontier)
         return entry.key, entry.node
     if frontier.tied == 0:
-        frontier.level = frontier.heap[0].key
+        _set_level(frontier, frontier.heap[0].key)
         reached = int(min(frontier.level * frontier.buckets_per_cost, _LAST_BUCKET))
         frontier.bucket = max(frontier.bucket, reached)
     lowest = frontier.heap[0].key
@@ -123,28 +122,35 @@ def upcoming(frontier: Frontier) -> int:
 
 
 @kernel
+def _set_level(frontier: Frontier, key: float) -> None:
+    frontier.level, frontier.tolerance = key, key * TIE
+
+
+@nan_free_kernel
 def _open_next_bucket(frontier: Frontier) -> None:
-    """Empty the lowest bucket into the heap, unless the heap has something lower."""
+    """Empty the lowest bucket into the heap, unless the heap has something lower.
+
+    The entry that is being popped is no longer in `count`.
+    """
     lowest = frontier.heap[0].key * frontier.buckets_per_cost if frontier.heap_size else 1e300
-    if frontier.in_ring == 0 or lowest < frontier.bucket + 1:
+    if frontier.count < frontier.heap_size or lowest < frontier.bucket + 1:
         return
     bucket = _next_occupied(frontier)
     if lowest < bucket:
         return
     slot = bucket & (_RING - 1)
     frontier.occupied[slot // _BUCKETS_PER_WORD] &= ~(1 << slot % _BUCKETS_PER_WORD)
-    frontier.in_ring -= 1
     frontier.bucket = bucket
     frontier.tied = index = frontier.buckets[slot]
     if frontier.loose:
-        frontier.level = bucket / frontier.buckets_per_cost
+        _set_level(frontier, bucket / frontier.buckets_per_cost)
         return
     low = high = frontier.entries[index].key
     while index:
         entry = frontier.entries[index]
         low, high, index = min(low, entry.key), max(high, entry.key), entry.next
-    frontier.level = low
-    while frontier.tied and high - low > low * TIE:
+    _set_level(frontier, low)
+    while frontier.tied and high - low > frontier.tolerance:
         entry = _unchain(frontier)
         _heap_push(frontier, entry.key, entry.node)
 
@@ -192,7 +198,7 @@ def _heap_push(frontier: Frontier, key: float, node: int) -> None:
     heap[hole].key, heap[hole].node = key, node
 
 
-@kernel
+@nan_free_kernel
 def _heap_pop(frontier: Frontier) -> int:
     heap, size = frontier.heap, frontier.heap_size - 1
     frontier.heap_size = size

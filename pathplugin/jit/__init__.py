@@ -5,7 +5,7 @@ This is the only package that knows Numba's insides.
 
 from pathplugin.jit.cache import bundle
 from pathplugin.jit.compiler import entry, load_entries
-from pathplugin.jit.kernels import kernel, nan_free_kernel, routine, variant_of
+from pathplugin.jit.kernels import kernel, nan_free_kernel, routine, side_routine, variant_of
 from pathplugin.jit.lowering import viewer
 from pathplugin.jit.structs import (
     Byte,
@@ -26,5 +26,5 @@ from pathplugin.jit.structs import (
 __all__ = [
     "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "bundle", "count_up", "drop_gil",
     "entry", "kernel", "load_entries", "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item",
-    "routine", "struct", "take_gil", "variant_of", "viewer",
+    "routine", "side_routine", "struct", "take_gil", "variant_of", "viewer",
 ]  # fmt: skip

@@ -38,6 +38,11 @@ def routine(function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", Kernel(function))
 
 
+def side_routine(function: Callable[P, R]) -> Callable[P, R]:
+    """A routine that is never inlined, as a hot loop that seldom calls it would lose registers."""
+    return cast("Callable[P, R]", Kernel(function, stays_apart=True))
+
+
 def variant_of(general: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """A kernel that replaces another where the first argument has its narrower annotation."""
 
@@ -56,8 +61,10 @@ def annotations_of(function: Callable[..., Any]) -> list[Any]:
 
 
 class Kernel:
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        self.function, self._options = function, options
+    def __init__(
+        self, function: Callable[..., Any], stays_apart: bool = False, **options: Any
+    ) -> None:
+        self.function, self._stays_apart, self._options = function, stays_apart, options
         self.variants: dict[type, Kernel] = {}
         self._compiled: dict[tuple[Any, ...], Any] = {}
         functools.update_wrapper(self, function)
@@ -83,6 +90,10 @@ class Kernel:
             result = compile_function(
                 chosen.function, parameters, returned, is_entry=False, **chosen._options
             )
+            if self._stays_apart:
+                result.library.get_function(result.fndesc.mangled_name).add_function_attribute(
+                    "noinline"
+                )
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
             self._compiled[parameters] = result.signature
         return self._compiled[parameters]

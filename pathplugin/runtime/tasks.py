@@ -28,8 +28,8 @@ class Meter:
 
     def raise_to(self, least: int) -> None:
         """Overdraw the budget if less than this is left."""
-        more = max(least - self.left, 0)
-        self.left, self.given = self.left + more, self.given + more
+        if self.left < least:
+            self.left, self.given = least, self.given + least - self.left
 
     def spend(self, work: int) -> Steps[None]:
         """Book work that is done, and pause if that was the last of the budget."""
@@ -83,7 +83,11 @@ class Task(Generic[T]):
 def run_to_end(
     steps: Callable[Concatenate[Meter, P], Steps[T]], *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    task = Task(steps, *args, **kwargs)
-    while not task.done:
-        task.advance(LONGEST_SLICE)
-    return task.value
+    meter = Meter()
+    running = steps(meter, *args, **kwargs)
+    try:
+        while True:
+            meter.raise_to(LONGEST_SLICE)
+            next(running)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]

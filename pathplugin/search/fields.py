@@ -14,7 +14,7 @@ from pathplugin.engine.flood import Flood
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks
 from pathplugin.runtime.memory import free_surplus
-from pathplugin.runtime.tasks import LONGEST_SLICE, Task
+from pathplugin.runtime.tasks import LONGEST_SLICE, Task, run_to_end
 from pathplugin.search.directions import Slopes, find_directions
 from pathplugin.search.fleeing import confine, refuges
 from pathplugin.search.flooding import flood, flood_through_edits
@@ -24,6 +24,7 @@ from pathplugin.search.results import (
     NO_DEARER,
     PartialReason,
     PathResult,
+    frozen,
     price_path,
 )
 from pathplugin.search.search import find_path
@@ -42,24 +43,22 @@ class _Field:
     _is_backward: ClassVar[bool]
 
     def __init__(self, job: "FieldJob[Any]", seen: Export, is_current: bool) -> None:
-        self._world, self._key = job.world, job.view.key
+        self._world, self._key, self._labels = job.world, job.view.key, seen
         self._roots, self._limit = job.roots, job.limit
-        self._labels, self._version = (
-            seen,
-            job.world.views.version_for(self._key) if is_current else -1,
-        )
+        self._costs: NDArray[np.float64] | None = None
+        self._version = job.world.views.version_for(self._key) if is_current else -1
 
-    @functools.cached_property
+    @property
     def costs(self) -> NDArray[np.float64]:
         """Read-only and shaped like the world; `inf` where there is no way, or none in range."""
-        world, (left, top, width, height) = self._world.views.plain.topology, self._labels.window
-        costs = self._labels.costs.reshape(height, width)
-        if costs.size < world.size:
-            costs, window = np.full((world.height, world.width), math.inf), costs
-            costs[top : top + height, left : left + width] = window
-        costs = self._world.numbering.shaped(costs)
-        costs.flags.writeable = False
-        return costs
+        if self._costs is None:
+            world, costs = self._world.views.plain.topology, self._labels.costs
+            if len(costs) < world.size:
+                left, top, width, height = self._labels.window
+                costs, window = np.full((world.height, world.width), math.inf), costs
+                costs[top : top + height, left : left + width] = window.reshape(height, width)
+            self._costs = frozen(self._world.numbering.shaped(costs))
+        return self._costs
 
     @property
     def nodes(self) -> Nodes:
@@ -195,10 +194,9 @@ class DistanceField(_Field):
         """One that sees the world as this field did, and whose topology can be read."""
         under = profile_key(self._key)
         job = FieldJob(DistanceField, self._world, self._roots, None, under and under.profile())
-        while not job.view.is_filled:
-            job.view.fill(LONGEST_SLICE)
+        view = job.filled_view()
         if isinstance(self._key, OverlaidKey):
-            job.view = cast("View", OverlaidView(job.view, self._key))
+            job.view = cast("View", OverlaidView(view, self._key))
         return job
 
 
@@ -272,10 +270,8 @@ class FieldJob(Generic[F]):
         if space is None or self._task is None or (is_edited and not can_mend):
             self._is_repairable |= is_edited
             space, self._version = space or workspace.acquire(), view.version
-            make = Flood if self._is_repairable or self.roots.extra else _shared
-            problem = make(self._kind._is_backward, self.limit, self.roots.extra)
             steps = flood_through_edits if self._is_repairable else flood
-            self._task = Task(steps, space, view, problem, self.roots)
+            self._task = Task(steps, space, view, self._problem(), self.roots)
         work = 0 if self._task.done else self._task.advance(budget)
         if self._task.done and not view.is_lent:
             self.result = self._kind(self, *self._task.value)
@@ -294,11 +290,21 @@ class FieldJob(Generic[F]):
         return space.release() if space else 0
 
     def finish(self) -> F:
-        while self.result is None:
-            self.advance(LONGEST_SLICE)
-        if self.release():
+        """All at once, in place of `advance`."""
+        space, view = workspace.acquire(), self.filled_view()
+        field = self._kind(self, *run_to_end(flood, space, view, self._problem(), self.roots))
+        if space.release():
             free_surplus()
-        return self.result
+        return field
+
+    def filled_view(self) -> View:
+        while not self.view.is_filled:
+            self.view.fill(LONGEST_SLICE)
+        return self.view
+
+    def _problem(self) -> Flood:
+        make = Flood if self._is_repairable or self.roots.extra else _shared
+        return make(self._kind._is_backward, self.limit, self.roots.extra)
 
 
 def distance_field(

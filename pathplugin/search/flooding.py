@@ -6,7 +6,7 @@ from pathplugin.engine import flood as engine
 from pathplugin.engine.exports import Export, export
 from pathplugin.engine.flood import Flood
 from pathplugin.engine.workspace import Workspace
-from pathplugin.runtime.tasks import Meter, Steps
+from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.search.goals import GoalSet
 from pathplugin.search.repairs import Repairs, merged
 from pathplugin.worlds.view import View
@@ -16,12 +16,15 @@ def flood(
     meter: Meter, space: Workspace, view: View, problem: Flood, roots: GoalSet
 ) -> Steps[tuple[Export, bool]]:
     """No edit may land meanwhile."""
-    engine.start(space, view.topology, problem, engine.advance)
-    for batch, work in roots.members(view.topology):
-        meter.left -= work
-        yield from engine.add_roots(meter, space, batch)
-        if meter.left <= 0:
-            yield
+    world = view.topology
+    engine.start(space, world, problem, engine.advance)
+    if len(roots.indices) == 1 and not roots.reach:  # for a small range, each call counts
+        engine.list_roots(world, problem, space.search, roots.indices)
+        meter.left -= CALL_WORK
+    else:
+        for batch, work in roots.members(world):
+            yield from engine.add_roots(meter, space, batch)
+            yield from meter.spend(work)
     yield from space.drain(meter)
     return (yield from export(meter, space)), True
 

@@ -2,6 +2,7 @@
 
 import math
 
+from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, prefetch_shortcuts
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
@@ -14,8 +15,8 @@ from pathplugin.engine.best_first import (
     Successor,
     list_steps,
 )
-from pathplugin.engine.labels import Label, arrival_in, has_seen, label_of, prefetch_label
-from pathplugin.jit import Int32, Span, entry, kernel, routine, struct
+from pathplugin.engine.labels import Label, arrival_in, has_seen, label_of
+from pathplugin.jit import Int32, Span, entry, kernel, routine, side_routine, struct
 from pathplugin.search.answer import Answer
 from pathplugin.search.batch import Batch
 from pathplugin.search.goal_table import SAME_DISTANCE
@@ -87,11 +88,8 @@ class PathProblem(Problem):
             _shuffle(self, search)
 
     @kernel
-    def expect(self, world: Topology, search: Search, node: int) -> None:
-        if self.targets.bound.uses_tables():
-            self.targets.bound.prefetch(node)
-        if self.shortcuts != NONE or not world.HAS_CELLS:  # they lie far apart
-            prefetch_label(world, search.labels, node)
+    def expect(self, world: Topology, node: int) -> None:
+        prefetch_bounds(self.tables, node)
 
     @kernel
     def prepare(self, world: Topology, node: int) -> None:
@@ -116,6 +114,7 @@ class PathProblem(Problem):
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
         if self.rules.asks:
             return UNKNOWN_KEY
+        self.prepare(world, node)
         return _key(self.rules, search, cost, self.targets.bound.estimate(world, node))
 
     @kernel
@@ -232,7 +231,7 @@ def _key(rules: Rules, search: Search, cost: float, ahead: float) -> float:
     return search.frontier.level + 1.0 if rules.order == BY_DEPTH else 0.0
 
 
-@routine
+@side_routine
 def _note_visit(world: Topology, search: Search) -> None:
     trail, box = search.trail, search.trail.latest
     for index in range(-1, search.listed):
@@ -243,7 +242,7 @@ def _note_visit(world: Topology, search: Search) -> None:
     box.clear()
 
 
-@routine
+@side_routine
 def _shuffle(problem: PathProblem, search: Search) -> None:
     for count in range(search.listed, 1, -1):
         problem.random = problem.random * _MULTIPLIER % _MODULUS

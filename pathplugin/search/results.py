@@ -43,7 +43,7 @@ class PathResult(Stored):
 
     __slots__ = (
         "_cost", "_expanded", "_kept", "_key", "_links", "_nodes", "_provisional", "_reason",
-        "_status", "_version", "_waypoints", "_world",
+        "_status", "_step_costs", "_version", "_waypoints", "_world",
     )  # fmt: skip
 
     def __init__(
@@ -90,7 +90,8 @@ class PathResult(Stored):
             nodes = self._nodes if self._kept is None else self._nodes[self._kept]
             if nodes.dtype.kind == "f":  # a mesh's nodes are points already
                 return frozen(nodes)
-            self._waypoints = self._attached().views.topology(self._key).waypoints(nodes)
+            topology = self._attached().views.topology(profile_key(self._key))
+            self._waypoints = topology.waypoints(nodes)
         return frozen(self._waypoints)
 
     @property
@@ -141,7 +142,11 @@ class PathResult(Stored):
         one. Extra costs use up no movement. On a mesh, a turn can end anywhere.
         """
         allowance = checks.positive("movement", movement) * NO_DEARER
-        costs = price_steps(self._attached(), profile_key(self._key), self._nodes)[0]
+        if (costs := self._movement()) is None:
+            raise RuntimeError(
+                "this path was stored by an older pathplugin, without the costs of its steps: "
+                "search again"
+            )
         if costs.max(initial=0) == math.inf:
             raise ValueError("an edit has blocked this path, so it has no turns: search again")
         if self._nodes.dtype.kind == "f":
@@ -160,16 +165,23 @@ class PathResult(Stored):
         return f"<PathResult {self._status}{why}: {len(self._nodes)} nodes, cost {self._cost:g}>"
 
     def to_data(self) -> dict[str, Any]:
-        """A copy leaves the world behind, and with it `is_valid`, `cost_from` and `turns`."""
+        """A copy leaves the world behind, and with it `is_valid` and `cost_from`."""
         data = {name: getattr(self, f"_{name}") for name in _STORED}
-        reason = self._reason and self._reason.value
-        return data | {"status": self._status.value, "reason": reason, "waypoints": self.waypoints}
+        data |= {"status": self._status.value, "reason": self._reason and self._reason.value}
+        return data | {"waypoints": self.waypoints, "step_costs": self._movement()}
 
     def from_data(self, **data: Any) -> None:
         for name in (*_STORED, "waypoints"):
             setattr(self, f"_{name}", data[name])
         self._status, self._world = PathStatus(data["status"]), None
         self._reason = data["reason"] and PartialReason(data["reason"])
+        self._step_costs: NDArray[np.float64] | None = data.get("step_costs")
+
+    def _movement(self) -> NDArray[np.float64] | None:
+        """What each step uses up. A copy knows what it did when the copy was made."""
+        if self._world is None:
+            return self._step_costs
+        return price_steps(self._world, profile_key(self._key), self._nodes)[0]
 
     def _attached(self) -> World:
         if self._world is None:

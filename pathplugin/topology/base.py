@@ -82,6 +82,8 @@ class Topology(Struct):
     HAS_CELLS: ClassVar[bool]  # nodes cover the ground, and any edges are links between them
     NODE_LENGTH: ClassVar[int]  # how many numbers a node is, as users write it
     RANGE_METRIC: ClassVar[int] = EUCLIDEAN  # of `Within`
+    USUAL_WAYS: ClassVar[int] = -1  # the bits of a cursor that hold nearly all of its steps
+    has_seams = False
     is_private = False  # no edit reaches it while it is searched, so long kernels may drop the GIL
 
     width: int
@@ -145,6 +147,11 @@ class Topology(Struct):
     @kernel
     def next_step(self, node: int, ways: int) -> tuple[Step, int]:
         raise NotImplementedError
+
+    @kernel
+    def usual_step(self, node: int, ways: int) -> tuple[Step, int]:
+        """`next_step`, for a cursor that has been masked by `USUAL_WAYS`."""
+        return self.next_step(node, ways)
 
     @kernel
     def prefetch_steps(self, node: int) -> None:

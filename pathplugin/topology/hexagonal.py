@@ -40,7 +40,7 @@ class Hexagonal(Lattice):
     def __init__(self, width: int, height: int, by_columns: bool, shifted_parity: int) -> None:
         super().__init__(width, height)
         self.by_columns, self.shifted_parity = by_columns, shifted_parity
-        self.directions = _directions(by_columns, shifted_parity)
+        self.directions = _directions(width, by_columns, shifted_parity)
 
     def traits(self) -> Traits:
         return Traits(True, frozenset([ZERO, EUCLIDEAN]))
@@ -177,11 +177,10 @@ class Hexagonal(Lattice):
             gap = 0.5 - (line.x - x) * out_x - (line.y - y) * out_y
             speed = line.dx * out_x + line.dy * out_y
             if speed > 0 and gap / speed <= time:
-                direction = self.direction(node, index)
                 beside = 0.0 if self.moves[node] >> index & 1 else math.inf
                 if gap / speed < time:
                     time, touched, leaves_by = gap / speed, beside, index
-                    target = node + direction.dy * self.width + direction.dx
+                    target = node + self.direction(node, index).offset
                 touched = max(touched, beside)  # with two, it goes through a corner
         is_clear = touched < math.inf
         if not self.sides.are_plain and time < 1:
@@ -232,11 +231,12 @@ def _hexagon_beyond(world: Hexagonal, node: int, dx: int, dy: int) -> tuple[floa
     return place + world._shift(line), line + 0.0, 0.0
 
 
-@functools.cache
-def _directions(by_columns: bool, shifted_parity: int) -> NDArray[Any]:
+@functools.lru_cache(maxsize=16)
+def _directions(width: int, by_columns: bool, shifted_parity: int) -> NDArray[Any]:
     directions = Direction.zeros(16).reshape(2, 8)
     for parity in range(2):
         ahead = int(parity == shifted_parity)
         ring = [(1, 0), (ahead, 1), (ahead - 1, 1), (-1, 0), (ahead - 1, -1), (ahead, -1)]
-        directions[parity, :6] = [(*(step[::-1] if by_columns else step), 1, 1) for step in ring]
+        steps = (step[::-1] if by_columns else step for step in ring)
+        directions[parity, :6] = [(dx, dy, dy * width + dx, 1, 1) for dx, dy in steps]
     return directions

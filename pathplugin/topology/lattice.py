@@ -45,6 +45,7 @@ SNUG = 1 - 1e-9  # of a clearance: an agent that fills a gap exactly still fits
 class Direction(Struct):
     dx: Int32
     dy: Int32
+    offset: int  # what it adds to a node
     length: float  # 0 if there is no such direction
     nudged: float  # see `Step`
 
@@ -72,6 +73,7 @@ class Crossing(NamedTuple):
 class Lattice(Topology):
     HAS_CELLS: ClassVar[bool] = True
     NODE_LENGTH: ClassVar[int] = 2
+    USUAL_WAYS: ClassVar[int] = EVERY_MOVE
     MOST_FOOTPRINT: ClassVar[float] = 1  # the largest `Profile.size` that it allows
     INTERLOCK: ClassVar[int] = 0  # how many rows or columns a cell juts into
     DIRECTIONS: ClassVar[int]  # how many a cell has, in order round it
@@ -95,6 +97,7 @@ class Lattice(Topology):
     def wrap(self, along_x: bool, along_y: bool) -> None:
         """Join the borders that are to meet."""
         self.sides = sides = Sides()
+        self.has_seams = True
         sides.wraps_x, sides.wraps_y, sides.are_plain = along_x, along_y, False
         sides.period_x = self.width if along_x else math.inf
         sides.period_y = self.placement.rows if along_y else math.inf
@@ -187,6 +190,11 @@ class Lattice(Topology):
         raise NotImplementedError
 
     @kernel
+    def skip_open(self, crossing: Crossing, line: Line) -> Crossing:
+        """This cell of a line, or a later one if nothing but open ground lies between."""
+        return crossing
+
+    @kernel
     def ways_from(self, node: int) -> int:
         ways = self.moves[node] | (self.edges.first[node] << LINK_SHIFT if self.has_edges else 0)
         if not self.sides.are_plain:
@@ -195,19 +203,18 @@ class Lattice(Topology):
         return ways
 
     @kernel
-    def next_move(self, node: int, ways: int) -> tuple[int, int, Direction]:
-        """Where a cursor's first regular move leads, and its direction's index and record."""
+    def usual_step(self, node: int, ways: int) -> tuple[Step, int]:
         index = lowest_bit(ways)
         direction = self.direction(node, index)
-        return node + direction.dy * self.width + direction.dx, index, direction
+        cost, back = self.cost_of_open(node + direction.offset), self.cost_of_open(node)
+        length, nudged = direction.length, direction.nudged * cost
+        step = Step(node + direction.offset, index, length * cost, length * back, nudged)
+        return step, ways & (ways - 1)
 
     @kernel
     def next_step(self, node: int, ways: int) -> tuple[Step, int]:
         if ways & EVERY_MOVE:
-            target, index, direction = self.next_move(node, ways)
-            cost, back = self.cost_of_open(target), direction.length * self.cost_of_open(node)
-            step = Step(target, index, direction.length * cost, back, direction.nudged * cost)
-            return step, ways & (ways - 1)
+            return self.usual_step(node, ways)
         if ways >> IRREGULAR_SHIFT & EVERY_MOVE:
             return self._irregular_step(node, lowest_bit(ways) - IRREGULAR_SHIFT), ways & (ways - 1)
         link = self.edges.table[ways >> LINK_SHIFT]

@@ -3,15 +3,18 @@
 import operator
 import struct
 from abc import ABC, abstractmethod
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pathplugin.jit import Int32, Span, entry
 from pathplugin.runtime import checks
 
 Node = Any  # a cell (x, y) or (x, y, z), or a graph's index
 Nodes = NDArray[np.int32]
+_PACKERS = {axes: struct.Struct(f"{axes}q").pack for axes in (2, 3)}
 
 
 class Numbering(ABC):
@@ -47,6 +50,7 @@ class CellNumbering(Numbering):
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.shape, (self.height, self.width) = shape, shape[-2:]
+        self._sizes, self._pack = np.array(shape[::-1], np.int64), _PACKERS[len(shape)]
 
     def is_one(self, nodes: Any) -> bool:
         return is_plain_pair(nodes) or np.shape(nodes) == (2,)
@@ -75,15 +79,25 @@ class CellNumbering(Numbering):
     def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
         if is_plain_pair(nodes) and not strays:
             return np.array([self.index(nodes)], np.int32)
-        if type(nodes) is list or (type(nodes) is np.ndarray and nodes.ndim == 2):
-            try:
-                columns = nodes.T[::-1] if isinstance(nodes, np.ndarray) else _columns(nodes)
-                return np.asarray(np.ravel_multi_index(columns, self.shape), np.int32)
-            except (TypeError, ValueError, struct.error):
-                pass  # the checks below say what is wrong
+        if (numbers := self._whole_numbers(nodes)) is not None:
+            flat = np.empty(len(numbers) // len(self.shape), np.int32)
+            if _flatten(numbers, self._sizes, flat):
+                return flat
         *floors, y, x = self.cells(nodes, strays=strays).reshape(-1, len(self.shape)).T[::-1]
         indices: Nodes = (floors[0] * self.height + y if floors else y) * self.width + x
         return indices
+
+    def _whole_numbers(self, cells: Any) -> NDArray[np.int64] | None:
+        """Those of cells as games mostly list them. NumPy is slow to read a list of tuples."""
+        if type(cells) is np.ndarray:
+            is_plain = cells.dtype.kind in "iu" and cells.shape[-1:] == self._sizes.shape
+            return cells.astype(np.int64, copy=False).ravel() if is_plain else None
+        if type(cells) is list:
+            try:
+                return np.frombuffer(b"".join(starmap(self._pack, cells)), np.int64)
+            except (TypeError, struct.error):
+                pass
+        return None
 
     def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
         """Check one cell, or an array of them. `strays` become (-1, 0)."""
@@ -185,11 +199,16 @@ class GraphNumbering(Numbering):
         return rows.reshape(-1)[: self._count]
 
 
-def _columns(rows: list[Any]) -> Any:
-    """Of whole numbers, last first. NumPy takes three times as long to read a list of tuples."""
-    columns = [*zip(*rows, strict=True)]
-    packed = struct.pack(f"{len(rows) * len(columns)}q", *sum(columns[::-1], ()))
-    return np.ndarray((len(columns), len(rows)), np.int64, packed)
+@entry
+def _flatten(numbers: Span[int], sizes: Span[int], indices: Span[Int32]) -> bool:
+    """Returns whether every cell is inside."""
+    is_inside, axes = True, len(sizes)
+    for cell in range(len(indices)):
+        x, y = numbers[cell * axes], numbers[cell * axes + 1]
+        z, floors = (numbers[cell * axes + 2], sizes[2]) if axes == 3 else (0, 1)
+        is_inside &= ((x | y | z) >= 0) & (x < sizes[0]) & (y < sizes[1]) & (z < floors)
+        indices[cell] = (z * sizes[1] + y) * sizes[0] + x
+    return is_inside
 
 
 def is_plain_pair(value: Any) -> bool:

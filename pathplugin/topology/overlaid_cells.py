@@ -2,7 +2,7 @@
 
 import math
 
-from pathplugin.jit import Int32, Span, entry, kernel, routine, variant_of
+from pathplugin.jit import Int32, Span, entry, kernel, lowest_bit, side_routine, variant_of
 from pathplugin.topology.base import (
     BY_EDGE,
     Step,
@@ -14,19 +14,30 @@ from pathplugin.topology.base import (
 )
 from pathplugin.topology.cell_costs import own_cost
 from pathplugin.topology.lattice import EVERY_MOVE, IRREGULAR_SHIFT, Lattice
-from pathplugin.topology.overlay import Overlay
+from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.overlay import BY_COLUMNS, BY_ROWS, LINES, Overlay
+
+_AT_A_SEAM = 9  # a cell there takes room for its neighbours too
+
+
+def avoiding(world: Topology, cells: Nodes, side: int) -> Overlay:
+    """An overlay for agents that need a square of cells with this side."""
+    count = len(cells) * side * side * (_AT_A_SEAM if world.has_seams else 1)
+    lines = world.width + world.height if world.HAS_CELLS else 0
+    overlay = Overlay.with_room(count, world.size, lines)
+    _avoid_all(world, overlay, cells)
+    return overlay
 
 
 @entry
-def avoid_all(world: Topology, overlay: Overlay, cells: Span[Int32]) -> None:
-    """The overlay must have room."""
+def _avoid_all(world: Topology, overlay: Overlay, cells: Span[Int32]) -> None:
     for index in range(len(cells)):
         _avoid(world, overlay, cells[index])
 
 
 @kernel
 def _avoid(world: Topology, overlay: Overlay, node: int) -> None:
-    overlay.avoid(node)
+    overlay.add(node, 1)
 
 
 @variant_of(_avoid)
@@ -38,40 +49,48 @@ def _avoid_cell(world: Lattice, overlay: Overlay, cell: int) -> None:
         for dy in range(top - y - back, bottom - y - back + 1):
             for dx in range(left - x - back, right - x - back + 1):
                 node = world.shifted(cell, dx, dy)
-                if node >= 0 and overlay.avoid(node):
-                    for direction in range(world.DIRECTIONS):
-                        _note_beside(world, overlay, world.neighbour(node, direction))
+                if node >= 0:
+                    overlay.add(node, 1)
+                    _add_stops(world, overlay, node)
 
 
 @kernel
-def _note_beside(world: Lattice, overlay: Overlay, node: int) -> None:
-    if node >= 0 and overlay.has_stops:
-        x, y = world.cell_of(node)
-        overlay.add_stop(y, x)
-        overlay.add_stop(world.height + x, y)
+def _add_stops(world: Lattice, overlay: Overlay, node: int) -> None:
+    """A square of nine. What spills over the border, into another line, does no harm."""
+    centre, stride = node, overlay.stride
+    seams = world.seam_moves(node) if world.sides.wraps_x | world.sides.wraps_y else 0
+    while True:
+        if centre >= 0:
+            x, y = world.cell_of(centre)
+            for beside in range(-1, 2):
+                overlay.add(BY_ROWS * stride + centre + beside * world.width - 1, 0b111)
+                overlay.add(BY_COLUMNS * stride + (x + beside) * world.height + y - 1, 0b111)
+            overlay.add(LINES * stride + y - 1, 0b111)
+            overlay.add(LINES * stride + world.height + x - 1, 0b111)
+        if not seams:
+            return
+        centre, seams = world.neighbour(node, lowest_bit(seams)), seams & (seams - 1)
 
 
 @variant_of(overlaid_ways)
 def _ways_round_avoided(world: Lattice, node: int) -> int:
     ways = world.ways_from(node)
-    return ways & ~shut_moves(world, node) if is_stop(world, node) else ways
+    return ways & ~shut_moves(world, node) if world.overlay.is_stop(node) else ways
 
 
-@kernel
-def is_stop(world: Lattice, node: int) -> bool:
-    x, y = world.cell_of(node)
-    return world.overlay.is_stop(x, y)
-
-
-@routine
+@side_routine
 def shut_moves(world: Lattice, node: int) -> int:
     """As bits of a cursor."""
-    open_around, (x, y) = 0, world.place_of(node)
-    for index in range(world.DIRECTIONS):
-        direction = world.direction(node, index)
-        beside = world.index_of(x + direction.dx, y + direction.dy)
-        open_around |= (beside >= 0 and is_open(world, beside)) << index
-    barred = world.barred_moves(node) if len(world.sides.closed) else 0
+    open_around, barred = world.moves[node], 0
+    if world.sides.are_plain:  # a neighbour that cannot be moved to has no bearing on the others
+        for index in range(world.DIRECTIONS):
+            beside = node + (world.direction(node, index).offset & -(open_around >> index & 1))
+            open_around &= ~(world.overlay.avoids(beside) << index)
+    else:
+        open_around, barred = 0, world.barred_moves(node) if len(world.sides.closed) else 0
+        for index in range(world.DIRECTIONS):
+            beside = world.neighbour(node, index)
+            open_around |= (beside >= 0 and is_open(world, beside)) << index
     shut = (~world.legal_moves(open_around) | barred & barred >> 8) & EVERY_MOVE
     return shut | shut << IRREGULAR_SHIFT
 
@@ -99,7 +118,7 @@ def _extra_of_cells(world: Lattice, node: int) -> float:
     return world.overlay.extra[node] if world.footprint == 1 else _extra_of_footprint(world, node)
 
 
-@routine
+@side_routine
 def _extra_of_footprint(world: Lattice, node: int) -> float:
     overlay, dearest = world.overlay, 0.0
     if world.costs[node] == math.inf:  # it may not even lie in the grid

@@ -38,11 +38,14 @@ def cast(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> Impact
     ray, hair = Line(x, y, dx, dy), max(_HAIR / cells, 1e-15)
     time = min(hair, 1.0)
     while time <= 1:
-        begin = _enter(world, ray, time, cells)
-        if begin > 1:
-            break
-        end = 1.0 if _is_on_grid(world, ray, 1.0) else _last_on_grid(world, ray, begin)
-        node, line = line_between(world, x + dx * begin, y + dy * begin, x + dx * end, y + dy * end)
+        begin, end = time, 1.0
+        node, line = _part_of(world, ray, begin, end)
+        if node < 0:
+            begin = _enter(world, ray, time, cells)
+            if begin > 1:
+                break
+            end = 1.0 if _is_on_grid(world, ray, 1.0) else _last_on_grid(world, ray, begin)
+            node, line = _part_of(world, ray, begin, end)
         if world.costs[node] == math.inf:
             return _impact_on_entry(world, ray, node, line, begin if begin > hair else 0.0)
         obstacle = first_obstacle(world, node, _snapped(world, node, line), NOTHING)
@@ -51,6 +54,12 @@ def cast(world: Lattice, x: float, y: float, to_x: float, to_y: float) -> Impact
             return _impact(world, ray, obstacle.node, time, obstacle.direction)
         time += 4 * hair
     return Impact(NOTHING, math.nan, math.nan, math.nan, math.nan)
+
+
+@kernel
+def _part_of(world: Lattice, ray: Line, begin: float, end: float) -> tuple[int, Line]:
+    x, y, dx, dy = ray
+    return line_between(world, x + dx * begin, y + dy * begin, x + dx * end, y + dy * end)
 
 
 @kernel

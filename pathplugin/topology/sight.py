@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pathplugin.jit import kernel, routine, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, is_open
 from pathplugin.topology.lattice import Crossing, Lattice, Line
-from pathplugin.topology.overlaid_cells import is_stop
 from pathplugin.topology.sides import WALL
 
 NOTHING = -1
@@ -40,11 +39,13 @@ def first_obstacle(world: Lattice, node: int, line: Line, spared: int) -> Obstac
     """Neither the line's first cell, nor one that is `spared`, counts as blocked."""
     crossing = world.start_line(node, line)
     while True:
+        if not world.overlay.is_on:
+            crossing = world.skip_open(crossing, line)
         node, crossing = crossing.node, world.next_crossing(crossing, line)
         if crossing.time >= 1:
             return Obstacle(NOTHING, 1.0, 0)
         is_clear = crossing.is_clear and is_open(world, crossing.node)
-        is_clear = is_clear and not (world.overlay.is_on and is_stop(world, node))
+        is_clear = is_clear and not world.overlay.is_stop(node)
         # Among hexagons, a line can run along an edge of the cell that it enters.
         if not is_clear or (world.INTERLOCK and world.closed_sides(crossing.node) != 0):
             hit, direction, onward = _look_closer(world, node, line, crossing, spared)

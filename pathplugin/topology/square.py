@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from pathplugin.jit import kernel, nan_free_kernel, routine, struct
+from pathplugin.jit import Span, kernel, nan_free_kernel, routine, struct
 from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
 from pathplugin.topology.base import (
     CHEBYSHEV,
@@ -29,6 +29,8 @@ _CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -
 _DIRECTION_OF = (5, 6, 7, 4, 0, 0, 3, 2, 1)  # [3 * (dy + 1) + dx + 1]
 _METRICS = frozenset([ZERO, EUCLIDEAN, MANHATTAN, OCTILE])
 _CLEARLY = 0.99  # two sides must cost more than a diagonal, by more than rounding could hide
+_POINT = 32
+_ONE = 2.0**_POINT
 _NEVER_CROSSES = 1e-30  # as a line's extent along an axis
 
 
@@ -47,7 +49,7 @@ class Square(Lattice):
         nudged = _NUDGED.get(diagonal_cost, diagonal_cost)
         self.diagonal, self.diagonal_cost = diagonal, diagonal_cost
         self.slant = 1 if diagonal == NEVER else min(nudged, 2) - 1
-        self.directions = _directions(diagonal_cost, nudged)
+        self.directions = _directions(width, diagonal_cost, nudged)
 
     def traits(self) -> Traits:
         return _traits(self.diagonal, self.diagonal_cost)
@@ -137,26 +139,26 @@ class Square(Lattice):
         ahead = (moves | moves << 8) >> arrival  # bit 0 is straight on, and bit 4 is back
         right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round there
         outdone, beside = 0b00111000, right >> 1 | left << 1
-        uniform = level = self.min_cost == self.max_cost
-        is_additive = self.footprint == 1 or len(self.overlay.extra) == 0
-        if backward and is_additive and not uniform:  # a step costs what the cell it leaves does
-            here = self._cost_near(node, 0, 0)
-            before = self._cost_near(node, arrival + 4, ahead >> 4 & 1)  # if not, `beside` is 0
-            level = here == before
-            if eager and self.diagonal_cost < 2:
-                level |= here > (self.diagonal_cost - _CLEARLY) * before
-                outdone |= self._outdone_by_siblings(node, arrival, ahead, here, before)
-        if level and self.diagonal_cost <= 2:
-            outdone |= beside * is_straight
-            if uniform and eager:
+        extra, straight_on = self.overlay.extra, beside * is_straight * (self.diagonal_cost <= 2)
+        if self.min_cost == self.max_cost:
+            outdone |= straight_on
+            if eager and self.diagonal_cost <= 2:
                 sides = beside & ahead
                 diagonals = (sides & 0b00000100) >> 1 | (sides & 0b01000000) << 1
                 outdone |= beside | diagonals * is_straight
+        elif backward and (self.footprint == 1 or len(extra) == 0):
+            # A step costs what the cell it leaves does. Without a way back, `beside` is 0.
+            here = self._cost_near(extra, node, 0, 0)
+            before = self._cost_near(extra, node, arrival + 4, ahead >> 4 & 1)
+            if eager and self.diagonal_cost < 2:
+                outdone |= straight_on * (here > (self.diagonal_cost - _CLEARLY) * before)
+                outdone |= self._outdone_by_siblings(extra, node, arrival, ahead, here, before)
+            outdone |= straight_on * (here == before)
         return ways & ~((outdone << arrival | outdone << arrival >> 8) & EVERY_MOVE)
 
     @kernel
     def _outdone_by_siblings(
-        self, node: int, arrival: int, ahead: int, here: float, before: float
+        self, extra: Span[float], node: int, arrival: int, ahead: int, here: float, before: float
     ) -> int:
         """The diagonals whose ends a cell beside this one reaches as cheaply, by a side."""
         length, turn = self.diagonal_cost, 2 + (arrival & 1)
@@ -166,15 +168,14 @@ class Square(Lattice):
         else:
             dearest = length * (here + before) - before
         right, left = ahead >> turn & 1, ahead >> (8 - turn) & 1
-        right &= self._cost_near(node, arrival + turn, right) <= dearest
-        left &= self._cost_near(node, arrival - turn, left) <= dearest
+        right &= self._cost_near(extra, node, arrival + turn, right) <= dearest
+        left &= self._cost_near(extra, node, arrival - turn, left) <= dearest
         return right << (turn - 1) | left << (9 - turn)
 
     @kernel
-    def _cost_near(self, node: int, index: int, steps: int) -> float:
-        step = self.directions[index & 7]
-        node += (step.dy * self.width + step.dx) * steps
-        return self.costs[node] + (self.overlay.extra[node] if len(self.overlay.extra) else 0.0)
+    def _cost_near(self, extra: Span[float], node: int, index: int, steps: int) -> float:
+        node += self.directions[index & 7].offset & -steps
+        return self.costs[node] + extra[node] if len(extra) else self.costs[node]
 
     @kernel
     def position(self, node: int) -> tuple[float, float, float]:
@@ -256,10 +257,44 @@ class Square(Lattice):
         return Crossing(node, time, is_clear, next_across, down + wide if down <= across else down)
 
     @kernel
+    def skip_open(self, crossing: Crossing, line: Line) -> Crossing:
+        """Nothing lies within a cell of one that has every move, so samples of the line will do.
+
+        A wall has moves too, so each sample takes in the cell before it in its row. The sides that
+        it lies beyond are counted in fixed point, which errs towards too few.
+        """
+        (wide, tall), first, moves = _extents(line), crossing.node, self.moves
+        every = _STRAIGHT_MOVES if self.diagonal == NEVER else EVERY_MOVE
+        if moves[first] != every:
+            return crossing
+        step_x, step_y = 1 if line.dx >= 0 else -1, self.width if line.dy >= 0 else -self.width
+        longer = max(wide, tall)
+        apart = 0.99 * (1 + min(2 * longer / wide, longer / tall)) if every == EVERY_MOVE else 1.0
+        leaves = min(crossing.across, crossing.down)
+        x = max(int((1 + (leaves - crossing.across) / tall) * _ONE) - 1, 0)
+        y = max(int((1 + (leaves - crossing.down) / wide) * _ONE) - 1, 0)
+        dx, dy = int(wide / longer * apart * _ONE), int(tall / longer * apart * _ONE)
+        time = 1 - leaves * (1 / (wide * tall))
+        if not self.sides.are_plain:  # it must not cross a seam
+            column, row, _ = self.position(first)
+            columns = self.width - 1 - column if line.dx >= 0 else column
+            rows = self.placement.rows - 1 - row if line.dy >= 0 else row
+            time = min(time, min(columns / wide, rows / tall)) * (columns < self.width - 1)
+        taken, most = 0, int(max(time, 0.0) * (longer / apart))
+        while taken < most:
+            node = first + (x + dx >> _POINT) * step_x + (y + dy >> _POINT) * step_y
+            if moves[node] != every or moves[node - step_x] != every:
+                break
+            taken, x, y = taken + 1, x + dx, y + dy
+        x, y = x >> _POINT, y >> _POINT
+        across, down = crossing.across + x * tall, crossing.down + y * wide
+        return Crossing(first + x * step_x + y * step_y, crossing.time, True, across, down)
+
+    @kernel
     def _cross(self, node: int, index: int) -> tuple[int, bool]:
         """Where a line goes that leaves a cell in some direction, and whether it is clear."""
         if (self.moves[node] & ~self.sides.irregular[node] & _STRAIGHT_MOVES) >> index & 1:
-            return node + self.directions[index].dy * self.width + self.directions[index].dx, True
+            return node + self.directions[index].offset, True
         return self._cross_with_care(node, index)
 
     @routine
@@ -277,10 +312,11 @@ def _extents(line: Line) -> tuple[float, float]:
 
 
 @functools.lru_cache(maxsize=16)
-def _directions(diagonal_cost: float, nudged: float) -> NDArray[Any]:
+def _directions(width: int, diagonal_cost: float, nudged: float) -> NDArray[Any]:
     directions = Direction.zeros(8)
     directions[:] = [
-        (dx, dy, *((diagonal_cost, nudged) if dx and dy else (1, 1))) for dx, dy in _CLOCKWISE
+        (dx, dy, dy * width + dx, *((diagonal_cost, nudged) if dx and dy else (1, 1)))
+        for dx, dy in _CLOCKWISE
     ]
     return directions
 

@@ -13,7 +13,7 @@ from pathplugin.topology.base import Topology
 from pathplugin.topology.cell_costs import nearby
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes, Numbering
-from pathplugin.topology.overlaid_cells import avoid_all
+from pathplugin.topology.overlaid_cells import avoiding
 from pathplugin.topology.overlay import Overlay
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.stored import Stored
@@ -21,6 +21,7 @@ from pathplugin.worlds.view import View
 
 _NO_NODES = np.empty(0, np.int32)
 _HALF = 32  # bits
+_UNFILLED = -1  # as a version: filling a view changes its topology too
 
 
 class ExtraCosts(Stored):
@@ -37,7 +38,7 @@ class ExtraCosts(Stored):
             finite = np.where(array == math.inf, 0, array)
             check_extra_costs("extra costs", finite)
             self._blocks, self._highest = True, float(finite.max())
-        self._alone = self._added_to(Overlay(0, 0))
+        self._alone = self._added_to(Overlay(True))
 
     @property
     def costs(self) -> NDArray[np.float64]:
@@ -53,10 +54,7 @@ class ExtraCosts(Stored):
         return f"<ExtraCosts of the shape {self._costs.shape}>"
 
     def _added_to(self, overlay: Overlay) -> Overlay:
-        """For agents of one cell."""
-        overlay.extra = self._costs
-        if self._blocks:
-            overlay.has_walls, overlay.is_dense, overlay.has_stops = True, True, False
+        overlay.extra, overlay.prices_steps, overlay.has_walls = self._costs, True, self._blocks
         return overlay
 
 
@@ -76,22 +74,19 @@ class OverlaidKey:
 
     def __init__(self, view: View, plain: View, avoided: Nodes, layer: ExtraCosts | None) -> None:
         self.under, self.avoided, self.extra_costs = view.key, avoided, layer
-        world = view.topology
+        world, count = view.topology, len(avoided)
         side = 1 if view is plain else round(2 * world.overhang() / world.spacing()) + 1
-        if layer is not None and side == 1 and len(avoided) == 0:
+        if count == 0 and side == 1 and layer is not None:
             self.overlay = layer._alone
             return
-        if layer is not None and layer._blocks and side > 1:
+        if side > 1 and layer is not None and layer._blocks:
             avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype(np.int32))
-        lines = world.width + world.height if world.HAS_CELLS else 0
-        self.overlay = overlay = Overlay(min(len(avoided) * side**2, world.size), lines)
-        if layer is not None and side == 1:
+        self.overlay = overlay = avoiding(world, avoided, side)
+        if layer is not None:
             layer._added_to(overlay)
-        elif layer is not None:
-            overlay.extra, overlay.cell_costs = layer._costs, plain.topology.array("costs")
+        if layer is not None and side > 1:
+            overlay.has_walls, overlay.cell_costs = False, plain.topology.array("costs")
             overlay.terrain, overlay.terrain_costs = view.terrain()
-        if len(avoided):
-            avoid_all(world, overlay, avoided)
 
     def laid_over(self, world: Topology) -> Topology:
         clone = world.clone()
@@ -129,27 +124,31 @@ class OverlaidView:
 
     def __init__(self, view: View, key: OverlaidKey) -> None:
         self.under, self.key, self.node_length = view, key, view.node_length
-        self._topology, self._state = key.laid_over(view.topology), (view.version, view.is_filled)
+        self._topology = key.laid_over(view.topology)
+        self._version = view.version if view.is_filled else _UNFILLED
 
     @property
     def topology(self) -> Topology:
-        self.settle()
+        if self._version != self.under.version:
+            self.settle()
         return self._topology
 
     @property
     def is_filled(self) -> bool:
         """Every slice of a search asks this first."""
-        self.settle()
-        return self.under.is_filled
+        view = self.under
+        if self._version != view.version or not view.is_filled:
+            self.settle()
+        return view.is_filled
 
     def settle(self) -> None:
         """Bring `topology` up to date in place, as a search under way holds its address."""
         view, ours = self.under, self._topology
-        if self._state != (view.version, view.is_filled):
+        if self._version != view.version or not view.is_filled:
             fresh = self.key.laid_over(view.topology)
             ctypes.memmove(ctypes.byref(ours), ctypes.byref(fresh), ctypes.sizeof(ours))
             vars(ours).update(vars(fresh))
-            self._state = view.version, view.is_filled
+            self._version = view.version if view.is_filled else _UNFILLED
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.under, name)

@@ -258,6 +258,21 @@ def test_directions_turn_smoothly_in_world_coordinates():
     assert field.directions((-50, 0)).tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("wrap", [None, "xy"])
+@pytest.mark.parametrize("diagonal", ["never", "no_corners"])
+def test_long_jumps_stop_for_avoided_cells(diagonal, wrap):
+    random, costs = np.random.default_rng(0), np.ones((70, 150))
+    grid = Grid(costs, diagonal=diagonal, wrap=wrap)
+    grid.prepare()
+    for start, goal in random.integers((150, 70), size=(12, 2, 2)):
+        nodes = find_path(grid, start, goal).nodes
+        avoid = np.vstack([nodes[1:-1:9], nodes[2:-1:20] * (0, 1), nodes[2:-1:20] * (1, 0)])
+        edited = Grid(costs, diagonal=diagonal, wrap=wrap)
+        edited.set_cost(avoid, 0)
+        expected = find_path(edited, start, goal, accelerate=False).cost
+        assert find_path(grid, start, goal, avoid=avoid).cost == pytest.approx(expected)
+
+
 def test_keys_and_layers_take_no_tables_and_use_up_no_movement():
     grid = drawn("..../.##./....")
     danger = ExtraCosts([[0, 9, 0, 0], [0] * 4, [0, 1, 0, 0]])

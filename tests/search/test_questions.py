@@ -1,6 +1,7 @@
 """The plain questions, beside the oracle, straight after edits."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from pathplugin import (
     Graph,
     Grid,
     HexGrid,
+    PathResult,
     Profile,
     connected,
     find_path,
@@ -24,7 +26,7 @@ from pathplugin import (
 )
 from tests.scenes import GraphScene, drawn
 from tests.search.sight import outline, seen_by, sight_of, walls
-from tests.worlds.shapes import STOREY, ShapedScene
+from tests.worlds.shapes import STOREY, ShapedModel, ShapedScene
 
 SEEDS = range(settings().max_examples // 10)
 
@@ -60,6 +62,17 @@ def test_sight_is_the_line_that_touches_no_wall(seed):
             are_open = model.is_open(model.index(a)) and model.is_open(model.index(b))
             if are_open and a[2:] == b[2:] and not (model.wrap or profile):
                 assert (raycast(scene.world, *scene.world.to_world([a, b])) is None) == is_seen
+
+
+@pytest.mark.parametrize("wrap", [None, "xy"])
+@pytest.mark.parametrize("diagonal", ["never", "no_corners", "always"])
+def test_a_long_line_over_open_ground_misses_no_lone_wall(diagonal, wrap):
+    random = np.random.default_rng(0)
+    costs = np.where(random.random((30, 45)) < 0.02, math.inf, 1.0)
+    grid, sees = Grid(costs, diagonal=diagonal, wrap=wrap), sight_of(ShapedModel(costs, wrap))
+    ones, others = random.integers((45, 30), size=(2, 150, 2))
+    expected = [*map(sees, as_nodes(ones), as_nodes(others))]
+    assert line_of_sight(grid, ones, others).tolist() == expected
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -177,9 +190,20 @@ def test_a_step_that_does_not_fit_waits_for_the_next_turn():
     assert path.turns(3).tolist() == [0, 1, 2, 3, 4, 5, 5]
     assert path.turns(5).tolist() == [0, 1, 1, 1, 2, 3, 3]
     assert find_path(Grid(np.full((1, 11), 0.1)), (0, 0), (10, 0)).turns(1).max() == 1
+    copy = pickle.loads(pickle.dumps(path))
     grid.set_cost((3, 0), 0)
     with pytest.raises(ValueError, match="blocked this path"):
         path.turns(3)
+    assert pickle.loads(pickle.dumps(copy)).turns(3).tolist() == [0, 1, 2, 3, 4, 5, 5]
+
+
+def test_a_path_that_was_stored_without_its_steps_costs_opens_and_says_why_it_has_no_turns():
+    state = find_path(drawn("..."), (0, 0), (2, 0)).__getstate__()
+    del state["data"]["step_costs"]
+    (old := PathResult.__new__(PathResult)).__setstate__(state)
+    assert old.cost == 2
+    with pytest.raises(RuntimeError, match="older pathplugin"):
+        old.turns(1)
 
 
 GRID, GRAPH = Grid(np.ones((3, 4))), Graph([(0, 0), (1, 0)], [(0, 1)])

@@ -18,13 +18,14 @@ from pathplugin.accelerators.jump_points.table import (
     sides_of,
 )
 from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
-from pathplugin.jit import Int32, Span, kernel, lowest_bit, routine
+from pathplugin.jit import Int32, Span, kernel, lowest_bit, side_routine
 from pathplugin.topology.base import BY_EDGE, Box, step_between
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.overlaid_cells import shut_moves
+from pathplugin.topology.overlay import BY_COLUMNS, BY_ROWS, FARTHEST_LOOK, LINES
 from pathplugin.topology.square import NEVER, WEST, Square
 
-_LONGEST_SWEEP = 256  # cells
+_LONGEST_SWEEP = FARTHEST_LOOK  # cells
 _MOST_STOPS = (MOST_SUCCESSORS - 16) // 8  # in each of four sweeps, with two runs from each
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 
@@ -40,7 +41,7 @@ def list_jumps(
     return _list(world, problem, table, search, box, node, cost, arrival, False)
 
 
-@routine
+@side_routine
 def _list_among_stops(
     world: Square, problem: Problem, table: JumpTable, search: Search, box: Box,
     node: int, cost: float, arrival: int,
@@ -58,7 +59,7 @@ def _list(
         moves = table.onward[onward_slot(node, arrival)]
     if moves == EVERY_MOVE:
         moves = world.moves[node]
-    if has_stops and world.overlay.is_stop(x, y):
+    if has_stops and world.overlay.is_stop(node):
         moves = world.moves[node] & ~shut_moves(world, node)
         if arrival < BY_EDGE and not seams_among(world, node, EVERY_MOVE):
             ledges = 0 if world.sides.are_plain else moves & world.sides.irregular[node]
@@ -106,27 +107,24 @@ def _run(
         offset = offset_of(world, direction)
         cost += distance * world.cost_of_open(node + offset)
         offer(world, search, node + distance * offset, cost, parent, direction)
-        problem.expect(world, search, node + distance * offset)
+        problem.expect(world, node + distance * offset)
 
 
 @kernel
 def _cut_short(world: Square, x: int, y: int, direction: int, distance: int) -> int:
-    step = world.directions[direction]
-    line, place = (y, x) if step.dy == 0 else (world.height + x, y)
-    steps = world.overlay.steps_to_stop(line, place, step.dx + step.dy, abs(distance) + 1)
+    step, overlay = world.directions[direction], world.overlay
+    index = BY_ROWS * overlay.stride + y * world.width + x
+    index = index if step.dy == 0 else BY_COLUMNS * overlay.stride + x * world.height + y
+    steps = overlay.steps_to_bit(index, step.dx + step.dy, abs(distance) + 1)
     return steps if steps <= abs(distance) else distance
 
 
 @kernel
 def _steps_to_line_of_stops(world: Square, x: int, y: int, direction: int, most: int) -> int:
     step, overlay = world.directions[direction], world.overlay
-    for steps in range(1, most):
-        x, y = x + step.dx, y + step.dy
-        if not (0 <= x < world.width and 0 <= y < world.height):
-            break
-        if overlay.first_link(y) or (step.dx and overlay.first_link(world.height + x)):
-            return steps
-    return most
+    most = overlay.steps_to_bit(LINES * overlay.stride + y, step.dy, most)
+    column = LINES * overlay.stride + world.height + x
+    return overlay.steps_to_bit(column, step.dx, most) if step.dx else most
 
 
 @kernel
@@ -141,24 +139,25 @@ def _sweep(
     terrain = world.cost_of_open(parent)
     node, swept, stops = parent, 0, 0
     while True:
-        # Hurry past quiet cells, but not past a row or column from which a run may reach the box.
-        across = _steps_into(box.left, box.right, x, step.dx)
-        farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
-        if has_stops:
-            farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
         steps, node = 1, node + offset
-        while steps < farthest and table.quiet[node] >> direction & 1:
-            steps, node = steps + 1, node + offset
+        if table.quiet[node] >> direction & 1:
+            # Hurry, but not past a row or column from which a run may reach the box.
+            across = _steps_into(box.left, box.right, x, step.dx)
+            farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
+            if has_stops:
+                farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
+            while steps < farthest and table.quiet[node] >> direction & 1:
+                steps, node = steps + 1, node + offset
         x, y, swept, stops = x + steps * step.dx, y + steps * step.dy, swept + steps, stops + 1
         here, onward = world.cost_of_open(node), table.onward[onward_slot(node, direction)]
         cost += steps * step.nudged * here
         # Many sweeps into other terrain are outdone at once: stop, and let the labels weed them.
         ends = (onward & ~natural != 0) | (here != terrain) | _is_inside(box, x, y)
         ends |= (stops == _MOST_STOPS) | (swept >= _LONGEST_SWEEP)
-        ends |= has_stops and world.overlay.is_stop(x, y)
+        ends |= has_stops and world.overlay.is_stop(node)
         if ends:
             offer(world, search, node, cost, parent, direction)
-            problem.expect(world, search, node)
+            problem.expect(world, node)
         else:
             if onward >> left & 1:
                 _run(world, problem, table, search, box, parent, x, y, cost, left, has_stops)

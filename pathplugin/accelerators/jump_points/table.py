@@ -77,7 +77,7 @@ def run_slot(node: int, direction: int) -> int:
 
 @kernel
 def offset_of(world: Square, direction: int) -> int:
-    return world.directions[direction].dy * world.width + world.directions[direction].dx
+    return world.directions[direction].offset
 
 
 @kernel

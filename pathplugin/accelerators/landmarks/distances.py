@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import ClassVar
 
 from pathplugin.accelerators.components import Forest, may_belong
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
@@ -19,6 +20,8 @@ NO_NODE = -1
 
 @struct
 class _Lowering(Problem):
+    BATCH: ClassVar[int] = flood.Flood.BATCH
+
     table: LandmarkTable
     landmark: int
     is_repair: bool  # otherwise every distance starts out unreached, and need not be read
