@@ -227,12 +227,12 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-type_callable(count_up)(lambda context: lambda counter: types.int64)
+type_callable(count_up)(lambda context: lambda record: types.int64)
 
 
-@lower_builtin(count_up, SpanType)
+@lower_builtin(count_up, StructType)
 def _count_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    first = builder.bitcast(builder.extract_value(args[0], 0), cgutils.intp_t.as_pointer())
+    first = builder.bitcast(args[0], cgutils.intp_t.as_pointer())
     return builder.atomic_rmw("add", first, cgutils.intp_t(1), "monotonic")
 
 

@@ -77,17 +77,12 @@ class Struct(ctypes.Structure):
         return np.zeros(count, _dtypes[cls])
 
     @classmethod
-    def as_bytes(cls, array: NDArray[Any]) -> NDArray[np.uint8]:
-        """A row of bytes for each, which NumPy copies many times faster than it does fields."""
-        return array.view(np.uint8).reshape(len(array), ctypes.sizeof(cls))
-
-    @classmethod
-    def reader(cls, *names: str) -> Callable[[Any], tuple[Any, ...]]:
+    def reader(cls, *names: str) -> Callable[..., tuple[Any, ...]]:
         """A function that reads several numbers at once. Name them in their order."""
-        layout, end = "=", 0
+        layout, end = "", 0
         for name in names:
             field, kind = getattr(cls, name), cls.fields[name].annotation
-            layout += f"{field.offset - end}x{ {int: 'q', float: 'd', bool: '?'}[kind] }"
+            layout += f"{field.offset - end}x{storage(kind)._type_}"
             end = field.offset + field.size
         return packing.Struct(layout).unpack_from
 
@@ -112,7 +107,8 @@ class Struct(ctypes.Structure):
 
 
 S = TypeVar("S", bound=Struct)
-_first_byte = ctypes.c_char.from_buffer
+_number_at, _write_span = ctypes.c_int64.from_address, packing.Struct("qq").pack_into
+_DATA = object.__basicsize__  # where an array has its address; `.ctypes` takes ten times as long
 _dtypes: dict[type, Any] = {}
 
 
@@ -143,18 +139,22 @@ def struct(cls: type[S]) -> type[S]:
         stored, ctype = name, storage(annotation)
         if is_span(annotation):
             stored, ctype = f"_{name}", ctypes.c_int64 * 2
-            setattr(cls, name, _span_field(name, storage(get_args(annotation)[0])))
         elif is_struct(annotation):
             stored, ctype = f"_{name}", ctypes.c_int64
-            setattr(cls, name, _struct_field(name, annotation))
         fields.append((stored, ctype))
         cls.fields[name] = Field(cls, stored, annotation)
     cls._fields_ = fields
+    for name, (owner, stored, annotation) in cls.fields.items():
+        if owner is cls and is_span(annotation):
+            element, offset = storage(get_args(annotation)[0]), getattr(cls, stored).offset
+            setattr(cls, name, _span_field(name, element, offset))
+        elif owner is cls and is_struct(annotation):
+            setattr(cls, name, _struct_field(name, annotation))
     _dtypes[cls] = np.dtype(cls)
     return cls
 
 
-def _span_field(name: str, element: Any) -> property:
+def _span_field(name: str, element: Any, offset: int) -> property:
     stored, dtype = f"_{name}", np.dtype(element)
 
     def read(owner: Struct) -> Any:
@@ -162,13 +162,14 @@ def _span_field(name: str, element: Any) -> property:
         return (element * length).from_address(address)
 
     def write(owner: Struct, array: Any) -> None:
-        if isinstance(array, ctypes.Array):  # a kernel is running as plain Python
+        if not isinstance(array, np.ndarray):  # a kernel is running as plain Python
             array = np.frombuffer(memoryview(array), dtype)
         if array.dtype != dtype or not array.flags.c_contiguous:
             raise TypeError(f"{name} must be a contiguous array of {dtype}, not {array.dtype}")
-        is_plain = array.size and array.flags.writeable  # then this way is three times as quick
-        address = ctypes.addressof(_first_byte(array)) if is_plain else array.ctypes.data
-        _point(owner, name, stored, (address, array.size), array)
+        try:
+            _write_span(owner, offset, _number_at(id(array) + _DATA).value, array.size)
+        finally:  # even Ctrl-C must not leave an address whose memory nothing keeps
+            owner.__dict__[name] = array
 
     return property(read, write)
 
@@ -182,16 +183,12 @@ def _struct_field(name: str, cls: type[Struct]) -> property:
         return held if is_held else cls.from_address(address)  # type: ignore[return-value]
 
     def write(owner: Struct, value: Struct | None) -> None:
-        _point(owner, name, stored, 0 if value is None else ctypes.addressof(value), value)
+        try:
+            setattr(owner, stored, 0 if value is None else ctypes.addressof(value))
+        finally:
+            owner.__dict__[name] = value
 
     return property(read, write)
-
-
-def _point(owner: Struct, name: str, stored: str, address: object, target: object) -> None:
-    try:
-        setattr(owner, stored, address)
-    finally:  # even Ctrl-C must not leave an address whose memory nothing keeps
-        owner.__dict__[name] = target
 
 
 def at_like(example: S, address: int) -> S:
@@ -207,10 +204,11 @@ def prefetch_item(span: Span[Any], index: int) -> None:
     """The same for an element of a span, at any index."""
 
 
-def count_up(counter: Span[int]) -> int:
-    """Add 1 to a span's first number, which threads may share, and return what it was."""
-    counter[0] += 1
-    return counter[0] - 1
+def count_up(record: Struct) -> int:
+    """Add 1 to a struct's first field, which threads may share, and return what it was."""
+    counter = _number_at(ctypes.addressof(record))
+    counter.value += 1
+    return counter.value - 1
 
 
 def drop_gil() -> int:

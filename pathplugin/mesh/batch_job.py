@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pathplugin.engine.best_first import FOUND
 from pathplugin.mesh.answering import MeshQuery
-from pathplugin.mesh.batches import MeshPaths
+from pathplugin.mesh.paths import MeshPaths
 from pathplugin.mesh.sheet import Sheet
 from pathplugin.mesh.space import MeshSpace, acquire
 from pathplugin.runtime import checks

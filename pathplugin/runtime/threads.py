@@ -30,15 +30,15 @@ class Shift:
     def is_over(self) -> bool:
         return True not in [busy.locked() for busy in self._busy]
 
-    def start(self) -> None:
-        """Returns once every call has begun: a thread could otherwise wait long for the GIL."""
+    def start(self, *, waits: bool = True) -> None:
+        """It `waits` until every call has begun: a thread could otherwise wait long for the GIL."""
         begun: SimpleQueue[None] = SimpleQueue()
         count = len(self._busy)
         for _ in range(count - len(_idle)):
             _thread.start_new_thread(_serve, ())
         for index in range(count):
             _orders.put(partial(self._work, index, begun))
-        while count:
+        while count and waits:
             try:
                 begun.get(timeout=_PATIENCE)
                 count -= 1
@@ -76,7 +76,7 @@ def run_on_threads(count: int, steps: Callable[[Meter], Steps[None]]) -> None:
 
     shift = Shift([work] * (count - 1))
     try:
-        shift.start()
+        shift.start(waits=False)  # this thread is about to drop the GIL
         work()
         shift.wait()
     finally:

@@ -10,7 +10,6 @@ from pathplugin.scheduling.rallies import FEWEST_PENDING
 from pathplugin.scheduling.requests import Account, Job, PathFuture
 from pathplugin.search.batch_job import BatchJob
 from pathplugin.search.fields import DistanceField, FieldJob, Reachable
-from pathplugin.search.job import PathJob
 from pathplugin.search.options import FieldOptions, SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.results import PathResult
@@ -68,9 +67,10 @@ class Agent:
         self, start: Node, goal: Any, **options: Unpack[SearchOptions]
     ) -> PathFuture[PathResult]:
         """Queue a search. `goal` is a node, an `AnyOf` or a `Within`."""
-        dispatcher = self._open_dispatcher()
-        world = dispatcher.world
-        job = getattr(world, "path_job", PathJob)(world, start, goal, options, self._profile, True)
+        dispatcher = self._dispatcher
+        if self._closed or dispatcher.is_closed:
+            self._open_dispatcher()
+        job = dispatcher.path_job(dispatcher.world, start, goal, options, self._profile, True)
         if len(dispatcher.queue.requests) >= FEWEST_PENDING and not options:
             return dispatcher.submit_in_company(self._account, job)
         return dispatcher.submit(self._account, job)

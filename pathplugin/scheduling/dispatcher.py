@@ -12,6 +12,8 @@ from pathplugin.search.job import PathJob
 from pathplugin.search.path_space import Scratch
 from pathplugin.worlds.world import World
 
+_GOALS_REMEMBERED = 4096
+
 
 class QueueFullError(RuntimeError):
     """`max_pending` requests are waiting already."""
@@ -22,9 +24,11 @@ class Dispatcher:
 
     def __init__(self, world: World, config: SchedulerConfig) -> None:
         self.world, self.config, self.queue = world, config, Queue()
+        self.path_job: Any = getattr(world, "path_job", PathJob)
         self.is_closed = False
         self.workers: Workers | None = None
         self._rallies: dict[Any, rallies.Rally] = {}
+        self._latest_askers: dict[int | None, int] = {}  # for each goal, a ticket
         self.release_tables = world.views.claim(self)
         self.renew_policy()
 
@@ -45,8 +49,15 @@ class Dispatcher:
 
     def submit_in_company(self, account: Account, job: PathJob) -> PathFuture[Any]:
         """The same for a default search in a long queue, where others may have the same goal."""
-        is_full = self.queue.pending >= self.config.max_pending
-        if is_full or not job.view.traits.floods_go_straight:
+        queue, askers = self.queue, self._latest_askers
+        if not job.view.traits.floods_go_straight:
+            return self.submit(account, job)
+        if len(askers) >= _GOALS_REMEMBERED:
+            askers.clear()
+        goal = job.goal if type(job.goal) is int else None
+        earlier, askers[goal] = askers.get(goal, 0), queue.tickets + 1
+        has_company = earlier in queue.requests or earlier in queue.away
+        if not has_company or queue.pending >= self.config.max_pending:
             return self.submit(account, job)
         rally = rallies.join(self._rallies, job)
         future = self.submit(account, rallies.RallyJob(job, rally) if rally.waiting > 1 else job)
@@ -73,7 +84,7 @@ class Dispatcher:
 
     def _renew_workers(self) -> None:
         views = self.world.views
-        count = self.config.workers if views.plain.CAN_BE_MIRRORED and not self.is_closed else 0
+        count = 0 if self.is_closed else self.config.workers
         if self.workers and self.workers.count == count:
             self.workers.recall()
             return

@@ -11,12 +11,14 @@ from collections.abc import Callable, Generator
 from contextvars import Context, copy_context
 from typing import Any, Generic, Self, TypeVar
 
+from pathplugin.scheduling.guest_loop import GuestLoop
+
 T = TypeVar("T")
 
 log = logging.getLogger("pathplugin")
 
 _PENDING, _CANCELLED, _FINISHED, _FAILED = "pending", "cancelled", "finished", "failed"
-_Callback = tuple[Callable[[Any], object], asyncio.AbstractEventLoop | None, Context | None]
+_Callback = tuple[Callable[[Any], object], asyncio.AbstractEventLoop | None, Any]
 
 
 class Future(Generic[T]):
@@ -132,7 +134,8 @@ class Future(Generic[T]):
             for callback, loop, context in waiting:
                 ticket = [callback]  # shared by the two tries
                 try:
-                    self._deliver(callback, loop, context, ticket)
+                    if not (type(loop) is GuestLoop and loop.wake(callback, self, context)):
+                        self._deliver(callback, loop, context, ticket)
                 except (KeyboardInterrupt, MemoryError):
                     self._deliver(callback, loop, context, ticket)
                     raise

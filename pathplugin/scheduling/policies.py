@@ -4,11 +4,14 @@ Settled requests are not sought out in the heaps: they are dropped when they com
 """
 
 from collections import deque
+from functools import partial
 from heapq import heapify, heappop, heappush
+from itertools import islice
 from typing import Protocol
 
 from pathplugin.scheduling.config import SchedulerConfig
-from pathplugin.scheduling.requests import BOOKKEEPING_WORK, Account, Queue, Request
+from pathplugin.scheduling.requests import BOOKKEEPING_WORK, DELIVERY_WORK, Account, Queue, Request
+from pathplugin.scheduling.tick_batch import TickBatch
 
 _MOST_UNSORTED = 64
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
@@ -29,16 +32,17 @@ class Policy(Protocol):
 
 def make_policy(config: SchedulerConfig, queue: Queue, world_size: int) -> Policy:
     searches = min(config.max_searches, max(_NODES_IN_MEMORY // world_size, _FEWEST_SEARCHES))
+    batch = TickBatch(queue, is_used=not config.workers)
     if config.policy == "fifo" or searches == 1:
-        return Fifo(queue)
+        return Fifo(queue, batch)
     if config.policy == "round_robin":
         return RoundRobin(queue, searches, turns=16)
-    return Balanced(queue, searches)
+    return Balanced(queue, batch, searches)
 
 
 class Fifo:
-    def __init__(self, queue: Queue) -> None:
-        self._queue = queue
+    def __init__(self, queue: Queue, batch: TickBatch) -> None:
+        self._queue, self._batch = queue, batch
 
     def add(self, request: Request) -> None:
         """The queue keeps them in order."""
@@ -50,7 +54,8 @@ class Fifo:
     def run(self, floor: int) -> None:
         queue = self._queue
         while queue.left > floor and queue.requests and not queue.stopped:
-            queue.serve(next(iter(queue.requests.values())), queue.left - floor)
+            order = iter(queue.requests.values())
+            self._batch.serve(self._batch.gather(next(order), order), queue.left - floor)
 
 
 class RoundRobin:
@@ -153,13 +158,14 @@ class NearestFirst:
     get a brief trial.
     """
 
-    def __init__(self, queue: Queue, parking: int) -> None:
-        self._queue, self._parking = queue, parking
+    def __init__(self, queue: Queue, batch: TickBatch, parking: int) -> None:
+        self._queue, self._batch, self._parking = queue, batch, parking
         self._ranking: list[tuple[float, int, Account]] = []
         self._parked: list[Request] = []
         self._entries = 0
         self._newest: deque[int] = deque(maxlen=_TRIALS)  # tickets
         self._misled = False
+        self._expected = 0.0  # the work of the requests that have been taken for the next call
         # Recent work and recent estimates: their ratio turns one into the other.
         self._work = self._estimates = 1.0
 
@@ -187,25 +193,50 @@ class NearestFirst:
             heapify(self._ranking)
 
     def run(self, floor: int) -> None:
-        queue, ranking = self._queue, self._ranking
+        queue = self._queue
         if self._misled:
             self._try_newest((queue.left - floor) // (2 * _TRIALS))
-        while queue.left > floor and queue.requests and ranking and not queue.stopped:
+        while queue.left > floor and queue.requests and not queue.stopped:
+            taken: list[Request] = []
+            order = iter(partial(self._take_next, taken, {}, floor), None)
+            self._expected = 0.0
+            if (first := next(order, None)) is None:
+                return
+            crowded = len(self._parked) >= self._parking and first.job.space is None
+            chosen = self._make_room(first) if crowded else first
+            self._serve(self._batch.gather(first, order) if chosen is first else [chosen], floor)
+            for request in taken:
+                if request.is_waiting:
+                    heappush(
+                        request.account.by_estimate, (self._remaining(request), request.ticket)
+                    )
+            for account in {request.account: None for request in taken}:
+                if account.by_estimate:
+                    self._rank(account)
+
+    def _take_next(
+        self, taken: list[Request], planned: dict[Account, float], floor: int
+    ) -> Request | None:
+        """The one to follow those `taken`, if they take what they are expected to."""
+        queue, ranking = self._queue, self._ranking
+        if taken:
+            last, ratio = taken[-1], self._work / self._estimates
+            work, account = last.estimate * ratio + DELIVERY_WORK, last.account
+            self._expected += work
+            if account.by_estimate:
+                planned[account] = planned.get(account, 0.0) + work / ratio
+                self._rank(account, planned[account])
+        while ranking and queue.left - self._expected > floor:
             entry = heappop(ranking)
             account = entry[2]
-            if account.rank is not entry:
-                queue.charge(BOOKKEEPING_WORK)
-                continue
-            request = account.requests.get(heappop(account.by_estimate)[1])
-            if request is None:
-                queue.charge(BOOKKEEPING_WORK)
-            else:
-                crowded = len(self._parked) >= self._parking and request.job.space is None
-                self._serve(self._make_room(request) if crowded else request, floor)
-                if request.is_waiting:
-                    heappush(account.by_estimate, (self._remaining(request), request.ticket))
-            if account.by_estimate:
-                self._rank(account)
+            if account.rank is entry:
+                if request := account.requests.get(heappop(account.by_estimate)[1]):
+                    taken.append(request)
+                    return request
+                if account.by_estimate:
+                    self._rank(account, planned.get(account, 0.0))
+            queue.charge(BOOKKEEPING_WORK)
+        return None
 
     def _try_newest(self, budget: int) -> None:
         queue, self._misled = self._queue, False
@@ -213,34 +244,42 @@ class NearestFirst:
             request = queue.requests.get(self._newest.pop())
             if request and request.spent == 0 and request.estimate <= budget:
                 queue.serve(request, budget)
-                if request.is_waiting:
+                if request.is_waiting and self._has_room():
+                    self.park(request)
+                elif request.is_waiting:
                     queue.release(request)
 
-    def _serve(self, request: Request, floor: int) -> None:
-        queue, spent = self._queue, request.spent
-        if spent == 0:
-            self._work, self._estimates = 0.98 * self._work, 0.98 * self._estimates
-            self._estimates += request.estimate + 1
-        charged = queue.serve(request, queue.left - floor)
-        self._work += request.spent - spent
-        if not request.is_waiting:
-            if request.account.requests:
-                request.account.served += (spent + charged) * self._estimates / self._work
-            return
-        self._misled |= request.spent > 2 * request.estimate
-        self.park(request)
+    def _serve(self, requests: list[Request], floor: int) -> None:
+        queue, before, spent = self._queue, self._queue.left, requests[0].spent  # others are new
+        last = self._batch.serve(requests, before - floor)
+        served = requests[: requests.index(last) + 1]
+        searched = sum([request.spent for request in served]) - spent
+        overhead = (before - queue.left - searched) / len(served)
+        for request in served:
+            if spent == 0:
+                self._work, self._estimates = 0.98 * self._work, 0.98 * self._estimates
+                self._estimates += request.estimate + 1
+            self._work += request.spent - spent
+            if not request.is_waiting and request.account.requests:
+                request.account.served += (request.spent + overhead) * self._estimates / self._work
+        if last.is_waiting:
+            self._misled |= last.spent > 2 * last.estimate
+            self.park(last)
 
     def park(self, request: Request) -> None:
         """Count it among those that hold memory."""
         if not request.seated and request not in self._parked:
             self._parked.append(request)
 
+    def _has_room(self) -> bool:
+        self._parked = [other for other in self._parked if other.is_waiting and not other.seated]
+        return len(self._parked) < self._parking
+
     def _make_room(self, request: Request) -> Request:
         """The request to serve: this one if a parked one can make way, or else a parked one."""
-        parked = [other for other in self._parked if other.is_waiting and not other.seated]
-        self._parked = parked
-        if len(parked) < self._parking:
+        if self._has_room():
             return request
+        parked = self._parked
         parked.sort(key=self._urgency)
         if 2 * self._urgency(request) >= self._urgency(parked[-1]):
             return parked[0]
@@ -255,9 +294,9 @@ class NearestFirst:
     def _urgency(self, request: Request) -> float:
         return (request.account.served + self._remaining(request)) / request.account.priority
 
-    def _rank(self, account: Account) -> None:
+    def _rank(self, account: Account, planned: float = 0.0) -> None:
         self._entries += 1
-        urgency = (account.served + account.by_estimate[0][0]) / account.priority
+        urgency = (account.served + planned + account.by_estimate[0][0]) / account.priority
         account.rank = entry = (urgency, self._entries, account)
         heappush(self._ranking, entry)
 
@@ -268,10 +307,10 @@ class Balanced:
     While ticks keep emptying the queue, the order does not matter, and is not worked out.
     """
 
-    def __init__(self, queue: Queue, max_searches: int) -> None:
+    def __init__(self, queue: Queue, batch: TickBatch, max_searches: int) -> None:
         parking = max(max_searches // 2, 1)
-        self._queue = queue
-        self._nearest = NearestFirst(queue, parking)
+        self._queue, self._batch = queue, batch
+        self._nearest = NearestFirst(queue, batch, parking)
         self._spread = RoundRobin(queue, max_searches - parking, turns=1)
         self._owed = 0.0
         self._unsorted: list[Request] = []
@@ -289,13 +328,17 @@ class Balanced:
     def run(self, floor: int) -> None:
         queue = self._queue
         share, done = queue.left - floor, queue.completed + len(queue.away)
-        for request in self._unsorted[:]:  # a callback may add more
-            if request.is_waiting and not queue.stopped and self._room:
-                queue.serve(request, (queue.left - floor) // 2 or 1)
-            if request.is_waiting and (request.job.space or request.is_busy):
-                self._nearest.park(request)
-            if request.is_waiting or queue.left <= floor:
-                break
+        unsorted = self._unsorted[:]  # a callback may add more
+        for index, request in enumerate(unsorted):
+            if request.is_waiting:
+                if queue.left <= floor or queue.stopped or not self._room:
+                    break
+                run = self._batch.gather(request, islice(unsorted, index + 1, None))
+                last = self._batch.serve(run, (queue.left - floor) // 2 or 1)
+                if last.is_waiting and (last.job.space or last.is_busy):
+                    self._nearest.park(last)
+                if request.is_waiting:
+                    break
         self._sort()
         if queue.requests:
             self._run_sorted(floor)

@@ -69,7 +69,9 @@ class Request:
         self.estimate, self.spent, self.seated, self.wants_tables = 0.0, 0, False, job.wants_tables
         self.is_waiting, self.setbacks = True, 0  # for a policy: neither settled nor away
         self.is_busy = self.is_evicted = False  # its memory is in use, and is to go after that
-        self.future: PathFuture[Any] | None = PathFuture(self)  # None once it has settled
+        future: PathFuture[Any] = PathFuture()
+        self.future: PathFuture[Any] | None = future  # None once it has settled
+        future._request = self
 
 
 class PathFuture(Future[T]):
@@ -77,9 +79,7 @@ class PathFuture(Future[T]):
 
     __slots__ = ("_request",)
 
-    def __init__(self, request: Request) -> None:
-        Future.__init__(self)
-        self._request: Request | None = request
+    _request: Request | None
 
     def best_so_far(self) -> PathResult:
         """The way to the closest node yet, on which an agent can set off; once done, the result."""
@@ -114,34 +114,37 @@ class Queue:
         self.stopped = False  # by the deadline or the cap on results
         self.freeing = 0  # the work that giving back finished searches' memory has yet to take
         self.is_torn = False
-        self._delivery: tuple[Request, PathFuture[Any], Any, BaseException | None] | None = None
+        self._delivery: tuple[Request, Any, Any, BaseException | None] | None = None
 
     @property
     def pending(self) -> int:
         return len(self.requests) + len(self.away)
 
     def add(self, account: Account, job: Job) -> Request:
-        self.tickets += 1
-        request = Request(self, account, job)
-        self.requests[self.tickets] = account.requests[self.tickets] = request
+        self.tickets = ticket = self.tickets + 1
+        self.requests[ticket] = account.requests[ticket] = request = Request(self, account, job)
         self.wanting_tables += request.wants_tables
         return request
 
     def remove(self, request: Request) -> None:
         try:
-            account, future = request.account, request.future
+            account, ticket, future = request.account, request.ticket, request.future
             assert future is not None
-            listed = self.requests if request.is_waiting else self.away
-            del (account.requests if request.is_waiting else account.away)[request.ticket]
-            if not account.requests:
+            if request.is_waiting:
+                listed: dict[int, Request] = self.requests
+                del account.requests[ticket]
+            else:
+                listed = self.away
+                del account.away[ticket]
+            if account.rank and not account.requests:
                 account.by_estimate.clear()
                 account.rank, account.served = None, 0.0
             self.wanting_tables -= request.wants_tables
             if not request.is_busy:
                 self.freeing += request.job.release() * FREEING_WORK
-            request.future = future._request = None
+            future._request = request.future = None
             request.is_waiting = False
-            del listed[request.ticket], request.job  # a policy may hold on to the request
+            del listed[ticket], request.job  # a policy may hold on to the request
         except BaseException:
             self.is_torn = self.stopped = True
             raise
@@ -195,9 +198,9 @@ class Queue:
 
     def deliver(self) -> None:
         """Settle the future of a request that has finished, if there is one."""
-        if self._delivery:
+        if self._delivery is not None:
             request, future, result, failure = self._delivery
-            if request.future:
+            if request.future is not None:
                 self.remove(request)
             future._request = None
             future.settle(result) if failure is None else future.fail(failure)
@@ -212,7 +215,7 @@ class Queue:
         """Hand every request, unstarted, to a new policy."""
         for request in self.requests.values():
             request.account.by_estimate.clear()
-            request.account.rank, request.seated = None, False
+            request.account.rank, request.account.served, request.seated = None, 0.0, False
             self.release(request)
         for request in self.requests.values():
             add(request)
@@ -251,17 +254,22 @@ class Queue:
 
     def conclude(self, request: Request, job: Job, failure: BaseException | None) -> None:
         """After a slice."""
-        future, request.is_busy = request.future, False
-        if future is not None and (failure is not None or job.result is not None):
-            self._delivery = request, future, job.result, failure
-            if failure is None:
-                self.completed += 1
-                self.waits.append(self.ticks - request.tick)
-                self.results_left -= 1
-                self.stopped |= self.results_left <= 0
-            else:
-                self.failed += 1
-            self.deliver()
-        elif future is None or request.is_evicted:
+        request.is_busy = False
+        if request.future and (failure is not None or job.result is not None):
+            self.finish(request, job.result, failure)
+        elif request.future is None or request.is_evicted:
             self.freeing += job.release() * FREEING_WORK
             request.is_evicted = False
+
+    def finish(self, request: Request, result: Any, failure: BaseException | None) -> None:
+        """Settle the future of a request that has one still."""
+        self._delivery = request, request.future, result, failure
+        if failure is None:
+            self.completed += 1
+            self.waits.append(self.ticks - request.tick)
+            self.results_left -= 1
+            if self.results_left <= 0:
+                self.stopped = True
+        else:
+            self.failed += 1
+        self.deliver()

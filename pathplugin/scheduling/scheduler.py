@@ -15,7 +15,7 @@ from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.dispatcher import Dispatcher
 from pathplugin.scheduling.requests import FREE_OVERHEAD
-from pathplugin.scheduling.workers import Workers, own_budget
+from pathplugin.scheduling.workers import Workers
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View, upkeep_all
 from pathplugin.worlds.world import World, check_world
@@ -179,8 +179,6 @@ class PathScheduler:
             self._dispatcher.recover()
         queue.ticks += 1
         budget, workers = min(config.node_budget, _LARGEST_BUDGET), self._dispatcher.workers
-        if config.workers and not workers:
-            budget = own_budget(budget)
         queue.left, queue.free = budget, FREE_OVERHEAD
         queue.results_left, queue.stopped, queue.deadline = config.max_results, False, None
         owed, self._upkeep_paid = self._upkeep_owes, 0

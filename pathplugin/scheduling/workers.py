@@ -36,11 +36,6 @@ _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may the
 _NAP = 0.0002  # seconds
 
 
-def own_budget(budget: int) -> int:
-    """What the game's thread may spend itself of a budget that is meant for workers."""
-    return min(budget, max(_OWN_BUDGET, budget // _OWN_PART))
-
-
 class Workers:
     def __init__(self, views: Views, queue: Queue, count: int) -> None:
         self._views, self._queue, self.count = views, queue, count
@@ -70,7 +65,7 @@ class Workers:
         queue, self._booked, self._booked_upkeep = self._queue, 0, 0
         self._views.mirror_all(self)
         self._share, self._most_errands = max(queue.left // self.count, 1), queue.results_left
-        self._own_left = own_budget(queue.left)
+        self._own_left = min(queue.left, max(_OWN_BUDGET, queue.left // _OWN_PART))
         self._reserve = self._own_left // 4  # for handing errands out
         failure, self._upkeep_failure = self._upkeep_failure, None
         if failure:

@@ -5,6 +5,7 @@ spoilt are searched again, in rounds, until none is left or the edits have outru
 """
 
 import copy
+import itertools
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,7 +20,7 @@ from pathplugin.runtime import checks, memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.runtime.threads import run_on_threads
 from pathplugin.search import stages, staleness
-from pathplugin.search.batch import Backlog, Batch, keep_answer
+from pathplugin.search.batch import Backlog, Batch, keep_answer, line_up
 from pathplugin.search.goals import AnyOf, GoalSet, Within, as_set
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
@@ -70,8 +71,8 @@ class BatchJob:
         numbering = world.numbering
         starts = _check_rows(numbering, "starts", starts)
         any_node = 0 if world.is_graph else (0,) * len(numbering.shape)
-        is_shared = isinstance(goals, AnyOf | Within) or numbering.is_one(
-            checks.array("goals", goals)
+        is_shared = isinstance(goals, AnyOf | Within) or _is_one(
+            numbering, checks.array("goals", goals)
         )
         self.query = PathJob(
             world, any_node, goals if is_shared else any_node, options, profile, is_scheduled
@@ -92,7 +93,7 @@ class BatchJob:
         self.space: Workspace | None = None
         self._task: Task[Paths] | None = None
         self._batches: list[Batch] = []
-        self._is_answered = self._backlog.array("is_answered")
+        self._numbers = itertools.count()
         self._touched: NDArray[np.bool_] | None = None
         self._invalidated_at = 0
 
@@ -117,7 +118,8 @@ class BatchJob:
         try:
             work = task.advance(budget)
         except BaseException:
-            self._batches, self._touched, self._is_answered[:] = [], None, False
+            self._batches, self._touched = [], None
+            self._backlog.array("is_answered")[:] = False
             raise
         self._task, self.space = task, space
         if task.done:
@@ -129,9 +131,8 @@ class BatchJob:
         """Answer all that is left on several threads, this one among them."""
         if workers > 1 and not self.query.heuristic and self.view.is_filled:
             self.release()
-            self._backlog.line_up()
             with self.view.tables.lock:
-                run_on_threads(min(workers, self._backlog.left), self._help)
+                run_on_threads(min(workers, line_up(self._backlog)), self._help)
 
     def estimate_work(self) -> float:
         return self._count and self._count * self._row(0).estimate_work()
@@ -154,9 +155,9 @@ class BatchJob:
 
     def _run(self, meter: Meter, space: Workspace) -> Steps[Paths]:
         view = self.query.view
-        self._backlog.line_up()
+        line_up(self._backlog)
         yield from self._answer(meter, space)
-        repairs = Repairs(meter, view, view.version)
+        repairs, is_cut = Repairs(meter, view, view.version), False
         while True:
             if repairs.is_outrun or self._is_current():
                 yield from view.await_tick()
@@ -165,21 +166,23 @@ class BatchJob:
             if repairs.is_outrun:
                 for batch in self._batches:
                     meter.left -= self._doubt(batch) + staleness.make_do(view.topology, batch)
+                is_cut = True
                 break
             repairs.start_afresh()
             meter.raise_to(SHORTEST_ROUND)
             for batch in self._batches:
                 yield from meter.spend(self._doubt(batch))
-            self._backlog.line_up()
+            line_up(self._backlog)
             yield from self._answer(meter, space)
-        return Paths(self.query.world, view.key, self._count, self._batches)
+        return Paths(self.query.world, view.key, self._backlog.array("rows"), self._batches, is_cut)
 
     def _is_current(self) -> bool:
-        return all(batch.version == self.view.version for batch in self._batches)
+        version = self.query.view.version
+        return not [batch for batch in self._batches if batch.version != version]
 
     def _answer(self, meter: Meter, space: Workspace, drops_gil: bool = False) -> Steps[None]:
         query, backlog = self.query, self._backlog
-        while backlog.left:
+        while backlog.taken < backlog.count:
             batch = self._new_batch()
             meter.left -= 4 * CALL_WORK
             batch.drops_gil, batch.version = drops_gil or query.view.is_lent, query.view.version
@@ -191,11 +194,11 @@ class BatchJob:
             is_done = not query.heuristic and (yield from _search_rows(meter, space, query))
             space.scratch.problem.batch, space.scratch.problem.has_batch = None, False
             if batch.done == 0:  # it takes longer than the time between edits, or needs Python
-                yield from _search_alone(meter, self._row(batch.rows[0].place), batch)
+                yield from _search_alone(meter, self._row(batch.places[0]), batch)
                 batch.version = query.view.version
             elif not is_done:
-                backlog.taken[0] -= 1
-            if meter.left <= 0 and backlog.left:
+                backlog.taken -= 1
+            if meter.left <= 0 and backlog.taken < backlog.count:
                 yield
 
     def _row(self, place: int) -> PathJob:
@@ -206,36 +209,39 @@ class BatchJob:
         return job
 
     def _new_batch(self) -> Batch:
-        query, goal = self.query, self.query.goal
+        query = self.query
         most = 1 if query.heuristic else _ROWS_IN_A_TICK if query.is_scheduled else _ROWS_AT_ONCE
-        batch = Batch(self._backlog, max(min(most, self._backlog.left), 1))
-        batch.has_reach = isinstance(goal, GoalSet) and goal.reach > 0
-        batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
-        batch.ignores_costs |= isinstance(goal, GoalSet) and goal.extra is not None
+        backlog = self._backlog
+        batch = Batch(
+            query.view.topology, backlog, max(min(most, backlog.count - backlog.taken), 1)
+        )
+        batch.number = next(self._numbers)
         return batch
 
     def _doubt(self, batch: Batch) -> int:
         """Set aside the rows that the edits since a batch was last right may have spoilt."""
-        view, rows = self.query.view, batch.array("rows")[: batch.done]
-        edits = view.edits_since(batch.version)
+        view, rows, places = self.query.view, batch.table, batch.array("places")
+        own = places[: batch.done]
+        own = own[rows["owner"][own] == batch.number]  # later batches have answered the others anew
+        places[: len(own)], batch.done = own, len(own)
+        edits, work = view.edits_since(batch.version), 3 * CALL_WORK
         if edits == []:
-            return 0
-        # All that was stale before has been searched again by now.
-        rows["is_replaced"], work = (
-            rows["is_stale"] & self._is_answered[rows["place"]],
-            3 * CALL_WORK,
-        )
+            return work
         is_large = edits is None or sum(len(e.around) for e in edits) > _MOST_EDITED
         if is_large or not edits or as_set(self.query.goal).is_changed_by(view.topology, edits):
-            rows["is_stale"] = True
+            rows["is_stale"][own] = True
         else:
             work += self._check(batch, edits)
-        self._is_answered[rows["place"][rows["is_stale"] & ~rows["is_replaced"]]] = False
+        self._backlog.array("is_answered")[own[rows["is_stale"][own]]] = False
         batch.version = view.version
         return work
 
     def _check(self, batch: Batch, edits: list[Edit]) -> int:
         world, records = self.query.view.topology, self.query.view.tables.records
+        goal = self.query.goal
+        batch.has_reach = isinstance(goal, GoalSet) and goal.reach > 0
+        batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
+        batch.ignores_costs |= isinstance(goal, GoalSet) and goal.extra is not None
         touched = memory.zeros(world.size, np.bool_) if self._touched is None else self._touched
         nodes, self._touched = np.concatenate([edit.around for edit in edits]), touched
         touched[nodes] = True
@@ -269,21 +275,22 @@ def _search_alone(meter: Meter, job: PathJob, batch: Batch) -> Steps[None]:
         meter.left -= job.advance(max(meter.left, 1))
         if job.result and job.space:
             break
-        meter.left -= 1
         yield
     answer = job.space.scratch.answer
     batch.make_room(answer)
     keep_answer(job.view.topology, batch, answer)
-    batch.rows[0].is_provisional, batch.rows[0].expanded = (
-        job.result.provisional,
-        job.result.expanded,
-    )
+    row = batch.backlog.rows[batch.places[0]]
+    row.is_provisional, row.expanded = job.result.provisional, job.result.expanded
     job.release()
+
+
+def _is_one(numbering: Numbering, nodes: NDArray[Any]) -> bool:
+    return nodes.ndim < 2 and numbering.is_one(nodes)
 
 
 def _check_rows(numbering: Numbering, name: str, nodes: Any) -> Nodes:
     array = checks.numbers(name, nodes)
-    if array.size and numbering.is_one(array):
+    if array.size and _is_one(numbering, array):
         raise ValueError(f"{name} must be an array of nodes, not the one node {nodes!r}")
     try:
         indices = numbering.indices(array)

@@ -73,6 +73,10 @@ class Query(Asking):
         if self.heuristic:
             space.ask = Asker(self, self.heuristic, space)
 
+    def take_over(self, other: "Query") -> None:
+        """Count as posed when another was, whose workspace has gone on to this question."""
+        self.book, self.records, self.version = other.book, other.records, other.version
+
     def restart(self, space: Workspace, book: Rulebook) -> None:
         self.expanded_before = 0 if self.plan.limited else self.expanded(space)
         self.pose(space, book)

@@ -50,7 +50,6 @@ POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
 _STRIDING_BUCKETS = 16.0  # for each step's cost
 _ROUNDING = 1 + 1e-9
-_ROW_WORK = 4
 
 
 @entry
@@ -77,7 +76,8 @@ def pose_batch(problem: PathProblem, batch: Batch) -> bool:
 def _pose_row(problem: PathProblem, batch: Batch) -> bool:
     has_row = batch.take()
     if has_row:
-        _pose_next(problem, batch.rows[batch.done].start, batch.rows[batch.done].goal)
+        place = batch.places[batch.done]
+        _pose_next(problem, batch.backlog.starts[place], batch.backlog.goals[place])
     return has_row
 
 
@@ -147,7 +147,9 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
         search.work += problem.rounds.open(world, targets, tables)
     _set_out(world, problem, search)
     if problem.shortcuts == STRIDES and tables.jump_points.is_edited and only != NO_NODE:
-        may_pause = budget < LONGEST_SLICE // 2 and not problem.has_batch
+        may_pause = budget < LONGEST_SLICE // 2 and (
+            not problem.has_batch or problem.batch.hands_over
+        )
         is_plain = rules.is_exact and rules.node_limit == NO_LIMIT and not world.overlay.is_on
         search.has_trail = may_pause and is_plain
         search.trail.begin(tables.jump_points.clock)
@@ -254,9 +256,10 @@ def _conclude(world: Topology, problem: PathProblem, search: Search, budget: int
     """A search that is being repaired stops after tracing, and is ready to run on."""
     answer, targets = problem.answer, problem.targets
     if problem.stage == _TRACING:
-        search.work += problem.trace(world, search)
-        if answer.first < 0:
+        work = problem.trace(world, search)
+        if answer.first < 0:  # not counted, as the room depends on earlier searches
             return NEEDS_ROOM
+        search.work += work
         problem.stage = SEARCHING if problem.is_repairable else PRICING
         if problem.is_repairable:
             return problem.outcome
@@ -299,13 +302,13 @@ def _likely_shortfall(world: Topology, problem: PathProblem) -> int:
 @kernel
 def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
     batch = problem.batch
-    if not batch.keep(world, problem.answer):
+    if not batch.keep(world, problem.answer, search.work + batch.row_work):
         return NEEDS_ROOM
-    search.work += _ROW_WORK
+    search.work += batch.row_work
     if not _pose_row(problem, batch):
         return FOUND
     backlog, tables = batch.backlog, problem.tables
-    place = backlog.waiting[min(backlog.taken[0], len(backlog.waiting) - 1)]
+    place = backlog.waiting[min(backlog.taken, backlog.count - 1)]
     for node in (backlog.starts[place], backlog.goals[place]):  # of the row after that
         prefetch_item(world.costs, node)
         prefetch_item(tables.components.parents, node)

@@ -45,7 +45,7 @@ def doubt_touched(world: Topology, batch: Batch, touched: Span[bool]) -> int:
     """Mark as stale the rows that lead over touched nodes. Each of these returns its work."""
     scanned = 0
     for index in range(batch.done):
-        row = batch.rows[index]
+        row = batch.row(index)
         if row.shortfall != COMPLETE:  # its reason may have changed
             row.is_stale |= row.goal == NO_NODE or batch.has_reach or touched[row.goal]
         if not row.is_stale:
@@ -64,7 +64,7 @@ def doubt_outdone(
     _cover(world, there, tables, eased[0], eased, len(eased), False)
     _cover(world, onward, tables, eased[0], eased, len(eased), True)
     for index in range(batch.done):
-        row = batch.rows[index]
+        row = batch.row(index)
         if row.shortfall != COMPLETE or world.costs[row.start] == math.inf:
             row.is_stale = True
         elif not row.is_stale:
@@ -80,7 +80,7 @@ def doubt_lines(world: Topology, batch: Batch, worsened: Span[Int32]) -> int:
     """The same for the rows whose smoothed lines pass near one of these nodes."""
     looked = 0
     for index in range(batch.done):
-        row = batch.rows[index]
+        row = batch.row(index)
         first_kept = row.first_index + row.link_count
         for kept in range(first_kept, first_kept + (0 if row.is_stale else row.kept_count - 1)):
             one = world.read_node(batch.numbers, row.first + batch.indices[kept])
@@ -102,8 +102,8 @@ def make_do(world: Topology, batch: Batch) -> int:
     """Keep the stale rows as provisional ones: priced, unsmoothed, and cut where they broke."""
     priced = 0
     for index in range(batch.done):
-        row = batch.rows[index]
-        if row.is_stale and not row.is_replaced:
+        row = batch.row(index)
+        if row.is_stale:
             row.is_provisional, row.kept_count = True, 0
             _price(world, batch, row)
             priced += row.length

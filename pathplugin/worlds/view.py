@@ -29,7 +29,6 @@ class LinkDetails(NamedTuple):
 
 class View:
     LANE: ClassVar[Any] = None  # how worker threads run its searches, if not as on a grid
-    CAN_BE_MIRRORED = True
 
     def __init__(self, topology: Topology) -> None:
         self.topology, self.tables = topology, Tables(topology)

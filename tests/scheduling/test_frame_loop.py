@@ -190,7 +190,10 @@ def idle_loop():
     """Its scheduler never ticks, so that every call of a step is the loop's own."""
     scheduler = scheduler_on(drawn("."))
     scheduler.close()
-    return FrameLoop(scheduler)
+    loop = FrameLoop(scheduler)
+    loop.spawn(asyncio.sleep(3600))  # with nothing to wait for, a step would skip asyncio
+    loop.step()
+    return loop
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])

@@ -101,3 +101,16 @@ def test_it_does_not_matter_whether_an_old_scheduler_has_been_collected():
         return finish(scheduler, scheduler.register().request_path((1, 1), (58, 57)))
 
     assert wait(False) == wait(True)
+
+
+def test_the_work_of_a_long_path_does_not_depend_on_the_memory_that_is_pooled():
+    snake = np.ones((41, 4000))  # longer than any other test's path
+    snake[1::4, :-1] = snake[3::4, 1:] = 0
+
+    def work():
+        scheduler = scheduler_on(Grid(snake), node_budget=10**7)
+        scheduler.register().request_path((0, 0), (3999, 40), accelerate=False)
+        report = scheduler.tick()
+        return report.work - report.upkeep
+
+    assert work() == work()

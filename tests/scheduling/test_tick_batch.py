@@ -1,0 +1,88 @@
+"""Runs of requests that one kernel call answers."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pathplugin import Grid
+from pathplugin.search import stages
+from tests.scenes import GridScene, checked_tick, finish, scheduler_on
+
+POLICIES = ["balanced", "fifo"]
+
+
+def open_scheduler(**config):
+    grid = Grid(np.ones((40, 40)), diagonal="never")
+    grid.prepare()
+    scheduler = scheduler_on(grid, **config)
+    finish(scheduler, scheduler.register().request_path((0, 0), (1, 1)))
+    return scheduler
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("agents", [1, 200])
+def test_many_requests_share_a_kernel_call(monkeypatch, policy, agents):
+    scheduler, calls = open_scheduler(policy=policy), []
+    by_class, kind = stages.advance.by_class, type(scheduler.world.views.plain.topology)
+    advance = by_class[kind]
+    monkeypatch.setitem(by_class, kind, lambda *args: calls.append(1) or advance(*args))
+    askers = [scheduler.register() for _ in range(agents)]
+    futures = [askers[i % agents].request_path((0, 0), divmod(i, 40)) for i in range(200)]
+    finish(scheduler, *futures)
+    assert [future.result().cost for future in futures] == [sum(divmod(i, 40)) for i in range(200)]
+    assert len(calls) < 25
+
+
+@settings(max_examples=40)
+@given(seed=st.integers(0, 2**32))
+def test_each_answer_is_right_whatever_earlier_callbacks_have_done(seed):
+    scene = GridScene(seed, links=True)
+    scene.build_some_tables()
+    budget, meddling = scene.pick([150, 1000, 20_000]), scene.pick([2, 6, 100])
+    scheduler = scheduler_on(scene.world, node_budget=budget, policy=scene.pick(POLICIES))
+    agents, trips, wrong = [scheduler.register() for _ in range(9)], {}, []
+
+    def hear(future):
+        try:
+            if not (future.cancelled() or future.result().provisional):
+                scene.model.check(future.result(), *trips[future])
+        except AssertionError as error:
+            wrong.append(error)
+        if (choice := scene.random.integers(meddling)) == 0:
+            scene.edit()
+        elif choice == 1:
+            scene.pick([*trips]).cancel()
+
+    for _ in range(3):
+        for _ in range(12):
+            trip = scene.node(), scene.node()
+            future = scene.pick(agents).request_path(*trip)
+            trips[future] = trip
+            future.add_done_callback(hear)
+        finish(scheduler, *trips)
+    assert not wrong
+
+
+def test_callbacks_that_always_edit_waste_few_searches():
+    def work(edits):
+        scheduler = open_scheduler(policy="fifo", node_budget=10**6)
+        agent, grid = scheduler.register(), scheduler.world
+        for index in range(600):
+            future = agent.request_path((0, 0), (index % 30, 5), accelerate=False)
+            if edits:
+                future.add_done_callback(
+                    lambda _, cost=2 + index % 2: grid.set_cost((39, 39), cost)
+                )
+        report = scheduler.tick()
+        assert report.finished == 600
+        return report.work - report.upkeep
+
+    assert work(edits=True) < 2 * work(edits=False)
+
+
+def test_a_run_stops_at_the_cap_on_results():
+    scheduler = open_scheduler(max_results=7)
+    for index in range(20):
+        scheduler.register().request_path((0, 0), (index, 3))
+    assert [checked_tick(scheduler).finished for _ in range(3)] == [7, 7, 6]
