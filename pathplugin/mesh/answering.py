@@ -114,7 +114,7 @@ class MeshQuery(Asking):
     def pose(self, space: MeshSpace, sheet: Sheet) -> None:
         """Kernels hold only the addresses of the mesh and its tables, so this keeps them alive."""
         view = self.view
-        self.mesh, self.records = view.topology.mesh, view.tables.records
+        self.mesh, self.records = view.topology.taken, view.tables.records
         space.suit(view.topology)
         space.problem.other_sheet = None if sheet is space.sheet else sheet
         space.ask = partial(self._ask, space) if self.heuristic else None
@@ -125,7 +125,7 @@ class MeshQuery(Asking):
         view, space, self.space = self.view, self.space, None  # put back only if nothing interrupts
         if space is None:
             self.begin(space := guest or acquire())
-        elif self.records is not view.tables.records or self.mesh is not view.topology.mesh:
+        elif self.records is not view.tables.records or self.mesh is not view.topology.taken:
             self.pose(space, self.sheet)
         else:
             self.sheet.version = view.version
@@ -138,7 +138,7 @@ class MeshQuery(Asking):
             self.meter = Meter()
         self.meter.given = self.spent
         repairs = self.repairs = self.repairs or Repairs(self.meter, view, self.version)
-        rows, mesh, is_outrun = sheet.array("rows"), view.topology.mesh, repairs.is_outrun
+        rows, mesh, is_outrun = sheet.array("rows"), view.topology.taken, repairs.is_outrun
         edits = view.edits_since(self.version)
         repairs.start_afresh()
         if edits is None:

@@ -55,7 +55,7 @@ class MeshJob(MeshQuery):
     def begin(self, space: MeshSpace) -> None:
         view, (x, y), (to_x, to_y) = self.view, self.start, self.goal
         self.sheet, self.version = sheet, version = space.sheet, view.version
-        self.mesh, self.records = mesh, records = view.topology.mesh, view.tables.records
+        self.mesh, self.records = mesh, records = view.topology.taken, view.tables.records
         self.spent, self.repairs = 0, None
         space.suit(view.topology)
         problem, rules, goals = space.problem, self.rules, self.goals
@@ -67,9 +67,8 @@ class MeshJob(MeshQuery):
         return result_of(self.world, self.view.key, space.sheet, space.row, None)
 
     def estimate_work(self) -> float:
-        shared, spacing = self.goals.points, float(self.view.topology.spacing())
-        goal = (shared[0].x, shared[0].y) if len(shared) else self.goal
-        return 40 + 4 * math.dist(self.start, goal) / spacing
+        goal = self.goal if self.goals is ONE_EACH else self.goals.array("points")[0].item()[:2]
+        return 40 + 4 * math.dist(self.start, goal) / float(self.view.topology.spacing())
 
     def best_so_far(self) -> PathResult:
         if self.result:

@@ -16,9 +16,9 @@ from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import Meter, Steps
 from pathplugin.worlds.view import LinkDetails
 
-_LARGE = 64  # vertices: only as much of such an obstacle is worked on as is near
+PIECE = 64  # about as many vertices of obstacles are worked on between two pauses
 _OUTLINE, _NEVER = -1, 1 << 62  # as an owner, and as a version
-CALLS_WORK, _GROWING_WORK, _UNITING_WORK, _CUTTING_WORK = 1500, 30, 15, 12  # the last, a vertex
+CALLS_WORK, _GROWING_WORK, _UNITING_WORK, _CUTTING_WORK = 1500, 25, 20, 10  # these, a vertex
 
 
 class Layout:
@@ -46,25 +46,40 @@ class Layout:
         size = bounds[2] - bounds[0] + bounds[3] - bounds[1]
         return shapes.widened(bounds, 1.25 * clearance + size / 64)
 
-    def ground(self, meter: Meter, clearance: float, bounds: Bounds | None = None) -> Steps[Shape]:
-        """All of it, or that in a box."""
-        frame, hair, reach = self.outline, self.hair, bounds and self.reach(bounds, clearance)
-        solids = self.index.near(reach, is_solid=not clearance)
-        if reach:
-            box, is_large = shapely.box(*reach), shapely.get_num_coordinates(solids) > _LARGE
-            solids[is_large] = shapely.intersection(solids[is_large], box)
-            frame = shapes.clipped(frame, box) if clearance else frame
+    def ground(self, clearance: float) -> Shape:
+        frame, solids = self.outline, self.index.near(None, is_solid=not clearance)
         if clearance:
-            solids = shapes.solid(solids, clearance, hair)
-            frame = shapes.offset(frame, -clearance, hair)
-        frame = shapes.clipped(frame, shapely.box(*bounds)) if bounds else frame
-        count = int(shapely.get_num_coordinates([frame, *solids]).sum())
-        yield from meter.spend(2 * CALLS_WORK + _GROWING_WORK * count)
-        solid = shapes.united(shapes.areas(solids), hair)
-        yield from meter.spend(CALLS_WORK + _UNITING_WORK * count)
-        ground = shapely.MultiPolygon([*shapes.areas(shapes.without(frame, solid, hair))])
-        yield from meter.spend(CALLS_WORK + _CUTTING_WORK * count)
-        return ground
+            solids = shapes.solid(solids, clearance, self.hair)
+            frame = shapes.offset(frame, -clearance, self.hair)
+        return shapes.without(frame, shapes.united(shapes.areas(solids), self.hair), self.hair)
+
+    def ground_in(
+        self, meter: Meter, bounds: Bounds, clearance: float, most: float = math.inf
+    ) -> Steps[Shape | None]:
+        """That in a box; None if it has more than the `most` vertices."""
+        ground, hair, reach = self.outline, self.hair, self.reach(bounds, clearance)
+        box, near = shapely.box(*reach), self.index.near(reach, is_solid=not clearance)
+        is_large = shapely.get_num_coordinates(near) > PIECE
+        near = np.append(near[~is_large], shapes.parts(shapely.intersection(near[is_large], box)))
+        if clearance:
+            ground = shapes.offset(shapes.clipped(ground, box), -clearance, hair)
+        ground = shapes.clipped(ground, shapely.box(*bounds))
+        yield from meter.spend(2 * CALLS_WORK + _GROWING_WORK * _size(ground))
+        totals = np.cumsum(shapely.get_num_coordinates(near) + 1) // (2 * PIECE)
+        for solids in np.split(near, np.flatnonzero(np.diff(totals)) + 1):
+            if ground.is_empty or _size(ground) > most:
+                break
+            solids = shapes.areas(shapes.solid(solids, clearance, hair) if clearance else solids)
+            yield from meter.spend(CALLS_WORK + _GROWING_WORK * _size(solids))
+            solid = shapes.united(solids, hair)
+            yield from meter.spend(CALLS_WORK + _UNITING_WORK * _size(solids))
+            ground = shapely.MultiPolygon([*shapes.areas(shapes.without(ground, solid, hair))])
+            yield from meter.spend(CALLS_WORK + _CUTTING_WORK * _size([ground, solid]))
+        return ground if _size(ground) <= most else None
+
+
+def _size(polygons: Any) -> int:
+    return int(np.sum(shapely.get_num_coordinates(polygons)))
 
 
 class Index:

@@ -182,8 +182,9 @@ class MeshProblem(Problem):
             other = mesh.corners[nodes[index]]
             out_x, out_y = other.x - corner.x, other.y - corner.y
             turn = side * cross(dx, dy, out_x, out_y) + mesh.hair * (abs(out_x) + abs(out_y))
-            if (turn >= -slack) & eye.scope.has_corner(nodes[index]):
-                offer(world, search, nodes[index], label.cost + length(out_x, out_y), node, ON_FOOT)
+            # It is taken back, as no processor could predict a branch round it.
+            offer(world, search, nodes[index], label.cost + length(out_x, out_y), node, ON_FOOT)
+            search.listed -= (turn < -slack) | (not eye.scope.has_corner(nodes[index]))
         end = lines.links_end if self.landmark == NO_LANDMARK else lines.end
         for index in range(lines.lefts_end, end):
             other = mesh.corners[nodes[index]]

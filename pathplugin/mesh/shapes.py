@@ -1,7 +1,8 @@
 """The game's polygons: checked, mended, and grown by a clearance. Shapely does the geometry."""
 
+import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -90,12 +91,21 @@ def hair_of(outline: Shape) -> float:
     return max(map(abs, outline.bounds)) * _HAIR  # type: ignore[no-any-return]
 
 
-def precision(hair: float) -> float:
-    """What Shapely is to round coordinates to. Without it, walls that all but coincide can vanish.
+def _rounded(overlay: Callable[..., Any], hair: float, *shapes: Any) -> Any:
+    """Unless Shapely rounds coordinates, walls that all but coincide can vanish.
 
-    A power of ten leaves the coordinates that people write as they are.
+    A power of ten leaves the coordinates that people write as they are. So near to the precision
+    of floats, rounding itself can fail, but then hardly for two sizes of grid.
     """
-    return 10.0 ** math.floor(math.log10(hair / 16))
+    size = 10.0 ** math.floor(math.log10(hair / 16))
+    for grid_size in (size, 2 * size, hair / 4):
+        with contextlib.suppress(shapely.errors.GEOSException):
+            return overlay(*shapes, grid_size=grid_size)
+    return overlay(*shapes)
+
+
+def joined(shape: Shape, other: Shape, hair: float) -> Shape:
+    return _rounded(shapely.union, hair, shape, other)
 
 
 def clipped(shape: Shape, box: Shape) -> Shape:
@@ -103,7 +113,7 @@ def clipped(shape: Shape, box: Shape) -> Shape:
 
 
 def without(shapes: Any, other: Shape, hair: float) -> Any:
-    return shapely.difference(shapes, other, grid_size=precision(hair))
+    return _rounded(shapely.difference, hair, shapes, other)
 
 
 def united(shapes: Shapes, hair: float) -> Shape:
@@ -117,7 +127,7 @@ def united(shapes: Shapes, hair: float) -> Shape:
     is_alone = np.bincount(groups)[groups] == 1
     order = np.flatnonzero(~is_alone)[groups[~is_alone].argsort(kind="stable")]
     touching = np.split(shapes[order], np.flatnonzero(np.diff(groups[order])) + 1)
-    unions = [shapely.union_all(each, grid_size=precision(hair)) for each in touching]
+    unions = [_rounded(shapely.union_all, hair, each) for each in touching]
     return shapely.MultiPolygon([*shapes[is_alone], *areas(unions)])
 
 

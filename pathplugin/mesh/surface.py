@@ -40,7 +40,8 @@ class Surface(Topology):
     def take(self, mesh: Mesh) -> None:
         self.nearest.fit(mesh)
         self.size, self.height = len(mesh.corners), len(mesh.corners) // PAGE_SIDE
-        self.mesh = mesh
+        self.mesh = self.taken = mesh  # Python reads the second several times quicker
+        self._spacing = mesh.buckets.side
 
     def traits(self) -> Traits:
         return TRAITS
@@ -49,7 +50,7 @@ class Surface(Topology):
         _price_legs(self.mesh, self.nearest, nodes, costs, by_link)
 
     def spacing(self) -> float:
-        return self.mesh.buckets.side
+        return self._spacing
 
     def round_up(self, size: int, clearance: float) -> tuple[int, float]:
         return size, clearance if clearance > self._radius or clearance == BARE else 0.0

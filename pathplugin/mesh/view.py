@@ -5,6 +5,7 @@ which is cut into new triangles and sewn in along the old seams. Within a budget
 in the same way, by opening up one small box after another.
 """
 
+import contextlib
 import math
 import weakref
 from collections.abc import Callable, Mapping
@@ -17,21 +18,22 @@ from pathplugin.jit import load_entries
 from pathplugin.mesh import patches, shapes, splicing
 from pathplugin.mesh.borders import has_more_vertices
 from pathplugin.mesh.changes import Change, MeshCopy, Swap
-from pathplugin.mesh.layout import CALLS_WORK, Layout
+from pathplugin.mesh.layout import CALLS_WORK, PIECE, Layout
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.records import EVERYWHERE, FIRST_LINK_END, Bounds, Extent, Mesh
 from pathplugin.mesh.shapes import Shape
 from pathplugin.mesh.space import MeshLane
 from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.upkeep import MeshTables
-from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task, run_to_end
+from pathplugin.runtime.tasks import Meter, Steps, Task, run_to_end
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.view import LinkDetails, View
 from pathplugin.worlds.views import Views
 
 _SPARE_LINK_ENDS = 62
 _LEAST_CLEARANCE = 1024  # hairs
-_PIECE = 64  # the most vertices of obstacles that one box of an inset takes in
+_UNHURRIED = 100_000  # nodes: a caller that gives so many at once keeps no frame waiting
+_MOST = 6 * PIECE  # vertices of open ground in one box
 _SPLIT = 0.4871  # of a box: a half would often run along a wall
 _ROOM_EACH = 3.5, 16  # triangles of an inset, for a vertex and for an obstacle
 _SEWING_WORK = 40  # for each triangle
@@ -75,7 +77,7 @@ class MeshView(View):
         return MeshCopy(self)
 
     def fill(self, budget: int) -> int:
-        if not self._views or (budget >= LONGEST_SLICE and not self.schedulers):
+        if not self._views or (budget >= _UNHURRIED and not self.schedulers):
             return self.filled().topology.size
         task, self._filling = self._filling, None  # it is put back only if nothing interrupts
         task = task or Task(self._build_in_pieces)
@@ -125,7 +127,7 @@ class MeshView(View):
             self._note((x, y, x, y), None, opened=True, is_link=True)
 
     def _build(self) -> None:
-        ground = run_to_end(self._layout.ground, self.clearance)
+        ground = self._layout.ground(self.clearance)
         self._filling = None
         self._remake(patches.triangulate(ground, self._layout.hair), is_whole=True)
 
@@ -143,13 +145,8 @@ class MeshView(View):
         splicing.allow_entries(self.mesh, int(2 * growth * len(plain.buckets.entries)))
         self._is_drafted = True
         while boxes:
-            left, bottom, right, top = box = boxes.pop()
-            is_small = max(right - left, top - bottom) < 2 * self.clearance
-            reach = layout.reach(box, self.clearance)
-            if not is_small and has_more_vertices(layout.index.borders, reach, _PIECE):
-                boxes += _halves(box)
-            else:
-                yield from self._open_up(meter, _loose(box, layout.hair))
+            box = boxes.pop()
+            boxes += [] if (yield from self._open_up(meter, box)) else _halves(box)
             if self.is_filled:  # rounding has defeated it, and so it was built in one go
                 return
         splicing.number_regions(self.mesh)
@@ -159,14 +156,23 @@ class MeshView(View):
         else:
             self._remake(patches.whole(self.mesh), is_whole=True)
 
-    def _open_up(self, meter: Meter, box: Bounds) -> Steps[None]:
-        layout, self._piece = self._layout, self._layout.reach(box, self.clearance)
-        freed = yield from layout.ground(meter, self.clearance, box)
+    def _open_up(self, meter: Meter, box: Bounds) -> Steps[bool]:
+        """Returns False if there is too much in the box, and less in its halves."""
+        layout, clearance = self._layout, self.clearance
+        is_small = max(box[2] - box[0], box[3] - box[1]) < 2 * clearance
+        box = _loose(box, layout.hair)
+        self._piece = layout.reach(box, clearance)
+        if not is_small and has_more_vertices(layout.index.borders, self._piece, PIECE):
+            return False
+        freed = yield from layout.ground_in(meter, box, clearance, math.inf if is_small else _MOST)
+        if freed is None:
+            return False
         if self._piece is None:
-            freed = run_to_end(layout.ground, self.clearance, box)
-        if not freed.is_empty and (swap := self._swap(box, partial(self._joined, freed))):
+            freed = run_to_end(layout.ground_in, box, clearance)
+        if freed and (swap := self._swap(box, partial(shapes.joined, freed, hair=layout.hair))):
             self._draft(swap)
             yield from meter.spend(4 * CALLS_WORK + _SEWING_WORK * len(swap.new) // 3)
+        return True
 
     def _reshape(self, bounds: Bounds, solid: Shape | None) -> None:
         """Block a `solid` that lies within some bounds, or else open up all that is free there."""
@@ -177,7 +183,8 @@ class MeshView(View):
             self._piece = None
         if self.is_filled or (self._filling and self._is_drafted):
             if solid is None:
-                change = partial(self._joined, run_to_end(layout.ground, self.clearance, bounds))
+                freed = run_to_end(layout.ground_in, bounds, self.clearance)
+                change = partial(shapes.joined, freed, hair=layout.hair)
             else:
                 change = partial(shapes.without, other=solid, hair=layout.hair)
             if not (swap := self._swap(bounds, change)):
@@ -186,23 +193,20 @@ class MeshView(View):
                 self._draft(swap)
         self._note(bounds, swap, opened=solid is None)
 
-    def _joined(self, freed: Shape, ground: Shape) -> Shape:
-        return shapely.union(ground, freed, grid_size=shapes.precision(self._layout.hair))
-
     def _swap(self, bounds: Bounds, change: Callable[[Shape], Shape]) -> Swap | None:
         """What puts changed ground in place of that round a box. None if all is built afresh."""
-        hair = self._layout.hair
-        try:
-            while True:
-                triangles = splicing.triangles_in(self.mesh, shapes.widened(bounds, 1024 * hair))
-                old = patches.cut_out(self.mesh, triangles)
-                new = patches.triangulate(change(patches.ground_of(old)), hair, old)
-                if splicing.has_room(self.mesh, new):
-                    return Swap(triangles, old, new)
-                self._remake(patches.whole(self.mesh), len(new))
-        except (patches.MisfitError, shapely.errors.GEOSException):
-            self._build()
-            return None
+        hair, size = self._layout.hair, bounds[2] - bounds[0] + bounds[3] - bounds[1]
+        for margin in (1024 * hair, size / 4, size):  # other seams may fit where those do not
+            with contextlib.suppress(patches.MisfitError, shapely.errors.GEOSException):
+                while True:
+                    triangles = splicing.triangles_in(self.mesh, shapes.widened(bounds, margin))
+                    old = patches.cut_out(self.mesh, triangles)
+                    new = patches.triangulate(change(patches.ground_of(old)), hair, old)
+                    if splicing.has_room(self.mesh, new):
+                        return Swap(triangles, old, new)
+                    self._remake(patches.whole(self.mesh), len(new))
+        self._build()
+        return None
 
     def _draft(self, swap: Swap) -> None:
         regions = np.zeros(len(swap.new) // 3, np.int32)  # they are numbered at the end

@@ -232,25 +232,31 @@ def test_a_crate_costs_a_maze_none_of_its_tables():
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # in a finalizer
-def test_ctrl_c_at_any_point_of_an_edit_or_a_tick_leaves_all_usable_and_right():
-    for call in itertools.count(1, 23):
+@pytest.mark.parametrize(("workers", "clearance", "stride"), [(0, 0, 23), (1, 0.5, 131)])
+def test_ctrl_c_at_any_point_of_an_edit_or_a_tick_leaves_all_usable_and_right(
+    workers, clearance, stride
+):
+    ends, profile = ((1, 1), (19, 1)), Profile(clearance=clearance)
+    for call in itertools.count(1, stride):
         mesh = NavMesh(OUTLINE, [box(5, 0, 6, 15)])
-        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=12))
-        future = scheduler.register().request_path((1, 1), (19, 1))
+        config = SchedulerConfig(node_budget=12 + 9000 * workers, workers=workers)
+        with PathScheduler(mesh, config) as scheduler:
+            future = scheduler.register().request_path(*ends, profile=profile)
 
-        def act(mesh=mesh, scheduler=scheduler, future=future):
-            scheduler.tick()
-            assert not future.done()
-            mesh.add_obstacle(box(10, 5, 11, 20))
-            mesh.remove_obstacle(0)
-            scheduler.tick()
+            def act(mesh=mesh, scheduler=scheduler, future=future):
+                scheduler.tick()
+                assert not future.done()
+                mesh.add_obstacle(box(10, 5, 11, 20))
+                mesh.remove_obstacle(0)
+                for _ in range(1 + 4 * workers):
+                    scheduler.tick()
 
-        if not interrupt(act, call, KeyboardInterrupt):
-            break
-        while not future.done():
-            scheduler.tick()
-        cost = find_path(NavMesh(OUTLINE, mesh.obstacles.values()), (1, 1), (19, 1)).cost
-        assert find_path(mesh, (1, 1), (19, 1)).cost == pytest.approx(cost)
+            if not interrupt(act, call, KeyboardInterrupt):
+                break
+            while not future.done():
+                scheduler.tick()
+        cost = find_path(NavMesh(OUTLINE, mesh.obstacles.values()), *ends, profile=profile).cost
+        assert find_path(mesh, *ends, profile=profile).cost == pytest.approx(cost)
         assert future.result().cost == pytest.approx(cost)
     assert call > 200
 

@@ -234,3 +234,16 @@ def test_a_gap_that_fits_exactly_stays_open():
     walls = [box(9, 0, 11, 9), box(9, 11, 11, 20)]
     assert find_path(NavMesh(OUTLINE, walls, radius=1), (3, 3), (17, 3)).status == "complete"
     assert find_path(NavMesh(OUTLINE, walls, radius=1.001), (3, 3), (17, 3)).status == "partial"
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_turning_a_level_of_tiles_changes_no_path_even_where_gaps_fit_exactly(seed):
+    rng = np.random.default_rng(seed)
+    is_wall, angle = rng.random((9, 9)) < 0.3, rng.uniform(0, 6)
+    shapes = [box(0, 0, 9, 9), *(box(*cell, *cell + 1) for cell in np.argwhere(is_wall))]
+    ends, costs = rng.choice(np.argwhere(~is_wall), (2, 30)) + 0.5, []
+    for turn in (0, angle):
+        outline, *tiles = turned(shapes, turn)
+        paths = find_paths(NavMesh(outline, tiles, radius=0.5), *turned(ends, turn))
+        costs.append(np.where(paths.complete, paths.costs, -1))
+    assert costs[0] == pytest.approx(costs[1], abs=2e-4)
