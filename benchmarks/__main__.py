@@ -27,7 +27,7 @@ SECTIONS = {
         *(crowds.crowds, crowds.orders, crowds.strait, crowds.soak),
         questions.questions,
         traffic.traffic,
-        *(meshes.meshes, meshes.mesh_edits, meshes.mesh_scaling),
+        *(meshes.meshes, meshes.mesh_edits, meshes.mesh_ticks, meshes.mesh_scaling),
         *(demo.demo, demo.sailing),
     )
 }

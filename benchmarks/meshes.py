@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import shapely
@@ -12,7 +13,7 @@ from pathfinder.navmesh import Navmesh
 
 from benchmarks.maps import Case
 from benchmarks.timing import by_awaiting, by_batch, by_find_path, check_costs, show, timed
-from pathplugin import Grid, NavMesh, PathScheduler, find_path
+from pathplugin import Grid, NavMesh, PathScheduler, Profile, find_path, find_paths
 
 PEER_TRIANGLES = 9000  # beyond that, it takes minutes to build
 
@@ -86,6 +87,39 @@ def mesh_edits(maps):
         rows.append([name, vertices, 1e3 * first, 1e3 * inset, 1e3 * preparing, *figures])
     header = ["scene", "vertices", "first path", "with a radius", "prepare", "add", "remove"]
     show("Meshes: building and editing, ms", [*header, "add, 99%", "tick, 99%"], rows)
+
+
+def mesh_ticks(maps):
+    """Navigation meshes: paths among edits and on threads, and the ticks for a new clearance."""
+    rows = []
+    for name, outline, obstacles, queries in _scenes(maps):
+        mesh, (starts, goals) = NavMesh(outline, obstacles), np.swapaxes(queries * 4, 0, 1)
+        mesh.prepare()
+        one, two = (timed(partial(find_paths, mesh, starts, goals, workers=n))[0] for n in (1, 2))
+        still, edited = (_work_a_path(mesh, queries, is_edited) for is_edited in (False, True))
+        with PathScheduler(mesh) as scheduler:
+            agent, ticks = scheduler.register(profile=Profile(clearance=0.4)), []
+            future = agent.request_path(*queries[0])
+            while not future.done():
+                ticks.append(scheduler.tick().elapsed_ms)
+        rows.append([name, one / two, still, edited / still, len(ticks), max(ticks)])
+    header = ["scene", "two threads, times as fast", "nodes a path", "times that among edits"]
+    show("Meshes: ticks", [*header, "ticks for a new clearance", "the longest, ms"], rows)
+
+
+def _work_a_path(mesh, queries, is_edited):
+    """With the upkeep, and a full queue. In each frame, one crate may come and another go."""
+    random, handles, reports = np.random.default_rng(7), [], []
+    with PathScheduler(mesh) as scheduler:
+        agent = scheduler.register()
+        for start, _ in queries[::3]:
+            handles += [mesh.add_obstacle(_crate(random, start, 2))] if is_edited else []
+            if len(handles) > 10:
+                mesh.remove_obstacle(handles.pop(0))
+            for index in random.integers(len(queries), size=150 - agent.pending):
+                agent.request_path(*queries[index])
+            reports.append(scheduler.tick())
+    return sum(report.work for report in reports) / sum(report.finished for report in reports)
 
 
 def mesh_scaling(maps):
