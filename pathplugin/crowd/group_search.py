@@ -136,9 +136,6 @@ class GroupJob:
         away = math.dist(find_place(roster.units, self._slots[0])[:2], self._target.point[:2])
         return min(away / self._ground.side, world.width + world.height)
 
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for a path has a best path so far")
-
     def release(self) -> int:
         space, self.space, self._task = self.space, None, None
         return space.release() if space else 0

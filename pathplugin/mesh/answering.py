@@ -54,10 +54,6 @@ class MeshQuery(Asking):
             self.choose(options, plan_for, getattr(shared, "extra_costs", None) is not None)
             self.rules = self.plan.book.rules
 
-    @property
-    def can_travel(self) -> bool:
-        return not self.heuristic
-
     def advance(self, budget: int) -> int:
         if not self.view.is_filled:
             return self.view.fill(budget)  # type: ignore[no-any-return]

@@ -16,7 +16,6 @@ from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps
 from pathplugin.runtime.threads import run_on_threads
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.paths import Paths
-from pathplugin.search.results import PathResult
 from pathplugin.worlds.profile import Profile
 
 _ROWS_AT_ONCE, _SHARES_PER_WORKER = 256, 4
@@ -76,9 +75,6 @@ class MeshBatchJob(MeshQuery):
 
     def estimate_work(self) -> float:
         return _ROW_WORK * len(self.sheet.rows)
-
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for one path has a best path so far")
 
     def _help(self, waiting: deque[NDArray[Any]], parts: list[Sheet], meter: Meter) -> Steps[None]:
         space = acquire()

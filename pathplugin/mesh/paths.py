@@ -14,7 +14,7 @@ from pathplugin.search.results import PathResult, frozen
 class MeshPaths(Paths):
     def __init__(self, world: Any, key: Any, sheet: Sheet) -> None:
         super().__init__(world, key, sheet.array("rows"), [])
-        self._sheet, self._world, self._key, self._version = sheet, world, key, world.views.version
+        self._sheet = sheet
 
     @functools.cached_property
     def nodes(self) -> Any:

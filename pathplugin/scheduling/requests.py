@@ -35,7 +35,6 @@ class Job(Protocol):
     def wants_tables(self) -> bool: ...
     def advance(self, budget: int) -> int: ...
     def estimate_work(self) -> float: ...
-    def best_so_far(self) -> PathResult: ...
     def release(self) -> int: ...
 
 
@@ -85,7 +84,9 @@ class PathFuture(Future[T]):
         """The way to the closest node yet, on which an agent can set off; once done, the result."""
         if self._request is None:
             return self.result()  # type: ignore[return-value]
-        return self._request.job.best_so_far()
+        if not hasattr(job := self._request.job, "best_so_far"):
+            raise TypeError("only a request for one path has a best path so far")
+        return job.best_so_far()  # type: ignore[no-any-return]
 
     def withdraw(self) -> None:
         if self._request is not None:

@@ -50,6 +50,10 @@ class Asking:
         return self.plan.accelerate
 
     @property
+    def can_travel(self) -> bool:
+        return not self.heuristic
+
+    @property
     def builds_tables(self) -> bool:
         """Whether some are due, with no scheduler to build them."""
         return self.plan.accelerate and self.view.tables.is_due and not self.view.schedulers

@@ -26,7 +26,6 @@ from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
-from pathplugin.search.results import PathResult
 from pathplugin.search.rules import BY_DEPTH
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes, Numbering
@@ -136,9 +135,6 @@ class BatchJob:
 
     def estimate_work(self) -> float:
         return self._count and self._count * self._row(0).estimate_work()
-
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for one path has a best path so far")
 
     def release(self) -> int:
         """Unlike another job, it keeps what it has finished."""

@@ -282,9 +282,6 @@ class FieldJob(Generic[F]):
         world = self.view.topology
         return min(float(world.size), 3 * min(1 + self.limit / world.typical_cost, 1e6) ** 2)
 
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for a path has a best path so far")
-
     def release(self) -> int:
         space, self.space, self._task = self.space, None, None
         return space.release() if space else 0

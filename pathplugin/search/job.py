@@ -55,10 +55,6 @@ class PathJob(Query):
 
     __slots__ = ("_progress",)
 
-    @property
-    def can_travel(self) -> bool:
-        return not self.heuristic
-
     def advance(self, budget: int) -> int:
         """Returns the work done, which the last node may take a little past the budget."""
         view, space = self.view, self.space

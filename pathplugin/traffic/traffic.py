@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task, run_to_end
-from pathplugin.search.results import PathResult
 from pathplugin.topology.numbering import Nodes
 from pathplugin.traffic import moves, saving, sweeps
 from pathplugin.traffic.planner import Planner
@@ -194,9 +193,6 @@ class Turn:
 
     def estimate_work(self) -> float:
         return 8.0 * len(self._nodes)
-
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for a path has a best path so far")
 
     def release(self) -> int:
         return 0

@@ -162,6 +162,8 @@ def test_workers_search_a_copy_and_an_edit_does_not_wait_for_them(monkeypatch):
             agent.request_path(start, (side, side), algorithm="dijkstra") for start in starts
         ]
         batch = agent.request_paths(starts, (side, side))
+        with pytest.raises(TypeError, match="only a request for one path"):
+            batch.best_so_far()
         while not threads:
             scheduler.tick()
         mesh.add_obstacle(box(side / 2, 0, side / 2 + 1, side - 3))
