@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pathplugin.mesh.answering import result_of
-from pathplugin.mesh.sheet import Row, Sheet
+from pathplugin.mesh.sheet import Sheet
 from pathplugin.search.paths import Paths
 from pathplugin.search.results import PathResult, frozen
 
@@ -15,6 +15,7 @@ class MeshPaths(Paths):
     def __init__(self, world: Any, key: Any, sheet: Sheet) -> None:
         super().__init__(world, key, sheet.array("rows"), [])
         self._sheet = sheet
+        self._read = functools.partial(result_of, world, key, sheet, version=world.views.version)
 
     @functools.cached_property
     def nodes(self) -> Any:
@@ -23,5 +24,4 @@ class MeshPaths(Paths):
         return frozen(self._sheet.pairs.take(shifts + np.arange(len(shifts)), axis=0))
 
     def _result(self, index: int) -> PathResult:
-        row: Row = self._sheet.rows[index]
-        return result_of(self._world, self._key, self._sheet, row, self._version)
+        return self._read(self._sheet.rows[index])
