@@ -122,4 +122,4 @@ def symmetric_cost(world: Topology, table: LandmarkTable, node: int, step: Step)
     if not world.has_edges:  # over a link the halves would not cancel
         rise = 0.5 * (world.cost_of_open(step.node) - world.cost_of_open(node))
     cost = min(step.cost - rise, step.cost_back + rise)
-    return int(min(cost / table.quantum, UNREACHED + 0.0)) + 0.0
+    return int(min(cost * (1 / table.quantum), UNREACHED + 0.0)) + 0.0

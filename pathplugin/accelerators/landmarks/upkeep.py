@@ -1,7 +1,7 @@
 """Placing landmarks, and repairing their distances after edits."""
 
-import itertools
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -9,31 +9,107 @@ from numpy.typing import NDArray
 
 from pathplugin.accelerators.base import Accelerator
 from pathplugin.accelerators.components import UNKNOWN, Forest, main_component
-from pathplugin.accelerators.landmarks import distances
+from pathplugin.accelerators.landmarks import distances, floods
 from pathplugin.accelerators.landmarks.bound import (
     GRAPH_LANDMARKS,
     GRID_LANDMARKS,
     UNREACHED,
     LandmarkTable,
 )
-from pathplugin.engine import workspace
+from pathplugin.accelerators.landmarks.floods import LOWERING, PLACING, RAISING
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
-_EDITS_LISTED = 64  # for each landmark, before they are merged
-_SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
-_TOLERATED = 1 / 256  # slack, as a part of the cost of crossing the world
+_BREACHES_LISTED = 64  # for each landmark, before they are merged
+_SEARCHED_PER_REPAIR = 1  # nodes of searching that pay for one of repair
+_MEASURED_PER_WORK = 3
+_DUG_PER_WEAR = 16
+
+
+class _Breach(NamedTuple):
+    size: float  # in quanta
+    nodes: Nodes
+    may_raise: bool
+
+
+class _Landmark:
+    """One column of the table, and the edits that it has yet to be mended for."""
+
+    def __init__(self, table: LandmarkTable, index: int) -> None:
+        self.table, self.index = table, index
+        self.breaches: list[_Breach] = []
+        self.repair: Task[bool] | None = None
+        self.meanwhile: deque[Nodes] | None = None  # what has eased during the flood under way
+        self._mending = 0.0
+        self._is_writing = False
+
+    def add(self, size: float, nodes: Nodes) -> None:
+        # Raising up to ground that no landmark has reached would flatten all the rest.
+        self.breaches.append(_Breach(size, nodes, size < UNREACHED / 4))
+        if len(self.breaches) > _BREACHES_LISTED:
+            sizes, lists, _ = zip(*self.breaches, strict=True)
+            self.breaches = [_Breach(sum(sizes), np.unique(np.concatenate(lists)), False)]
+        self._publish()
+
+    def note(self, size: float, nodes: Nodes, around: Nodes) -> None:
+        """Hear of an edit that has eased some steps, with a breach of any size."""
+        if self.meanwhile is not None:
+            self.meanwhile.append(around)
+            self._mending += math.inf if self._is_writing else size
+            self.table.edition += self._is_writing
+            self._publish()
+        elif size:
+            self.add(size, nodes)
+
+    def mend(self, meter: Meter, world: Topology) -> Steps[bool]:
+        """The latest breach. Returns whether that raised distances."""
+        self._mending, nodes, may_raise = self.breaches.pop()
+        kinds = (LOWERING, RAISING) if may_raise else (LOWERING,)
+        return (yield from self.flood(meter, world, nodes, kinds)) == RAISING
+
+    def flood(
+        self, meter: Meter, world: Topology, roots: Nodes, kinds: tuple[int, ...]
+    ) -> Steps[int]:
+        def before_writing() -> None:
+            self._is_writing = True
+            if meanwhile:  # it has not seen those edits, and may make breaches at them
+                self._mending, table.edition = math.inf, table.edition + 1
+                self._publish()
+
+        table, meanwhile, measured = self.table, deque[Nodes](), 0
+        self.meanwhile = meanwhile
+        kind = yield from floods.spread(
+            meter, world, table, self.index, roots, kinds, before_writing
+        )
+        while meanwhile:
+            nodes, size = meanwhile.popleft().copy(), np.zeros(1)
+            count = floods.keep_breaches(world, table, nodes, self.index, size)
+            if size[0]:
+                self.add(size[0], nodes[:count].copy())
+            work = CALL_WORK + len(nodes) // _MEASURED_PER_WORK
+            meter.left, measured = meter.left - work, measured + work
+            if meter.left <= 0 and measured > 500:  # more than a tick's edits, at any budget
+                measured = 0
+                yield
+        self.meanwhile, self._mending, self._is_writing = None, 0.0, False
+        self._publish()
+        return kind
+
+    def _publish(self) -> None:
+        slack = self._mending + sum([breach.size for breach in self.breaches])
+        self.table.array("slack")[self.index] = min(slack, UNREACHED)
 
 
 class Landmarks(Accelerator):
     """Places landmarks one by one, each as far as can be from those before it.
 
-    A cost that falls gives landmarks slack, until a flood from the edits has repaired them. While
-    edits go on, that is done only where the slack has grown large, and as searches pay for it.
-    Rises only weaken the bounds, until new landmarks are worth their price.
+    A cost that falls gives landmarks slack, until floods from the edit have mended them. While
+    edits go on, searches pay for that. Where not all can be kept up, a few with little slack guide
+    best, so the first comes first. Rises only weaken the bounds, until new landmarks are worth
+    their price.
     """
 
     is_slow = True
@@ -52,110 +128,86 @@ class Landmarks(Accelerator):
 
     @property
     def can_wait(self) -> bool:
-        if self.building:
-            return False
         is_quiet = not 0 <= self.searched - self._searched_at_breach < self.world.size // 4
-        return not is_quiet and self._most_urgent() is None
+        return not (self.building or is_quiet or self._savings() > 0)
 
     @property
     def price(self) -> float:
-        is_worn = 4 * self._edited > math.sqrt(self.world.size)
-        return 4 * self.record.per_node * self.world.size if is_worn else math.inf
+        return self._worn_from + 4 * self.record.per_node * self.world.size
 
     def rebuild(self) -> None:
-        table, self._floor = self.record, None
+        table, self._floor, self._wear, self._worn_from = self.record, None, 0.0, math.inf
         table.ready, table.placed, table.edition = 0, 0, table.edition + 1
-        self._edited = self.searched = self._searched_at_breach = 0
+        table.array("slack")[:] = self.searched = self._searched_at_breach = 0
         self._saved, self._searched_when_saved = self.world.size, 0
         self._had_edges = self.world.has_edges
-        # For each landmark begun, the edits that no repair has begun on, and their breaches.
-        self._backlogs: list[list[Nodes]] = []
-        self._breaches = np.zeros(table.per_node)
-        self._repair: _Repair | None = None
-        self.building = Task(_place, self.world, table, self._forest, self._backlogs)
+        self._begun: list[_Landmark] = []
+        self.building = Task(_place, self.world, table, self._forest, self._begun)
 
     def note(self, edit: Edit) -> None:
         if self._had_edges != self.world.has_edges:  # distances are measured differently now
             self.rebuild()
-        if not self._backlogs:
+        if not self._begun:
             return
-        self._edited += len(edit.changed)
+        falls = len(edit.changed) - len(edit.worsened)
+        # Costs that come and go are not worth new landmarks.
+        self._add_wear(len(edit.worsened) + falls * (1 / _DUG_PER_WEAR if edit.opened else -2))
         if self._is_above_floor(edit) or not edit.eased:
             return
-        world, table, too_many = self.world, self.record, self.world.size // 4 + 64
-        if len(edit.around) > too_many:
+        world, table = self.world, self.record
+        if len(edit.around) > world.size // 4 + 64:
             self.rebuild()
             return
         distances.adopt(world, table, edit.changed, table.placed)
-        seeds, breaches = edit.around.copy(), np.zeros(len(self._backlogs))
-        seeds = seeds[: distances.keep_short_cuts(world, table, seeds, breaches)].copy()
-        if len(seeds):  # a storm that clears has none
+        seeds, sizes = edit.around.copy(), np.zeros(len(self._begun))
+        count = floods.keep_breaches(world, table, seeds, 0, sizes[: table.placed])
+        if count:  # a storm that clears has none
             self._floor, self._searched_at_breach = None, self.searched
-            self._breaches[: len(breaches)] += breaches
+            self._add_wear(0 if edit.opened else 2 * falls)
             table.edition += 1
-            self._publish()
-            for backlog in itertools.compress(self._backlogs, breaches):
-                backlog.append(seeds)
-                if len(backlog) > _EDITS_LISTED:
-                    backlog[:] = [np.unique(np.concatenate(backlog))]
-                    if len(backlog[0]) > too_many:
-                        self.rebuild()
+        if count or self.is_due:
+            seeds = seeds[:count].copy()
+            for landmark, size in zip(self._begun, sizes.tolist(), strict=True):
+                landmark.note(size, seeds, edit.around)
+            self._count_ready()
 
     def work(self, budget: int) -> int:
-        """Repair a landmark if that is urgent, or if all are placed. Otherwise go on placing."""
-        landmark = self._most_urgent()
-        if landmark is None and self.building:
+        """Mend a landmark if that is paid for, or if all are placed. Otherwise go on placing."""
+        table = self.record
+        if self.building and (table.ready == table.placed or self._savings() <= 0):
             work = super().work(budget)
         else:
-            work = self._work_on_repair(self.record.ready if landmark is None else landmark, budget)
+            landmark = self._begun[table.ready]
+            task = landmark.repair = landmark.repair or Task(landmark.mend, self.world)
+            work = task.advance(budget) + CALL_WORK
+            if task.done:
+                landmark.repair = None
+                self._add_wear(task.value)
             self._saved = max(self._savings() - work, -budget)
             self._searched_when_saved = self.searched
-        self._publish()
+        self._count_ready()
         return work
 
     def move_to(self, world: Topology) -> None:
         self.world = world
-        if self.building or self._repair:
+        if self.building or any(landmark.repair for landmark in self._begun):
             self.rebuild()
 
-    def _work_on_repair(self, landmark: int, budget: int) -> int:
-        if self._repair is None:
-            edits, self._backlogs[landmark] = self._backlogs[landmark], []
-            task = Task(_repair, self.world, self.record, landmark, edits)
-            self._repair = _Repair(task, landmark, self._breaches[landmark])
-            self._breaches[landmark] = 0
-        work = self._repair.task.advance(budget)
-        if self._repair.task.done:
-            self._repair = None
-        return work
-
-    def _most_urgent(self) -> int | None:
-        """Where not all can be kept up, a few with little slack guide best: so, the first."""
-        if self._savings() <= 0:
-            return None
-        if self._repair:
-            return self._repair.landmark
-        table, world = self.record, self.world
-        tolerated = _TOLERATED * world.typical_cost * math.sqrt(world.size)
-        breaches = self._breaches[: table.placed].tolist()
-        return next(
-            (i for i, each in enumerate(breaches) if each * table.quantum > tolerated), None
-        )
+    def _add_wear(self, cells: float) -> None:
+        """Only the searches that wear has slowed pay for new landmarks."""
+        self._wear = max(self._wear + cells, 0)
+        is_worn = 4 * self._wear > math.sqrt(self.world.size)
+        self._worn_from = min(self._worn_from, self.searched) if is_worn else math.inf
 
     def _savings(self) -> int:
-        earned = max(self.searched - self._searched_when_saved, 0) // _SEARCHED_PER_REPAIR
+        earned = int(max(self.searched - self._searched_when_saved, 0) / _SEARCHED_PER_REPAIR)
         return min(self._saved + earned, self.world.size)
 
-    def _publish(self) -> None:
-        table, slack = self.record, self._breaches.copy()
-        if self._repair:  # a path over a new breach might meet the flood's front on both sides
-            _, landmark, breach = self._repair
-            slack[landmark] += 2 * breach if slack[landmark] else breach
-        table.array("slack")[:] = np.minimum(slack, UNREACHED)
-        table.placed = max(len(self._backlogs) - (self.building is not None), 0)
-        table.ready = next(
-            (i for i, each in enumerate(slack[: table.placed]) if each), table.placed
-        )
+    def _count_ready(self) -> None:
+        table = self.record
+        table.placed = placed = max(len(self._begun) - (self.building is not None), 0)
+        slack = table.array("slack")[:placed].tolist()
+        table.ready = next((index for index, each in enumerate(slack) if each), placed)
 
     def _is_above_floor(self, edit: Edit) -> bool:
         """Whether a large edit leaves no cell cheaper than in a world for which the distances held.
@@ -168,55 +220,28 @@ class Landmarks(Accelerator):
         if not (self.world.array("costs") >= floor).all():
             return False
         self._floor = floor
-        self._edited *= not edit.eased  # costs that come and go are not worth new landmarks
+        self._add_wear(-self._wear * edit.eased)
         return True
 
 
-class _Repair(NamedTuple):
-    task: Task[None]
-    landmark: int
-    breach: float
-
-
 def _place(
-    meter: Meter, world: Topology, table: LandmarkTable, forest: Forest, backlogs: list[list[Nodes]]
+    meter: Meter, world: Topology, table: LandmarkTable, forest: Forest, begun: list[_Landmark]
 ) -> Steps[None]:
     if not len(table.distances):
         table.distances = memory.table(meter, table.per_node * world.size, np.int32)
     typical = typical_cost(world.array("costs")) if world.HAS_CELLS else world.typical_cost
     # Leave room for a path that winds across the world hundreds of times.
     table.quantum = 2.0 ** math.ceil(math.log2(typical * 512 * math.sqrt(world.size) / UNREACHED))
-    place, home, space = distances.NO_NODE, main_component(world, forest), workspace.Workspace()
+    place, home = distances.NO_NODE, main_component(world, forest)
 
     def clear(first: int, last: int) -> None:
         nonlocal place
         within = home if forest.ready else UNKNOWN
-        place = distances.clear(world, table, forest, within, len(backlogs) - 1, first, last, place)
+        place = distances.clear(world, table, forest, within, len(begun) - 1, first, last, place)
 
-    for landmark in range(table.per_node):
-        backlogs.append([])
+    for index in range(table.per_node):
+        begun.append(_Landmark(table, index))
         # The first pass also waits for the system to supply the memory.
-        yield from meter.sweep(world.size, 3 if landmark else 1, clear)
+        yield from meter.sweep(world.size, 3 if index else 1, clear)
         place = max(place, 0)
-        table.distances[place * table.per_node + landmark] = 0
-        roots = np.array([place], np.int32)
-        yield from distances.lower_from(
-            meter, space, world, table, landmark, roots, is_repair=False
-        )
-    yield from _free(meter, space)
-
-
-def _repair(
-    meter: Meter, world: Topology, table: LandmarkTable, landmark: int, edits: list[Nodes]
-) -> Steps[None]:
-    space, roots = workspace.acquire(), np.concatenate(edits)
-    meter.left -= 5 * CALL_WORK
-    yield from distances.lower_from(meter, space, world, table, landmark, roots, is_repair=True)
-    yield from _free(meter, space)
-    space.release()
-
-
-def _free(meter: Meter, space: workspace.Workspace) -> Steps[None]:
-    count = space.chunks_used
-    space.shed()
-    return meter.sweep(count, 1 / memory.FREEING_WORK, lambda a, b: memory.free_surplus(b - a))
+        yield from begun[-1].flood(meter, world, np.array([place], np.int32), (PLACING,))
