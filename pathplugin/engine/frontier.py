@@ -126,6 +126,23 @@ def _set_level(frontier: Frontier, key: float) -> None:
     frontier.level, frontier.tolerance = key, key * TIE
 
 
+@kernel
+def places(frontier: Frontier) -> int:
+    return 2 * max(frontier.entries_used, frontier.heap_size)
+
+
+@kernel
+def node_in(frontier: Frontier, place: int) -> int:
+    """Going up through the `places` meets each node that waits, even if more are pushed meanwhile.
+
+    It also meets some that have been popped, and -1.
+    """
+    index = place >> 1
+    if place & 1:
+        return frontier.heap[index].node if index < frontier.heap_size else -1
+    return frontier.entries[index + 1].node if index < frontier.entries_used else -1
+
+
 @nan_free_kernel
 def _open_next_bucket(frontier: Frontier) -> None:
     """Empty the lowest bucket into the heap, unless the heap has something lower.

@@ -4,6 +4,8 @@ Each `Visit` holds a node, a box round the cells that its expansion came to, and
 `accelerators/jump_points/repair.py` is its reader.
 """
 
+import math
+
 from pathplugin.jit import Int32, Span, Struct, kernel, struct
 from pathplugin.runtime.memory import lazy_zeros
 
@@ -30,25 +32,33 @@ class Visit(Struct):
         self.left, self.right = min(self.left, x), max(self.right, x)
         self.top, self.bottom = min(self.top, y), max(self.bottom, y)
 
+    @kernel
+    def meets(self, left: int, top: int, right: int, bottom: int) -> bool:
+        across = (self.left <= right) & (left <= self.right)
+        return across & (self.top <= bottom) & (top <= self.bottom)
+
 
 @struct
 class Trail(Struct):
     visits: Span[Visit]
     count: int
     latest: Visit  # the one that is being made
-    lost: Visit  # a box round the labels that a repair has forgotten
 
     # Of the rounds of repair:
     rounds: int
     phase: int
     cursor: int
-    kept: int  # visits before the cursor
     since: int  # the clock when the last one began
     before: int  # and the one before it
-    needs_round: bool  # whatever the visits show: keys may be too high, for one
+    doubted: Visit  # a box round the labels that may have to be forgotten
+    lost: Visit  # and round those that have been
+    has_lost: bool  # in this pass
+    needs_round: bool  # the bound has changed, so that keys may be too high
+    trusted: float  # a key that should be lower than this is
+    rekeys: bool  # in this round
 
     def __init__(self) -> None:
-        self.latest, self.lost = Visit(), Visit()
+        self.latest, self.doubted, self.lost = Visit(), Visit(), Visit()
         self.shed()
 
     def shed(self) -> None:
@@ -61,7 +71,7 @@ class Trail(Struct):
     @kernel
     def begin(self, clock: int) -> None:
         self.count = self.rounds = self.phase = 0
-        self.since, self.needs_round = clock, False
+        self.since, self.needs_round, self.trusted = clock, False, math.inf
         self.latest.clear()
 
     @kernel

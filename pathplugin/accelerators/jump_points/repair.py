@@ -2,12 +2,15 @@
 
 The search runs to its end whatever happens, and leaves a `Trail`. The jump table stamps each page
 that an edit changes with its clock. An expansion whose box has no later stamp would go the same way
-today, so if that holds for all of them, and the keys were not too high, the result stands.
+today, so if that holds for all of them, and no key was too high, the result stands.
 
 Otherwise comes a round of repair, as in `engine/repair.py`. Labels whose jump has become dearer are
 forgotten, with all that grew from them. Each node whose box meets an edit or a forgotten label is
-opened again, the frontier gets new keys, and the search runs on. Any phase of this can pause.
+opened again, as is each that a weaker bound now puts before the goal, and the search runs on. Any
+phase of this can pause.
 """
+
+import math
 
 from pathplugin.accelerators.jump_points.jumping import price_jump
 from pathplugin.accelerators.jump_points.table import JumpTable
@@ -16,31 +19,29 @@ from pathplugin.engine.best_first import (
     FOUND,
     IMPROVEMENT,
     MOST_SUCCESSORS,
-    NEEDS_ROOM,
     PAUSED,
     Problem,
     Search,
     offer,
 )
-from pathplugin.engine.labels import UNSEEN, arrival_in, has_seen, label_of, parent_in
+from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
 from pathplugin.engine.trail import Visit
 from pathplugin.jit import kernel, routine, variant_of
 from pathplugin.topology.base import PAGE_SHIFT, Topology
 from pathplugin.topology.square import Square
 
-AT_REST, _CHECKING, _DRAINING, _FORGETTING, _REOPENING = range(5)
-_OPEN = -1  # as the clock of a visit: its node has yet to be expanded
+AT_REST, _CHECKING, _PRUNING_VISITS, _PRUNING_FRONTIER, _REKEYING, _REOPENING = range(6)
 _PER_WORK = 32  # work is counted here in looks at a page's stamp
-_VISIT, _LABEL, _POP, _STEP = 3, 6, 24, 12
+_LOOK, _LABEL, _KEY = 2, 6, 12
 _SHORTEST_CHECK = 500  # nodes: under the smallest budget, most still fit a slice
-_NUDGE = 1 - 1e-8
+_NUDGE, _ROUNDING = 1 - 1e-8, 1 + 1e-9
 
 
 @routine
 def repair_jumps(
     world: Topology, problem: Problem, table: JumpTable, search: Search, is_found: bool, budget: int
 ) -> int:
-    """For a search that has ended. Returns `FOUND` if that stands; or `PAUSED`, or a need."""
+    """For a search that has ended. Returns `FOUND` if that stands, and otherwise `PAUSED`."""
     return FOUND
 
 
@@ -48,131 +49,152 @@ def repair_jumps(
 def _repair_jumps(
     world: Square, problem: Problem, table: JumpTable, search: Search, is_found: bool, budget: int
 ) -> int:
-    trail, left = search.trail, budget - search.work
+    trail, left = search.trail, (budget - search.work) * _PER_WORK
+    goal = label_of(world, search.labels, search.node)
     if trail.phase == AT_REST:
-        if trail.since == table.clock:
+        cost = goal.cost if is_found else math.inf
+        if is_found and cost > search.key * _ROUNDING:  # that entry was for a forgotten label
+            goal.stamp = search.labels.stamp
+            return PAUSED
+        trail.rekeys = is_found and (trail.needs_round or cost > trail.trusted)
+        if trail.since == table.clock and not trail.rekeys:
             return FOUND
         trail.phase, trail.cursor, trail.rounds = _CHECKING, 0, trail.rounds + 1
         trail.before, trail.since = trail.since, table.clock
-    if trail.phase == _CHECKING:
-        work = _check(world, table, search, max(left, _SHORTEST_CHECK) * _PER_WORK)
-    elif trail.phase == _DRAINING:
-        if not trail.has_room(search.frontier.count):
-            return NEEDS_ROOM
-        work = _drain(world, table, search, is_found, left * _PER_WORK)
-    elif trail.phase == _FORGETTING:
-        work = _forget(world, problem, table, search, left * _PER_WORK)
-    else:
-        work = _reopen(world, table, search, left * _PER_WORK)
+        trail.trusted = cost if trail.rekeys or not is_found else trail.trusted
+        trail.needs_round = trail.has_lost = False
+        trail.doubted.clear()
+        trail.lost.clear()
+    is_check = trail.phase == _CHECKING
+    work = _go_on(world, problem, table, search, max(left, is_check * _SHORTEST_CHECK * _PER_WORK))
     search.work += -(-work // _PER_WORK)
-    if trail.phase == _CHECKING and trail.cursor == trail.count:
-        if trail.since == table.clock:
-            trail.phase = AT_REST
+    if is_check and trail.phase != _CHECKING:
+        if trail.phase == AT_REST and trail.since == table.clock:
             return FOUND
-        trail.cursor, trail.rounds, trail.since = 0, trail.rounds + 1, table.clock
+        if is_found:  # there is room, as it has just been popped
+            goal.stamp, search.expanded = search.labels.stamp, search.expanded - 1
+            queue.push(search.frontier, search.key, search.node)
     return PAUSED
 
 
 @kernel
-def _check(world: Topology, table: JumpTable, search: Search, budget: int) -> int:
-    trail, work, is_spoilt = search.trail, 0, search.trail.needs_round
-    while trail.cursor < trail.count and work < budget and not is_spoilt:
-        visit = trail.visits[trail.cursor]
-        is_spoilt, looks = _is_edited(world, table, visit, visit.clock)
-        trail.cursor, work = trail.cursor + 1, work + looks
-    if is_spoilt:
-        trail.phase, trail.needs_round = _DRAINING, False
-    return work
-
-
-@kernel
-def _drain(world: Topology, table: JumpTable, search: Search, is_found: bool, budget: int) -> int:
-    """Move the frontier to the trail, and the goal with it."""
-    trail, frontier, labels, work = search.trail, search.frontier, search.labels, 0
-    while frontier.count and work < budget:
-        node, work = queue.pop(frontier)[1], work + _POP
-        if label_of(world, labels, node).stamp == labels.stamp:
-            _add_open(search, node)
-    if frontier.count == 0:
-        if is_found:
-            _add_open(search, search.node)
-        queue.clear(frontier, frontier.buckets_per_cost, False)
-        has_risen = table.risen_at > trail.before
-        trail.phase, trail.cursor, trail.kept = _FORGETTING if has_risen else _REOPENING, 0, 0
-        trail.lost.clear()
-    return work
-
-
-@kernel
-def _add_open(search: Search, node: int) -> None:
-    trail = search.trail
-    trail.visits[trail.count].node, trail.visits[trail.count].clock = node, _OPEN
-    trail.count += 1
-
-
-@kernel
-def _forget(world: Square, problem: Problem, table: JumpTable, search: Search, budget: int) -> int:
-    """Parents mostly come before their children. Passes follow until one has kept every label."""
-    trail, labels, work = search.trail, search.labels, 0
-    while trail.cursor < trail.count and work < budget:
-        node = trail.visits[trail.cursor].node
-        label, trail.cursor, work = label_of(world, labels, node), trail.cursor + 1, work + _LABEL
-        parent, (x, y) = parent_in(label.origin), world.cell_of(node)
-        holds = label.stamp == UNSEEN or has_seen(world, labels, parent)
-        if holds and label.stamp != UNSEEN and parent != node:
-            parent_x, parent_y = world.cell_of(parent)
-            trail.latest.enclose(x, y)
-            trail.latest.enclose(parent_x, parent_y)
-            is_edited, looks = _is_edited(world, table, trail.latest, trail.before)
-            trail.latest.clear()
+def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, budget: int) -> int:
+    """With a pass through the visits or the frontier. Returns the work."""
+    trail, phase, work = search.trail, search.trail.phase, 0
+    is_frontier = _PRUNING_FRONTIER <= phase <= _REKEYING
+    count = queue.places(search.frontier) if is_frontier else trail.count
+    while trail.cursor < count and work < budget and search.listed < MOST_SUCCESSORS:
+        visit = trail.visits[0 if is_frontier else trail.cursor]
+        node = queue.node_in(search.frontier, trail.cursor) if is_frontier else visit.node
+        trail.cursor, work = trail.cursor + 1, work + 1
+        if node < 0:
+            continue
+        if phase == _CHECKING:
+            is_edited, looks = _is_edited(world, table, visit, visit.clock)
             work += looks
             if is_edited:
-                price, steps = price_jump(world, node, parent, arrival_in(label.origin))
-                cost = label_of(world, labels, parent).cost + price * _NUDGE
-                holds, work = cost * IMPROVEMENT <= label.cost, work + steps * _STEP
-        if not holds:
-            label.stamp = UNSEEN
-            trail.lost.enclose(x, y)
-            problem.note_forgotten(world, node)
-        trail.kept += holds
-    if trail.cursor == trail.count:
-        trail.phase = _REOPENING if trail.kept == trail.count else _FORGETTING
-        trail.cursor = trail.kept = 0
+                _doubt(search, visit)
+        elif phase == _REKEYING:
+            work += _rekey(world, problem, search, node)
+        elif phase == _REOPENING:
+            work += _reopen(world, table, search, visit)
+        else:
+            x, y = world.cell_of(node)
+            work += _LOOK
+            if trail.doubted.meets(x, y, x, y):
+                work += _prune(world, problem, table, search, node)
+                if not is_frontier and label_of(world, search.labels, node).stamp == UNSEEN:
+                    _doubt(search, visit)
+    if trail.cursor >= count:
+        trail.phase, trail.cursor, trail.has_lost = _next_phase(table, search), 0, False
     return work
 
 
 @kernel
-def _reopen(world: Topology, table: JumpTable, search: Search, budget: int) -> int:
-    """List the labels in doubt as successors, just as they are, and drop their visits."""
-    trail, lost, work = search.trail, search.trail.lost, 0
-    trail.needs_round |= table.risen_at > trail.since  # the visits that would show it may go
-    while trail.cursor < trail.count and work < budget and search.listed < MOST_SUCCESSORS:
-        visit = trail.visits[trail.cursor]
-        is_doubted = visit.clock == _OPEN or (
-            (visit.left <= lost.right) & (lost.left <= visit.right)
-            & (visit.top <= lost.bottom) & (lost.top <= visit.bottom)
-        )  # fmt: skip
-        if not is_doubted:
-            is_doubted, looks = _is_edited(world, table, visit, visit.clock)
-            work += looks
-        if not is_doubted:
-            trail.write(trail.kept, visit.node, visit.clock, visit)
-            trail.kept += 1
-        elif has_seen(world, search.labels, visit.node):
-            label = label_of(world, search.labels, visit.node)
-            label.stamp, origin = UNSEEN, label.origin
-            offer(world, search, visit.node, label.cost, parent_in(origin), arrival_in(origin))
-            work += _POP
-        trail.cursor, work = trail.cursor + 1, work + 1
-    if trail.cursor == trail.count:
-        trail.phase, trail.count = AT_REST, trail.kept
+def _next_phase(table: JumpTable, search: Search) -> int:
+    """Parents mostly come before their children. Passes follow until one has kept every label."""
+    trail, phase = search.trail, search.trail.phase
+    is_touched = trail.doubted.right >= 0
+    if phase == _CHECKING and is_touched and table.risen_at > trail.before:
+        return _PRUNING_VISITS
+    # A label in the frontier that has children has a visit too, so only a new edit can fell it.
+    if trail.has_lost and (phase == _PRUNING_VISITS or table.clock != trail.since):
+        return _PRUNING_VISITS
+    if phase == _PRUNING_VISITS:
+        return _PRUNING_FRONTIER
+    if phase < _REKEYING and trail.rekeys:
+        return _REKEYING
+    return _REOPENING if phase < _REOPENING and is_touched else AT_REST
+
+
+@kernel
+def _doubt(search: Search, visit: Visit) -> None:
+    search.trail.doubted.enclose(visit.left, visit.top)
+    search.trail.doubted.enclose(visit.right, visit.bottom)
+
+
+@kernel
+def _prune(world: Square, problem: Problem, table: JumpTable, search: Search, node: int) -> int:
+    """Forget a label if its parent is forgotten, or its jump is dearer. Returns the work."""
+    trail, label = search.trail, label_of(world, search.labels, node)
+    parent = parent_in(label.origin)
+    if label.stamp == UNSEEN or parent == node:
+        return _LABEL
+    before, (x, y), (from_x, from_y) = (
+        label_of(world, search.labels, parent), world.cell_of(node), world.cell_of(parent),
+    )  # fmt: skip
+    trail.latest.enclose(x, y)
+    trail.latest.enclose(from_x, from_y)
+    is_edited, work = _is_edited(world, table, trail.latest, trail.before)
+    trail.latest.clear()
+    holds = before.stamp != UNSEEN
+    if holds and is_edited:
+        price, steps = price_jump(world, node, parent, arrival_in(label.origin))
+        holds, work = (
+            (before.cost + price * _NUDGE) * IMPROVEMENT <= label.cost,
+            work + steps * _KEY,
+        )
+    if not holds:
+        label.stamp, trail.has_lost = UNSEEN, True
+        trail.lost.enclose(x, y)
+        problem.note_forgotten(world, node)
+    return work + 2 * _LABEL
+
+
+@kernel
+def _rekey(world: Topology, problem: Problem, search: Search, node: int) -> int:
+    label = label_of(world, search.labels, node)
+    if label.stamp != search.labels.stamp:
+        return _LABEL
+    if problem.key(world, search, node, label.cost) < search.trail.trusted * IMPROVEMENT:
+        _list_again(world, search, node)
+    return _KEY
+
+
+@kernel
+def _reopen(world: Topology, table: JumpTable, search: Search, visit: Visit) -> int:
+    """The visit stays, as its node's children do."""
+    is_edited, work = _is_edited(world, table, visit, visit.clock)
+    if is_edited or search.trail.lost.meets(visit.left, visit.top, visit.right, visit.bottom):
+        stamp, visit.clock = label_of(world, search.labels, visit.node).stamp, search.trail.since
+        if stamp > search.labels.stamp:
+            _list_again(world, search, visit.node)
+        work += _KEY
     return work
+
+
+@kernel
+def _list_again(world: Topology, search: Search, node: int) -> None:
+    """As a successor, just as it is."""
+    label = label_of(world, search.labels, node)
+    label.stamp, origin = UNSEEN, label.origin
+    offer(world, search, node, label.cost, parent_in(origin), arrival_in(origin))
 
 
 @kernel
 def _is_edited(world: Topology, table: JumpTable, box: Visit, clock: int) -> tuple[bool, int]:
     """Whether the table has changed within a box since some time, and the work."""
-    left, right, looks = box.left >> PAGE_SHIFT, box.right >> PAGE_SHIFT, _VISIT
+    left, right, looks = box.left >> PAGE_SHIFT, box.right >> PAGE_SHIFT, _LOOK
     for row in range(box.top >> PAGE_SHIFT, (box.bottom >> PAGE_SHIFT) + 1):
         looks += right - left + 1
         for page in range(row * world.pages_wide + left, row * world.pages_wide + right + 1):
