@@ -102,7 +102,9 @@ class Maps:
         return published or [clutter(512, 0.2), clutter(512, 0.35)]
 
     def tiny(self):
-        return self.named("arena") or [rooms(49, room=12)]
+        """The arena is nearly all open, which is the best case for plain A*."""
+        made = [islands(50, scale=2), rooms(50, room=7), clutter(50, 0.2)]
+        return [*(self.named("arena") or ()), *made]
 
     def named(self, *names):
         return self._folder and read_folder(self._folder, names)

@@ -81,7 +81,7 @@ def awkward(maps):
     groups = {
         "Random clutter": maps.cluttered(),
         "4-way grids": [case.four_way() for case in maps.main()],
-        "A tiny map": maps.tiny(),
+        "Tiny maps": maps.tiny(),
     }
     for title, cases in groups.items():
         rows = [_beside_nano(case.sample(QUERIES)) for case in cases]

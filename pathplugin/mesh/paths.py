@@ -18,6 +18,10 @@ class MeshPaths(Paths):
         self._read = functools.partial(result_of, world, key, sheet, version=world.views.version)
 
     @functools.cached_property
+    def offsets(self) -> Any:
+        return frozen(np.append(0, self._sheet.array("rows")["length"].cumsum(dtype=np.int64)))
+
+    @functools.cached_property
     def nodes(self) -> Any:
         rows = self._sheet.array("rows")
         shifts = np.repeat(rows["first"] - self.offsets[:-1], rows["length"])

@@ -1,6 +1,5 @@
 """Memory that is taken from the system, and given back, a little at a time."""
 
-import contextlib
 import ctypes
 import mmap
 import weakref
@@ -40,9 +39,7 @@ def discard(chunks: list[Chunk]) -> None:
 
 
 def free_surplus(most: int = LONGEST_SLICE) -> None:
-    with contextlib.suppress(IndexError):  # there were fewer
-        for _ in range(most):
-            _surplus.pop()
+    del _surplus[:most]
 
 
 def lazy_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -334,7 +334,8 @@ class Balanced:
                 if queue.left <= floor or queue.stopped or not self._room:
                     break
                 run = self._batch.gather(request, islice(unsorted, index + 1, None))
-                last = self._batch.serve(run, (queue.left - floor) // 2 or 1)
+                left = queue.left - floor  # some is kept back, in case a long one hides a short one
+                last = self._batch.serve(run, left - left // (8 if len(run) > 1 else 2))
                 if last.is_waiting and (last.job.space or last.is_busy):
                     self._nearest.park(last)
                 if request.is_waiting:

@@ -165,6 +165,13 @@ def keep_answer(world: Topology, batch: Batch, answer: Answer) -> bool:
 
 
 @entry
+def sum_lengths(rows: Span[Row], offsets: Span[int]) -> None:
+    offsets[0] = 0
+    for place in range(len(rows)):
+        offsets[place + 1] = offsets[place] + rows[place].length
+
+
+@entry
 def copy_nodes(batch: Batch, offsets: Span[int], size: int, nodes: Span[Int32]) -> None:
     """Of the rows that this batch still owns, to their offsets. A node is `size` numbers."""
     for index in range(batch.done):

@@ -70,7 +70,7 @@ class BatchJob:
         numbering = world.numbering
         starts = _check_rows(numbering, "starts", starts)
         any_node = 0 if world.is_graph else (0,) * len(numbering.shape)
-        is_shared = isinstance(goals, AnyOf | Within) or _is_one(
+        is_shared = isinstance(goals, (AnyOf, Within)) or _is_one(
             numbering, checks.array("goals", goals)
         )
         self.query = PathJob(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.search.answer import COMPLETE
-from pathplugin.search.batch import Batch, copy_nodes
+from pathplugin.search.batch import Batch, copy_nodes, sum_lengths
 from pathplugin.search.results import PathResult, frozen
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.overlays import ViewKey
@@ -41,9 +41,9 @@ class Paths(Sequence[PathResult]):
     @functools.cached_property
     def offsets(self) -> NDArray[np.int64]:
         """Path `i` is `nodes[offsets[i] : offsets[i + 1]]`."""
-        offsets = np.zeros(len(self._rows) + 1, np.int64)
-        offsets[1:] = self._rows["length"]
-        return frozen(np.add.accumulate(offsets, out=offsets))
+        offsets = np.empty(len(self._rows) + 1, np.int64)
+        sum_lengths(self._rows, offsets)
+        return frozen(offsets)
 
     @functools.cached_property
     def nodes(self) -> Nodes:
@@ -52,7 +52,8 @@ class Paths(Sequence[PathResult]):
         if len(batches) == 1 and not self._is_cut:
             return frozen(batches[0].nodes[: batches[0].numbers_used // size])
         offsets = self.offsets
-        nodes = np.empty((offsets[-1], size) if size > 1 else offsets[-1], np.int32)
+        count = offsets.item(-1)
+        nodes = np.empty((count, size) if size > 1 else count, np.int32)
         for batch in batches:
             copy_nodes(batch, offsets, size, nodes)
         return frozen(nodes)
