@@ -137,8 +137,7 @@ class Index:
         if first + len(sides) > len(self._room):
             sides = np.concatenate([self._room[1:first], sides])
             sides = sides[sides["removed_at"] == _NEVER]
-            strips = sides["x"].argsort().argsort() // (2 * math.isqrt(len(sides)))
-            sides, first = sides.take(np.lexsort((sides["y"], strips))), 1
+            sides, first = sides.take(shapes.strip_order(sides["x"], sides["y"])), 1
             self._room = zeros(len(sides) + len(sides) // 2 + 1024, sides.dtype)
         self._room[first : first + len(sides)] = sides
         borders.sides = self._room[: first + len(sides)]

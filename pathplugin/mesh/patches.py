@@ -91,6 +91,18 @@ def triangulate(ground: shapes.Shape, hair: float, old: Patch = NOTHING) -> Patc
     return patch
 
 
+def in_order(patch: Patch) -> Patch:
+    """A whole mesh's, so that triangles that are near each other are so in memory too."""
+    order = shapes.strip_order(patch["x"][::3], patch["y"][::3])
+    shifts = np.empty(len(order), np.int32)
+    shifts[order] = 3 * (np.arange(len(order)) - order)
+    rows = patch.view(np.uint8).reshape(-1, 3 * patch.itemsize).take(order, axis=0)
+    patch = rows.reshape(-1).view(patch.dtype)
+    twins = patch["twin"]
+    twins += shifts[twins // 3] * (twins != WALL)
+    return patch
+
+
 def pieces_of(patch: Patch) -> tuple[Nodes, int]:
     """Each triangle's connected component, and their number."""
     pieces = np.zeros(len(patch) // 3, np.int32)

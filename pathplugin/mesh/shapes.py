@@ -199,5 +199,13 @@ def _thicken(lines: Shapes, width: float) -> Shapes:
     return shapely.polygons(rings.view(np.float64).reshape(-1, 4, 2))  # type: ignore[no-any-return]
 
 
+def strip_order(xs: NDArray[np.float64], ys: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Of some points, up one narrow strip after another."""
+    strips = np.empty(len(xs), np.int16)
+    strips[xs.argsort(kind="stable")] = np.arange(len(xs)) // (4 * math.isqrt(len(xs)) + 1)
+    order = ys.argsort(kind="stable")
+    return order[strips[order].argsort(kind="stable")]
+
+
 def widened(bounds: Bounds, margin: float) -> Bounds:
     return bounds[0] - margin, bounds[1] - margin, bounds[2] + margin, bounds[3] + margin

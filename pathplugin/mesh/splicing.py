@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pathplugin.jit import Int32, Span, entry, kernel, routine
-from pathplugin.mesh.patches import NOTHING, SEAM, Patch, number_pieces, pieces_of
+from pathplugin.mesh.patches import NOTHING, SEAM, Patch, in_order, number_pieces, pieces_of
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     NO_CORNER,
@@ -40,7 +40,7 @@ _NONE = np.empty(0, np.int32)
 
 def make_mesh(patch: Patch, bounds: Bounds, hair: float, link_ends: int, extra: int = 0) -> Mesh:
     """With room for so many ends of links, and for `extra` triangles."""
-    count = len(patch) // 3
+    patch, count = in_order(patch), len(patch) // 3
     room, (width, height) = count + count // 2 + extra + SPARE, np.subtract(bounds[2:], bounds[:2])
     # Buckets are larger where triangles are long, so that none is entered too often.
     spread = sum(np.abs(patch[axis][1::3] - patch[axis][::3]).sum() for axis in "xy")

@@ -174,8 +174,8 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
     sizes = np.bincount(regions[regions != UNUSED], minlength=1)
     best = np.full(1, UNUSED, np.int32)
     for landmark in range(LANDMARKS):
-        clear = partial(_clear, mesh, table, int(sizes.argmax()), landmark, best)
-        yield from meter.sweep(world.size, 4, clear)
+        survey = partial(_survey, mesh, table, int(sizes.argmax()), landmark, best)
+        yield from meter.sweep(world.size, 4, survey)
         if best[0] != UNUSED:
             corner, problem.landmark = mesh.corners[int(best[0])], landmark
             space.suit(world)
@@ -189,14 +189,15 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
 
 
 @entry
-def _clear(
+def _survey(
     mesh: Mesh, table: LandmarkTable, region: int, landmark: int, best: Span[Int32],
     first: int, last: int,
 ) -> None:  # fmt: skip
-    """Mark a range of nodes as unreached from a landmark, and look in it for a better place."""
+    """Look in a range of nodes for a better place for a landmark. The first clears them too."""
     farthest = -1 if best[0] == UNUSED else _distance_to_earlier(table, landmark, best[0])
     for node in range(first, last):
-        table.write(node * LANDMARKS + landmark, math.inf)
+        if landmark == 0:
+            table.forget(node)
         edge, distance = mesh.corners[node].edge, _distance_to_earlier(table, landmark, node)
         if edge != UNUSED and distance > farthest and mesh.regions[triangle_of(edge)] == region:
             best[0], farthest = node, distance
