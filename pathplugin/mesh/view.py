@@ -63,6 +63,7 @@ class MeshView(View):
         self.key, self.tables, self.is_filled = key, MeshTables(self.topology), False
         self._views = views if self.clearance else None
         self._filling: Task[None] | None = None
+        self._owed = 0
         self._piece: Bounds | None = None  # what the box under way reaches, until that is edited
         self._is_drafted = False  # whether its mesh has every edit, as far as it goes
         self.stand_in()
@@ -77,12 +78,16 @@ class MeshView(View):
         return MeshCopy(self)
 
     def fill(self, budget: int) -> int:
+        """Shapely cannot pause, so a step that is larger than a slice is paid for by several."""
         if not self._views or (budget >= _UNHURRIED and not self.schedulers):
             return self.filled().topology.size
-        task, self._filling = self._filling, None  # it is put back only if nothing interrupts
-        task = task or Task(self._build_in_pieces)
-        work = task.advance(budget)
-        self._filling = None if task.done else task
+        if self._owed < budget:
+            task, self._filling = self._filling, None  # it is put back only if nothing interrupts
+            task = task or Task(self._build_in_pieces)
+            self._owed += task.advance(budget - self._owed)
+            self._filling = None if task.done else task
+        work = self._owed if self.is_filled else min(self._owed, budget)
+        self._owed -= work
         return work
 
     def filled(self) -> Self:

@@ -107,12 +107,15 @@ def test_a_path_can_be_checked_after_its_profile_has_gone():
 def test_direct_searches_and_timing_leave_no_trace_in_a_replay(workers):
     def play(meddles):
         (mesh, side), rng, log = crates(100), np.random.default_rng(1), []
-        scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=9000, workers=workers))
+        scheduler = PathScheduler(mesh, SchedulerConfig(workers=workers))
         agents = [scheduler.register(), scheduler.register(profile=Profile(clearance=0.2))]
         for tick in range(60):
             start, goal = rng.uniform(0, side, (2, 2))
             future = agents[tick % 2].request_path(start, goal)
             future.add_done_callback(lambda done: log.append(done.result().nodes.tolist()))
+            if tick == 45:
+                assert agents[1].pending < 10  # its inset has been built
+                scheduler.config = scheduler.config.replace(node_budget=700)
             if meddles and tick % 2:
                 time.sleep(0.001)  # so that workers have finished by the edit
             if tick % 3 == 0:
@@ -121,7 +124,6 @@ def test_direct_searches_and_timing_leave_no_trace_in_a_replay(workers):
                 find_path(mesh, goal, start, profile=agents[tick % 2].profile)
                 find_paths(mesh, [start, goal], goal)
             log.append(scheduler.tick()[:3])
-        assert agents[1].pending < 10
         return log
 
     assert play(meddles=False) == play(meddles=True)
@@ -203,6 +205,17 @@ def test_a_new_clearance_is_built_within_the_budget_and_through_edits(seed, monk
     fresh, (starts, goals) = copy.deepcopy(mesh), rng.uniform(0, side, (2, 50, 2))
     costs = [find_paths(each, starts, goals, profile=profile).costs for each in (mesh, fresh)]
     assert costs[0] == pytest.approx(costs[1])
+
+
+def test_requests_that_wait_for_an_inset_do_not_hold_up_others():
+    (mesh, _), profile = crates(200), Profile(clearance=0.4)
+    mesh.prepare()
+    scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=8000))
+    large = [scheduler.register(profile=profile).request_path((1, 1), (9, 9)) for _ in range(20)]
+    small = scheduler.register().request_path((1, 1), (5, 5))
+    works = [scheduler.tick().work for _ in range(4)]
+    assert (small.done(), large[0].done()) == (True, False)
+    assert max(works) < 8500
 
 
 @pytest.mark.parametrize("seed", seeds(4))
