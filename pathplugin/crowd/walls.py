@@ -34,7 +34,7 @@ def push_out(
         gap, wall_x, wall_y = nearest_wall(world, ground, x, y, clearance)
         if gap >= clearance * _SNUG:
             return x, y, True
-        if gap == 0:  # on a wall's very edge: any way that leads off it will do
+        if gap < _ON_WALL * ground.side:  # any way that leads off it will do
             x, y = _step_off(world, ground, x, y)
             continue
         part = min(clearance - gap, ground.side / 2) / gap

@@ -210,6 +210,13 @@ def test_a_unit_of_a_new_radius_sets_off_while_ticks_build_its_inset():
     assert (order.result(), gaps(mesh, tracks).min() > 0.299) == ("arrived", True)
 
 
+def test_a_unit_on_the_very_edge_of_a_turned_wall_gains_its_clearance():
+    crowd = crowd_on(mesh := NavMesh(ROOM, [[(3, 2), (27, 9), (4, 17)]]))
+    edge = np.linspace((3, 2), (27, 9), 14)[1:-1]
+    crowd.add_many(edge, speed=5, radius=0.4)
+    assert gaps(mesh, play(crowd, frames=40)[-1]).min() > 0.399
+
+
 def thin_wall(kind):
     """Along x = 15, from the top down to y = 10."""
     if kind == "line":
