@@ -7,6 +7,7 @@ from pathplugin.scheduling import rallies
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.policies import Policy, make_policy
 from pathplugin.scheduling.requests import Account, Job, PathFuture, Queue
+from pathplugin.scheduling.runs import Runs
 from pathplugin.scheduling.workers import Workers
 from pathplugin.search.job import PathJob
 from pathplugin.search.path_space import Scratch
@@ -25,7 +26,7 @@ class Dispatcher:
     def __init__(self, world: World, config: SchedulerConfig) -> None:
         self.world, self.config, self.queue = world, config, Queue()
         self.path_job: Any = getattr(world, "path_job", PathJob)
-        self.is_closed = False
+        self.runs, self.is_closed = Runs(self.queue), False
         self.workers: Workers | None = None
         self._rallies: dict[Any, rallies.Rally] = {}
         self._latest_askers: dict[int | None, int] = {}  # for each goal, a ticket
@@ -69,7 +70,8 @@ class Dispatcher:
         was_torn, self.queue.is_torn = self.queue.is_torn, True
         self._renew_workers()
         workspace.stock_up(self.config.max_searches, Scratch)
-        self.policy = make_policy(self.config, self.queue, self.world.views.plain.topology.size)
+        size = self.world.views.plain.topology.size
+        self.policy = make_policy(self.config, self.queue, self.runs, size)
         self.queue.requeue(self.policy.add)
         self.queue.is_torn = was_torn
 
@@ -91,7 +93,7 @@ class Dispatcher:
         if self.workers:
             self.workers.close()
         self.workers = None
-        self.workers = Workers(views, self.queue, count) if count else None
+        self.workers = Workers(views, self.queue, self.runs, count) if count else None
 
     def check_open(self) -> None:
         if self.is_closed:

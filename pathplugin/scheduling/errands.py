@@ -2,6 +2,7 @@
 
 import itertools
 from asyncio import CancelledError
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +10,14 @@ from pathplugin.engine.best_first import PAUSED
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.scheduling.requests import Request
+from pathplugin.scheduling.runs import Run
 from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 
 
 @dataclass(slots=True)
 class Errand:
-    """All the slices that one request has been given in a tick."""
+    """All the slices that one request, or a run of them, has been given in a tick."""
 
     request: Request
     job: Any
@@ -29,6 +31,8 @@ class Errand:
     outcome: int = NOT_BEGUN
     wants_tick: bool = False  # for its last step
     failure: BaseException | None = None
+    rows: Sequence[Request] = ()  # those of a run
+    run: Run | None = None
 
     @property
     def is_brief(self) -> bool:
@@ -48,7 +52,9 @@ class Route:
 
     def add(self, errand: Errand) -> None:
         job, budget, self.load = errand.job, errand.budget, self.load + errand.guess
-        if hasattr(job, "set_out"):
+        if errand.run:
+            errand.space = errand.run.space
+        elif hasattr(job, "set_out"):
             guest = self._lane.guest() if errand.is_brief and job.space is None else None
             errand.space = job.set_out(guest, budget)
         early = errand.is_turn and (budget if errand.is_brief else -(-budget // 2))

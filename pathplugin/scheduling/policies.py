@@ -11,7 +11,7 @@ from typing import Protocol
 
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.requests import BOOKKEEPING_WORK, DELIVERY_WORK, Account, Queue, Request
-from pathplugin.scheduling.tick_batch import TickBatch
+from pathplugin.scheduling.runs import Runs
 
 _MOST_UNSORTED = 64
 _GUARANTEED_PART = 20  # under `balanced`, one part in this many is spread among all agents
@@ -30,19 +30,18 @@ class Policy(Protocol):
         """Serve requests until the tick's budget is down to `floor`."""
 
 
-def make_policy(config: SchedulerConfig, queue: Queue, world_size: int) -> Policy:
+def make_policy(config: SchedulerConfig, queue: Queue, runs: Runs, world_size: int) -> Policy:
     searches = min(config.max_searches, max(_NODES_IN_MEMORY // world_size, _FEWEST_SEARCHES))
-    batch = TickBatch(queue, is_used=not config.workers)
     if config.policy == "fifo" or searches == 1:
-        return Fifo(queue, batch)
+        return Fifo(queue, runs)
     if config.policy == "round_robin":
         return RoundRobin(queue, searches, turns=16)
-    return Balanced(queue, batch, searches)
+    return Balanced(queue, runs, searches)
 
 
 class Fifo:
-    def __init__(self, queue: Queue, batch: TickBatch) -> None:
-        self._queue, self._batch = queue, batch
+    def __init__(self, queue: Queue, runs: Runs) -> None:
+        self._queue, self._runs = queue, runs
 
     def add(self, request: Request) -> None:
         """The queue keeps them in order."""
@@ -55,7 +54,7 @@ class Fifo:
         queue = self._queue
         while queue.left > floor and queue.requests and not queue.stopped:
             order = iter(queue.requests.values())
-            self._batch.serve(self._batch.gather(next(order), order), queue.left - floor)
+            self._runs.serve(self._runs.gather(next(order), order), queue.left - floor)
 
 
 class RoundRobin:
@@ -158,8 +157,8 @@ class NearestFirst:
     get a brief trial.
     """
 
-    def __init__(self, queue: Queue, batch: TickBatch, parking: int) -> None:
-        self._queue, self._batch, self._parking = queue, batch, parking
+    def __init__(self, queue: Queue, runs: Runs, parking: int) -> None:
+        self._queue, self._runs, self._parking = queue, runs, parking
         self._ranking: list[tuple[float, int, Account]] = []
         self._parked: list[Request] = []
         self._entries = 0
@@ -204,7 +203,7 @@ class NearestFirst:
                 return
             crowded = len(self._parked) >= self._parking and first.job.space is None
             chosen = self._make_room(first) if crowded else first
-            self._serve(self._batch.gather(first, order) if chosen is first else [chosen], floor)
+            self._serve(self._runs.gather(first, order) if chosen is first else [chosen], floor)
             for request in taken:
                 if request.is_waiting:
                     heappush(
@@ -251,7 +250,7 @@ class NearestFirst:
 
     def _serve(self, requests: list[Request], floor: int) -> None:
         queue, before, spent = self._queue, self._queue.left, requests[0].spent  # others are new
-        last = self._batch.serve(requests, before - floor)
+        last = self._runs.serve(requests, before - floor)
         served = requests[: requests.index(last) + 1]
         searched = sum([request.spent for request in served]) - spent
         overhead = (before - queue.left - searched) / len(served)
@@ -307,10 +306,10 @@ class Balanced:
     While ticks keep emptying the queue, the order does not matter, and is not worked out.
     """
 
-    def __init__(self, queue: Queue, batch: TickBatch, max_searches: int) -> None:
+    def __init__(self, queue: Queue, runs: Runs, max_searches: int) -> None:
         parking = max(max_searches // 2, 1)
-        self._queue, self._batch = queue, batch
-        self._nearest = NearestFirst(queue, batch, parking)
+        self._queue, self._runs = queue, runs
+        self._nearest = NearestFirst(queue, runs, parking)
         self._spread = RoundRobin(queue, max_searches - parking, turns=1)
         self._owed = 0.0
         self._unsorted: list[Request] = []
@@ -333,9 +332,9 @@ class Balanced:
             if request.is_waiting:
                 if queue.left <= floor or queue.stopped or not self._room:
                     break
-                run = self._batch.gather(request, islice(unsorted, index + 1, None))
+                run = self._runs.gather(request, islice(unsorted, index + 1, None))
                 left = queue.left - floor  # some is kept back, in case a long one hides a short one
-                last = self._batch.serve(run, left - left // (8 if len(run) > 1 else 2))
+                last = self._runs.serve(run, left - left // (8 if len(run) > 1 else 2))
                 if last.is_waiting and (last.job.space or last.is_busy):
                     self._nearest.park(last)
                 if request.is_waiting:

@@ -38,6 +38,13 @@ class Job(Protocol):
     def release(self) -> int: ...
 
 
+class Booker(Protocol):
+    """Takes a policy's choices in place of the queue, to be served between ticks."""
+
+    def book(self, request: "Request", budget: int) -> int: ...
+    def book_run(self, requests: list["Request"], budget: int) -> "Request": ...
+
+
 class Account:
     """An agent, as the policies see it."""
 
@@ -115,6 +122,7 @@ class Queue:
         self.stopped = False  # by the deadline or the cap on results
         self.freeing = 0  # the work that giving back finished searches' memory has yet to take
         self.is_torn = False
+        self.booker: Booker | None = None
         self._delivery: tuple[Request, Any, Any, BaseException | None] | None = None
 
     @property
@@ -251,7 +259,9 @@ class Queue:
             self.mind_the_time()
         return before - self.left
 
-    serve = run  # which policies call. Workers replace it while they take bookings
+    def serve(self, request: Request, budget: int) -> int:
+        """The same for a policy, whose slices are only booked if there are workers."""
+        return self.booker.book(request, budget) if self.booker else self.run(request, budget)
 
     def conclude(self, request: Request, job: Job, failure: BaseException | None) -> None:
         """After a slice."""

@@ -211,11 +211,11 @@ class PathScheduler:
             return
         workers.collect(lambda request: dispatcher.policy.resume(request))
         try:
-            queue.serve, queue.deadline = workers.book, deadline  # type: ignore[method-assign]
+            queue.booker, queue.deadline = workers, deadline
             if not queue.stopped:
                 self._run_round(0)
         finally:
-            vars(queue).pop("serve", None)
+            queue.booker = None
         workers.launch()
 
     def _run_rounds_until(self, deadline: float) -> None:

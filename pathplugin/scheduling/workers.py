@@ -20,6 +20,7 @@ from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.runtime.threads import Shift, dismiss_idle
 from pathplugin.scheduling.errands import Errand, Route
 from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
+from pathplugin.scheduling.runs import FEWEST_ROWS, Runs
 from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 from pathplugin.worlds.mirror import Mirror, mirror_of
@@ -30,15 +31,15 @@ from pathplugin.worlds.views import Views
 _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
 _SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
 _OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
-_ERRAND_WORK = 250  # the game's thread's part of one, in nodes
+_ERRAND_WORK, _ROW_WORK = 250, 120  # the game's thread's part of one, or of a run's row, in nodes
 SHORT = _ERRAND_WORK  # a search that is quicker to do than to hand out
 _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
 _NAP = 0.0002  # seconds
 
 
 class Workers:
-    def __init__(self, views: Views, queue: Queue, count: int) -> None:
-        self._views, self._queue, self.count = views, queue, count
+    def __init__(self, views: Views, queue: Queue, runs: Runs, count: int) -> None:
+        self._views, self._queue, self._runs, self.count = views, queue, runs, count
         self._shift = Shift([])
         self._lanes = [(views.plain.LANE or Lane)() for _ in range(count)]
         self._routes: list[Route] = []
@@ -47,7 +48,7 @@ class Workers:
         self._searched = self._estimated = 1.0  # recently: their ratio turns one into the other
         self._share = self._own_left = self._reserve = 0
         self._upkeep_wanted = 0
-        self._most_errands = self._booked = self._booked_upkeep = self._upkeep = 0
+        self._results_left = self._booked = self._booked_upkeep = self._upkeep = 0
         self._done = self._doing = 0, 0  # work and upkeep: from the last tick, and from this one
         self._upkeep_failure: Exception | None = None
         plain = views.mirror_all(self)[0]
@@ -64,7 +65,7 @@ class Workers:
         """Deliver what the threads have finished, and `resume` the rest."""
         queue, self._booked, self._booked_upkeep = self._queue, 0, 0
         self._views.mirror_all(self)
-        self._share, self._most_errands = max(queue.left // self.count, 1), queue.results_left
+        self._share, self._results_left = max(queue.left // self.count, 1), queue.results_left
         self._own_left = min(queue.left, max(_OWN_BUDGET, queue.left // _OWN_PART))
         self._reserve = self._own_left // 4  # for handing errands out
         failure, self._upkeep_failure = self._upkeep_failure, None
@@ -80,6 +81,9 @@ class Workers:
         queue.results_left += 1  # booking must go on
         while returned:  # a callback may recall them
             errand, request = returned[0], returned[0].request
+            if errand.rows:
+                self._take_back_run(returned.popleft(), resume)
+                continue
             self._take_back(errand)
             returned.popleft()
             queue.conclude(request, errand.job, errand.failure)
@@ -142,12 +146,11 @@ class Workers:
                     return self._serve_here(request, budget)
                 if request.spent == 0 and self._guess(errand) < SHORT:
                     charged = self._serve_here(request, min(budget, 3 * SHORT))
-                    self._learn(errand, request.spent, is_new=True)
+                    self._learn(errand, request.spent, 1)
                     return charged
             self._errands[request], request.is_busy = errand, True
             queue.charge(SLICE_WORK + DELIVERY_WORK)
-            self._own_left -= _ERRAND_WORK
-            queue.stopped |= self._own_left <= 0 or len(self._errands) >= self._most_errands
+            self._count_out(1, _ERRAND_WORK)
         errand.is_turn |= request.seated
         room, guess = self._share - errand.budget, self._guess(errand) if errand.travels else 0
         ample = min(max(budget, self._share // _AMPLE), room)  # to save it a second slice
@@ -163,6 +166,31 @@ class Workers:
         queue.mind_the_time()
         return max(before - queue.left, 1)
 
+    def book_run(self, requests: list[Request], budget: int) -> Request:
+        """As `Runs.serve`: as many as are likely to finish become one errand."""
+        queue, rows, total = self._queue, [], 0
+        ratio = self._searched / self._estimated if requests[0].wants_tables else 1
+        room, ample = min(budget, self._share // 2), self._share // _AMPLE
+        for request in requests[: min(self._results_left, self._own_left // _ROW_WORK + 1)]:
+            request.estimate = request.estimate or request.job.estimate_work()
+            guess = (request.estimate + 1) * ratio
+            if guess >= ample or total >= room:
+                break
+            rows.append(request)
+            total += int(guess / _OVERBOOKING) + DELIVERY_WORK
+        if len(rows) < FEWEST_ROWS:
+            self.book(requests[0], budget)
+            return requests[0]
+        errand = self._errands[rows[0]] = Errand(rows[0], rows[0].job, True, rows=rows)
+        errand.guess, errand.budget = total, min(max(3 * total, ample), self._share)
+        for request in rows:
+            request.spent = int((request.estimate + 1) * ratio)
+            queue.send_away(request)
+        queue.left, self._booked = queue.left - total, self._booked + total
+        self._count_out(len(rows), _ROW_WORK)
+        queue.mind_the_time()
+        return rows[-1]
+
     def launch(self) -> None:
         """Start the threads on this tick's bookings."""
         errands = [errand for errand in self._errands.values() if errand.travels]
@@ -174,7 +202,7 @@ class Workers:
         each = max(min((self._queue.left + self._booked) // len(lanes), self._share), 1)
         self._routes = routes = [Route(lane, each) for lane in lanes]
         for errand in errands:
-            if errand.request.future and errand.job.view.is_filled:  # callbacks have run since
+            if self._is_ready(errand):
                 min(routes, key=lambda route: route.load).add(errand)
         due = [mirror for mirror in mirrors if upkeep and mirror.is_due]
         keep_up = partial(self._keep_up_last, due, upkeep, not self._queue.pending)
@@ -183,6 +211,18 @@ class Workers:
         for mirror in mirrors:
             mirror.lend(self._shift, with_tables=mirror in due)
         self._shift.start()
+
+    def _count_out(self, results: int, work_each: int) -> None:
+        self._own_left -= results * work_each
+        self._results_left -= results
+        self._queue.stopped |= self._own_left <= 0 or self._results_left <= 0
+
+    def _is_ready(self, errand: Errand) -> bool:
+        """Callbacks may have run since it was booked."""
+        if rows := [request for request in errand.rows if request.future]:
+            errand.run = self._runs.pose(rows) if _move_to_mirror(rows[0].job) else None
+            return errand.run is not None
+        return bool(errand.request.future and errand.job.view.is_filled)
 
     def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], None]) -> None:
         """Searches read the tables, so the last thread to finish its own works on those."""
@@ -222,7 +262,7 @@ class Workers:
         if errand.failure:
             job.space = None
         elif space and errand.outcome != NOT_BEGUN and (can_check or job.space):
-            self._learn(errand, errand.work, is_new=request.spent == 0)
+            self._learn(errand, errand.work, request.spent == 0)
             checking = job.come_back(space, errand.outcome, errand.work) - errand.work
             self._own_left -= checking
             self._queue.left -= checking
@@ -233,12 +273,25 @@ class Workers:
             space.release()
         request.spent += errand.work
 
-    def _learn(self, errand: Errand, work: int, *, is_new: bool) -> None:
+    def _take_back_run(self, errand: Errand, resume: Callable[[Request], None]) -> None:
+        queue, run = self._queue, errand.run
+        for request in errand.rows:
+            request.spent = int(errand.failure is not None)  # then each is served on its own
+        if run and not errand.failure:
+            reached = run.requests[: run.end(errand.outcome, queue)]
+            errand.estimate = sum([request.estimate + 1 for request in reached])
+            self._learn(errand, errand.work - run.batch.done * DELIVERY_WORK, len(reached))
+            checking = self._runs.deliver(run)
+            self._own_left, queue.left = self._own_left - checking, queue.left - checking
+        for request in errand.rows:
+            if request.is_waiting and not queue.stopped:  # or a callback has made a new policy
+                resume(request)
+
+    def _learn(self, errand: Errand, work: int, begun: int) -> None:
         if errand.request.wants_tables:
-            if is_new:
-                self._searched *= 0.98
-                self._estimated = 0.98 * self._estimated + errand.estimate
-            self._searched += work
+            kept = 0.98**begun
+            self._searched = kept * self._searched + work
+            self._estimated = kept * self._estimated + errand.estimate * (begun > 0)
 
 
 def _urgency(errand: Errand) -> int:

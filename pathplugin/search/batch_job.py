@@ -11,7 +11,6 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import PAUSED
@@ -21,23 +20,20 @@ from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Tas
 from pathplugin.runtime.threads import run_on_threads
 from pathplugin.search import stages, staleness
 from pathplugin.search.batch import Backlog, Batch, keep_answer, line_up
-from pathplugin.search.goals import AnyOf, GoalSet, Within, as_set
+from pathplugin.search.goals import AnyOf, GoalSet, Within
 from pathplugin.search.job import PathJob
 from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
-from pathplugin.search.rules import BY_DEPTH
-from pathplugin.topology.edits import Edit
+from pathplugin.search.stale_rows import StaleRows
 from pathplugin.topology.numbering import Nodes, Numbering
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
 _ROWS_IN_A_TICK, _ROWS_AT_ONCE = 256, 1024
-_MOST_EDITED = 512  # nodes: beyond this, searching again is quicker than checking
-_EDITS_APART = 8  # beyond this, several share one lower bound
+_MOST_EDITED = 512  # nodes: checking more would take a slice too far past its budget
 _BETWEEN_INVESTMENTS = 100_000  # nodes
-_bounds = LowerBound(), LowerBound()
 
 
 def find_paths(
@@ -93,7 +89,7 @@ class BatchJob:
         self._task: Task[Paths] | None = None
         self._batches: list[Batch] = []
         self._numbers = itertools.count()
-        self._touched: NDArray[np.bool_] | None = None
+        self._stale = StaleRows(_MOST_EDITED)
         self._invalidated_at = 0
 
     @property
@@ -110,14 +106,14 @@ class BatchJob:
             return view.fill(budget)
         if self._invalidated_at != view.invalidated_at:
             self.release()
-            self._invalidated_at, self._touched = view.invalidated_at, None
+            self._invalidated_at = view.invalidated_at
         task, space = self._task, self.space or workspace.acquire()
         self._task = self.space = None  # they are put back only if nothing interrupts
         task = task or Task(self._run, space)
         try:
             work = task.advance(budget)
         except BaseException:
-            self._batches, self._touched = [], None
+            self._batches = []
             self._backlog.array("is_answered")[:] = False
             raise
         self._task, self.space = task, space
@@ -216,40 +212,12 @@ class BatchJob:
 
     def _doubt(self, batch: Batch) -> int:
         """Set aside the rows that the edits since a batch was last right may have spoilt."""
-        view, rows, places = self.query.view, batch.table, batch.array("places")
+        rows, places = batch.table, batch.array("places")
         own = places[: batch.done]
         own = own[rows["owner"][own] == batch.number]  # later batches have answered the others anew
         places[: len(own)], batch.done = own, len(own)
-        edits, work = view.edits_since(batch.version), 3 * CALL_WORK
-        if edits == []:
-            return work
-        is_large = edits is None or sum(len(e.around) for e in edits) > _MOST_EDITED
-        if is_large or not edits or as_set(self.query.goal).is_changed_by(view.topology, edits):
-            rows["is_stale"][own] = True
-        else:
-            work += self._check(batch, edits)
+        work = 2 * CALL_WORK + self._stale.mark(self.query, batch)
         self._backlog.array("is_answered")[own[rows["is_stale"][own]]] = False
-        batch.version = view.version
-        return work
-
-    def _check(self, batch: Batch, edits: list[Edit]) -> int:
-        world, records = self.query.view.topology, self.query.view.tables.records
-        goal = self.query.goal
-        batch.has_reach = isinstance(goal, GoalSet) and goal.reach > 0
-        batch.ignores_costs = self.query.plan.book.rules.order == BY_DEPTH
-        batch.ignores_costs |= isinstance(goal, GoalSet) and goal.extra is not None
-        touched = memory.zeros(world.size, np.bool_) if self._touched is None else self._touched
-        nodes, self._touched = np.concatenate([edit.around for edit in edits]), touched
-        touched[nodes] = True
-        work: int = staleness.doubt_touched(world, batch, touched)
-        touched[nodes] = False
-        eased = [edit.around for edit in edits if edit.eased]
-        for first in range(min(len(eased), _EDITS_APART)):
-            nodes = np.concatenate(eased[first::_EDITS_APART])
-            work += CALL_WORK + staleness.doubt_outdone(world, batch, records, *_bounds, nodes)
-        if self.query.plan.smooth:
-            changed = np.concatenate([edit.changed for edit in edits])
-            work += CALL_WORK + staleness.doubt_lines(world, batch, changed)
         return work
 
 

@@ -97,6 +97,8 @@ def advance(world: Topology, problem: PathProblem, search: Search, budget: int) 
             world, problem = at_like(world, each.world), at_like(problem, each.problem)
             search, budget = at_like(search, each.search), min(each.budget - each.work, relay.left)
         outcome = _run_stages(world, problem, search, budget)
+        if problem.has_batch:
+            problem.batch.earlier_work += search.work
         if not (is_relay and relay.note(outcome, search.work)):
             break
     if thread:

@@ -34,13 +34,14 @@ def test_many_requests_share_a_kernel_call(monkeypatch, policy, agents):
     assert len(calls) < 25
 
 
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(seed=st.integers(0, 2**32))
 def test_each_answer_is_right_whatever_earlier_callbacks_have_done(seed):
     scene = GridScene(seed, links=True)
     scene.build_some_tables()
     budget, meddling = scene.pick([150, 1000, 20_000]), scene.pick([2, 6, 100])
-    scheduler = scheduler_on(scene.world, node_budget=budget, policy=scene.pick(POLICIES))
+    config = {"policy": scene.pick(POLICIES), "workers": scene.pick([0, 1, 2])}
+    scheduler = scheduler_on(scene.world, node_budget=budget, **config)
     agents, trips, wrong = [scheduler.register() for _ in range(9)], {}, []
 
     def hear(future):
@@ -60,7 +61,11 @@ def test_each_answer_is_right_whatever_earlier_callbacks_have_done(seed):
             future = scene.pick(agents).request_path(*trip)
             trips[future] = trip
             future.add_done_callback(hear)
+        for _ in range(3):
+            checked_tick(scheduler)
+            scene.edit()
         finish(scheduler, *trips)
+    scheduler.close()
     assert not wrong
 
 
@@ -81,8 +86,10 @@ def test_callbacks_that_always_edit_waste_few_searches():
     assert work(edits=True) < 2 * work(edits=False)
 
 
-def test_a_run_stops_at_the_cap_on_results():
-    scheduler = open_scheduler(max_results=7)
-    for index in range(20):
-        scheduler.register().request_path((0, 0), (index, 3))
-    assert [checked_tick(scheduler).finished for _ in range(3)] == [7, 7, 6]
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_run_stops_at_the_cap_on_results(workers):
+    with open_scheduler(max_results=7, workers=workers) as scheduler:
+        for index in range(20):
+            scheduler.register().request_path((0, 0), (index, 3))
+        finished = [checked_tick(scheduler).finished for _ in range(3 + workers)]
+    assert finished[workers:] == [7, 7, 6]
