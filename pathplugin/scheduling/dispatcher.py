@@ -61,7 +61,8 @@ class Dispatcher:
         if not has_company or queue.pending >= self.config.max_pending:
             return self.submit(account, job)
         rally = rallies.join(self._rallies, job)
-        future = self.submit(account, rallies.RallyJob(job, rally) if rally.waiting > 1 else job)
+        is_many = rally.waiting >= rallies.FEWEST_WAITING
+        future = self.submit(account, rallies.RallyJob(job, rally) if is_many else job)
         future.call_when_done(rally.leave)
         return future
 

@@ -12,6 +12,7 @@ from pathplugin.search.results import PathResult
 from pathplugin.worlds.view import View
 
 FEWEST_PENDING = 32  # with fewer requests in the queue, none is looked at
+FEWEST_WAITING = 8  # for one goal: the first few are quicker in runs with the other requests
 _FLOOD_WORK = 2  # for each node of the world: twice the usual, so that it surely pays
 _READING_WORK, _STEPS_PER_WORK = 250, 16
 _SHORT = 64  # an estimate of a search that should not wait for a flood
