@@ -122,10 +122,6 @@ class LowerBound(Struct):
         """Whether all of the tables hold all that they ever will for it."""
         return 0 < tables.landmarks.placed == tables.landmarks.per_node
 
-    @kernel
-    def prefetch(self, node: int) -> None:
-        self.landmarks.prefetch(node)
-
     @nan_free_kernel
     def straight_estimate(self, world: Topology, node: int) -> float:
         return self.scale * self.extent.distance(world, self.metric, node)
@@ -144,7 +140,7 @@ class LowerBound(Struct):
 
 @kernel
 def prefetch_bounds(tables: Records, node: int) -> None:
-    """As `LowerBound.prefetch`, by a way that is short enough to take for every successor."""
+    """Start fetching what a node's `estimate` will read."""
     table = tables.landmarks
     prefetch_item(table.distances, node * table.per_node)
     prefetch_item(table.distances, (node + 1) * table.per_node - 1)

@@ -58,6 +58,7 @@ class PathProblem(Problem):
         self.targets, self.rounds, self.answer = Targets(), Rounds(), Answer()
 
     def make_room(self) -> None:
+        self.targets.fill.make_room()
         if self.answer.first < 0:
             self.answer.make_room(self.answer.length)
         if self.has_batch:

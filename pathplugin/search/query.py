@@ -22,6 +22,7 @@ from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
 
 _PLAIN = frozenset([tuple, int])  # as nodes are mostly written
+_OVERLAYS = frozenset(["avoid", "extra_costs"])  # the options that have no bearing on a plan
 _pose, _advance = stages.pose.by_class, stages.advance.by_class  # type: ignore[attr-defined]
 
 
@@ -49,11 +50,11 @@ class Query(Asking):
         self.space: Workspace | None = None
         self.expanded_before = 0  # by the searches that an edit or new tables cut short
         self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
-        if options or profile is not None:
+        if profile is not None or (options and not options.keys() <= _OVERLAYS):
             has_extra_costs = type(self.goal) is GoalSet and self.goal.extra is not None
             self.choose(options, partial(make_plan, view.traits), has_extra_costs)
-            if options:
-                self.view = overlaid(self.view, view, numbering, options)
+        if options:
+            self.view = overlaid(self.view, view, numbering, options)
 
     def pose(self, space: Workspace, book: Rulebook) -> None:
         """Put the question to the world as it is now. The workspace must be run before any edit."""

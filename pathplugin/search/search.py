@@ -16,6 +16,7 @@ from pathplugin.search.query import Asker
 from pathplugin.search.results import PathResult, PathStatus
 from pathplugin.search.rules import BY_ESTIMATE
 from pathplugin.topology.numbering import Node, Nodes
+from pathplugin.worlds.overlays import OverlaidView
 from pathplugin.worlds.world import World
 
 
@@ -34,6 +35,9 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
     while job.result is None:
         job.advance(LONGEST_SLICE)
     job.release()
+    view: Any = job.view
+    if type(view) is OverlaidView:
+        view.recycle()
     return job.result
 
 

@@ -6,8 +6,9 @@ returns `FOUND` once the answer is whole. With a batch, it goes on to the next q
 
 import math
 
+from pathplugin.accelerators.components import UNKNOWN
 from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
-from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.lower_bound import LowerBound, prefetch_bounds
 from pathplugin.accelerators.shortcuts import (
     NO_NODE,
     NONE,
@@ -34,21 +35,32 @@ from pathplugin.engine.best_first import (
     usual_buckets,
 )
 from pathplugin.engine.labels import AS_ROOT, label_of
-from pathplugin.jit import at_like, drop_gil, entry, kernel, prefetch_item, routine, take_gil
+from pathplugin.jit import (
+    at_like,
+    drop_gil,
+    entry,
+    kernel,
+    prefetch_item,
+    routine,
+    side_routine,
+    take_gil,
+)
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.batch import Batch
+from pathplugin.search.flood_fill import CUT_OFF, FIRST_LOOK, IDLE, SPREADING, WAITING
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
 from pathplugin.search.repairs import SHORTEST_ROUND
 from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
 from pathplugin.search.smoothing import smooth
-from pathplugin.search.targets import READY
+from pathplugin.search.targets import READY, Targets
 from pathplugin.topology.base import WALKING, Topology, can_leave, is_open
 
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
 _STRIDING_BUCKETS = 16.0  # for each step's cost
+_STRAYED = 1.25  # times the first estimate
 _ROUNDING = 1 + 1e-9
 
 
@@ -144,6 +156,10 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     targets.trusts_forest = not problem.is_repairable  # as an edit could reconnect the goal
     targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
     problem.rounds.left = targets.bench_size = 0
+    targets.fill.state = IDLE
+    may_be_cut_off = world.overlay.size > 0 or world.overlay.has_walls
+    if may_be_cut_off and only != NO_NODE and rules.node_limit == NO_LIMIT:
+        targets.fill.state, search.node_limit = WAITING, FIRST_LOOK
     targets.least_extra = targets.table.least_extra
     if len(targets.table.goals) > 1 and rules.holds_rounds:
         search.work += problem.rounds.open(world, targets, tables)
@@ -184,6 +200,8 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     targets = problem.targets
     if not problem.is_repairable:  # its next round will put right what a changed table has misled
         targets.bound.check_tables()
+    if targets.fill.state == SPREADING and not _fill_on(world, problem, search, budget):
+        return PAUSED
     if targets.stage != READY:
         targets.carry_on(world, search, budget)
         if targets.stage != READY:
@@ -202,6 +220,8 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
         outcome = problem.outcome
     if not FOUND <= outcome <= AT_LIMIT:
         return outcome
+    if outcome == AT_LIMIT and targets.fill.state == WAITING:
+        return _begin_to_fill(world, targets, search)
     problem.outcome = outcome
     if search.has_trail:
         table = problem.tables.jump_points
@@ -216,6 +236,31 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     else:
         _settle(world, problem, search)
     return PAUSED
+
+
+@side_routine
+def _begin_to_fill(world: Topology, targets: Targets, search: Search) -> int:
+    """Each time that a search which avoids nodes has grown by half."""
+    fill = targets.fill
+    if targets.slack > 0 or targets.home == UNKNOWN:
+        fill.state, search.node_limit = IDLE, NO_LIMIT
+    elif search.expanded > FIRST_LOOK or fill.begin(world, targets.start, targets.only):
+        hoped = targets.bound.estimate(world, targets.start)
+        fill.allow(world, search.expanded, search.key > _STRAYED * hoped)
+    else:
+        return NEEDS_ROOM
+    return PAUSED
+
+
+@side_routine
+def _fill_on(world: Topology, problem: PathProblem, search: Search, budget: int) -> bool:
+    """Returns whether the search may go on."""
+    fill = problem.targets.fill
+    search.work += fill.spread(world, budget - search.work)
+    search.node_limit = 3 * search.expanded // 2 if fill.state == WAITING else NO_LIMIT
+    if fill.state == CUT_OFF:
+        _set_out(world, problem, search)
+    return fill.state != SPREADING
 
 
 @routine
@@ -315,7 +360,7 @@ def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
         prefetch_item(world.costs, node)
         prefetch_item(tables.components.parents, node)
         prefetch_shortcuts(world, tables, node)
-        problem.targets.bound.prefetch(node)
+        prefetch_bounds(tables, node)
     return PAUSED
 
 

@@ -13,6 +13,7 @@ from pathplugin.accelerators.components import UNKNOWN, Forest, home_of, may_bel
 from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.engine.best_first import Search
 from pathplugin.jit import Span, Struct, kernel, routine, struct
+from pathplugin.search.flood_fill import FloodFill
 from pathplugin.search.goal_table import SAME_DISTANCE, GoalTable
 from pathplugin.topology.base import (
     CHEBYSHEV,
@@ -43,6 +44,7 @@ class Targets(Struct):
     forest: Forest
     trusts_forest: bool
     home: int  # the start's component
+    fill: FloodFill  # which may narrow that down
     has_strides: bool
     benched: Span[bool]  # the first `bench_size` say which goals to leave out
     bench_size: int
@@ -59,6 +61,7 @@ class Targets(Struct):
 
     def __init__(self) -> None:
         self.bound, self.box, self.benched = LowerBound(), Box(), np.empty(MOST_BENCHED, np.bool_)
+        self.fill = FloodFill()
 
     @kernel
     def begin(self, world: Topology, uses_tables: bool) -> None:
@@ -84,7 +87,11 @@ class Targets(Struct):
 
     @kernel
     def may_reach(self, world: Topology, node: int) -> bool:
-        return node == self.start or may_belong(world, self.forest, self.home, node)
+        return node == self.start or self.is_at_home(world, node)
+
+    @kernel
+    def is_at_home(self, world: Topology, node: int) -> bool:
+        return not self.fill.rules_out(node) and may_belong(world, self.forest, self.home, node)
 
     @routine
     def carry_on(self, world: Topology, search: Search, budget: int) -> None:
@@ -263,7 +270,7 @@ def _scan_page(
             return (work + 1) * _CELLS_PER_WORK
     for row in range(bottom - top + 1):
         for node in range(first + row * world.width, first + row * world.width + right - left + 1):
-            if may_belong(world, targets.forest, targets.home, node):
+            if targets.is_at_home(world, node):
                 work += _cover_if_closest(world, targets, node)
     return (right - left + 1) * (bottom - top + 1) * min(
         len(table.goals), 4

@@ -154,6 +154,11 @@ class Topology(Struct):
         return self.next_step(node, ways)
 
     @kernel
+    def spanning_ways(self, ways: int) -> int:
+        """A cursor without the steps that join nothing that the world's other steps do not."""
+        return ways
+
+    @kernel
     def prefetch_steps(self, node: int) -> None:
         """Start fetching what reading a node's steps will need."""
 

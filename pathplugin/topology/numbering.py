@@ -77,12 +77,12 @@ class CellNumbering(Numbering):
         return int(self.indices(checked)[0])
 
     def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
-        if is_plain_pair(nodes) and not strays:
-            return np.array([self.index(nodes)], np.int32)
         if (numbers := self._whole_numbers(nodes)) is not None:
             flat = np.empty(len(numbers) // len(self.shape), np.int32)
             if _flatten(numbers, self._sizes, flat):
                 return flat
+        if is_plain_pair(nodes) and not strays:
+            return np.array([self.index(nodes)], np.int32)
         *floors, y, x = self.cells(nodes, strays=strays).reshape(-1, len(self.shape)).T[::-1]
         indices: Nodes = (floors[0] * self.height + y if floors else y) * self.width + x
         return indices

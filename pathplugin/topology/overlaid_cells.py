@@ -20,17 +20,19 @@ from pathplugin.topology.overlay import BY_COLUMNS, BY_ROWS, LINES, Overlay
 _AT_A_SEAM = 9  # a cell there takes room for its neighbours too
 
 
-def avoiding(world: Topology, cells: Nodes, side: int) -> Overlay:
+def avoiding(world: Topology, cells: Nodes, side: int, spare: Overlay | None = None) -> Overlay:
     """An overlay for agents that need a square of cells with this side."""
-    count = len(cells) * side * side * (_AT_A_SEAM if world.has_seams else 1)
-    lines = world.width + world.height if world.HAS_CELLS else 0
-    overlay = Overlay.with_room(count, world.size, lines)
+    count, overlay = len(cells) * side * side * (_AT_A_SEAM if world.has_seams else 1), spare
+    if overlay is None or overlay.room < count or overlay.size != world.size:
+        lines = world.width + world.height if world.HAS_CELLS else 0
+        overlay = Overlay.with_room(count, world.size, lines)
     _avoid_all(world, overlay, cells)
     return overlay
 
 
 @entry
 def _avoid_all(world: Topology, overlay: Overlay, cells: Span[Int32]) -> None:
+    overlay.clear()
     for index in range(len(cells)):
         _avoid(world, overlay, cells[index])
 
@@ -82,9 +84,11 @@ def _ways_round_avoided(world: Lattice, node: int) -> int:
 def shut_moves(world: Lattice, node: int) -> int:
     """As bits of a cursor."""
     open_around, barred = world.moves[node], 0
-    if world.sides.are_plain:  # a neighbour that cannot be moved to has no bearing on the others
+    if world.sides.are_plain:
+        # A neighbour that cannot be moved to has no bearing on the others.
+        moves = open_around
         for index in range(world.DIRECTIONS):
-            beside = node + (world.direction(node, index).offset & -(open_around >> index & 1))
+            beside = node + (world.direction(node, index).offset & -(moves >> index & 1))
             open_around &= ~(world.overlay.avoids(beside) << index)
     else:
         open_around, barred = 0, world.barred_moves(node) if len(world.sides.closed) else 0

@@ -31,7 +31,9 @@ class Overlay(Struct):
     size: int  # of the world, when the set was made
     stride: int  # between planes, which leaves room for what spills over their ends
     shift: int  # a block has 2 ** shift words
-    used: int  # of `numbers`
+    room: int  # for this many nodes
+    reserved: int  # how many `numbers` come before the blocks in use
+    used: int
     numbers: Span[Int32]
     extra: Span[float]  # for each cell, or empty
     has_walls: bool  # an infinite extra cost is to be avoided too, so any cell may be a stop
@@ -47,6 +49,12 @@ class Overlay(Struct):
         overlay = cls.from_buffer_copy(fields)
         overlay.numbers = np.zeros(length, np.int32)
         return overlay
+
+    @kernel
+    def clear(self) -> None:
+        for index in range(self.used):
+            self.numbers[index] = 0
+        self.used = self.reserved
 
     @kernel
     def add(self, index: int, bits: int) -> None:
@@ -72,8 +80,6 @@ class Overlay(Struct):
 
     @kernel
     def avoids(self, node: int) -> bool:
-        if not self.is_on:
-            return False
         is_wall = self.has_walls and node < len(self.extra) and self.extra[node] == math.inf
         return is_wall or (node < self.size and self.has(node))
 
@@ -112,7 +118,9 @@ def _layout(count: int, size: int, lines: int) -> tuple[bytes, int]:
     bits = LINES * (size + margin) + margin if lines else size
     blocks = (bits >> _WORD_SHIFT + shift) + 1
     used, most = (1 << shift) + blocks, min(count * (_BLOCKS_A_NODE if lines else 1), blocks)
-    empty = Overlay(True, not lines, count * lines > 0, size, size + margin, shift, used)
+    empty = Overlay(
+        True, not lines, count * lines > 0, size, size + margin, shift, count, used, used
+    )
     return bytes(empty), used + (most << shift)
 
 

@@ -134,6 +134,10 @@ class Square(Lattice):
                 self.find_moves(node)
 
     @kernel
+    def spanning_ways(self, ways: int) -> int:
+        return ways if self.diagonal == ALWAYS else ways & ~_DIAGONAL_MOVES
+
+    @kernel
     def prune(self, node: int, ways: int, arrival: int, backward: bool, eager: bool) -> int:
         moves, is_straight = ways & EVERY_MOVE, 1 - (arrival & 1)
         ahead = (moves | moves << 8) >> arrival  # bit 0 is straight on, and bit 4 is back

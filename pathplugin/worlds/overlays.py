@@ -20,7 +20,9 @@ from pathplugin.worlds.stored import Stored
 from pathplugin.worlds.view import View
 
 _NO_NODES = np.empty(0, np.int32)
+_AS_GIVEN = (list, np.ndarray, int, np.integer)
 _HALF = 32  # bits
+_MOST_RECYCLED = 1000  # nodes
 _UNFILLED = -1  # as a version: filling a view changes its topology too
 
 
@@ -70,30 +72,34 @@ def check_extra_costs(name: str, costs: NDArray[np.float64]) -> None:
 class OverlaidKey:
     """Stands in for a profile's key, so that a result can be priced as its search saw the world."""
 
-    __slots__ = ("avoided", "extra_costs", "overlay", "under")
+    __slots__ = ("_cells", "avoided", "extra_costs", "overlay", "side", "under")
 
     def __init__(self, view: View, plain: View, avoided: Nodes, layer: ExtraCosts | None) -> None:
-        self.under, self.avoided, self.extra_costs = view.key, avoided, layer
-        world, count = view.topology, len(avoided)
-        side = 1 if view is plain else round(2 * world.overhang() / world.spacing()) + 1
-        if count == 0 and side == 1 and layer is not None:
-            self.overlay = layer._alone
-            return
-        if side > 1 and layer is not None and layer._blocks:
-            avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype(np.int32))
-        self.overlay = overlay = avoiding(world, avoided, side)
-        if layer is not None:
-            layer._added_to(overlay)
-        if layer is not None and side > 1:
-            overlay.has_walls, overlay.cell_costs = False, plain.topology.array("costs")
-            overlay.terrain, overlay.terrain_costs = view.terrain()
+        self.under, self.avoided, self.extra_costs, self.side = view.key, avoided, layer, 1
+        self.overlay: Any = None  # until it is needed
+        if view is not plain:
+            self.side = round(2 * view.topology.overhang() / view.topology.spacing()) + 1
+            self._cells: Any = layer and (plain.topology.array("costs"), *view.terrain())
 
     def laid_over(self, world: Topology) -> Topology:
-        clone = world.clone()
-        clone.overlay = self.overlay
-        if self.extra_costs is not None:
-            clone.max_cost += self.extra_costs._highest
+        clone, layer = world.clone(), self.extra_costs
+        clone.overlay = self.overlay = self.overlay or self._make_overlay(world, layer)
+        if layer is not None:
+            clone.max_cost += layer._highest
         return clone
+
+    def _make_overlay(self, world: Topology, layer: ExtraCosts | None) -> Overlay:
+        avoided, side = self.avoided, self.side
+        if layer is None:
+            return avoiding(world, avoided, side)
+        if side == 1:
+            return layer._added_to(avoiding(world, avoided, 1)) if len(avoided) else layer._alone
+        if layer._blocks:
+            avoided = np.append(avoided, np.flatnonzero(np.isinf(layer._costs)).astype(np.int32))
+        overlay = layer._added_to(avoiding(world, avoided, side))
+        overlay.has_walls = False
+        overlay.cell_costs, overlay.terrain, overlay.terrain_costs = self._cells
+        return overlay
 
 
 ViewKey = ProfileKey | OverlaidKey
@@ -124,8 +130,24 @@ class OverlaidView:
 
     def __init__(self, view: View, key: OverlaidKey) -> None:
         self.under, self.key, self.node_length = view, key, view.node_length
+        self._topology: Topology
+        self._version = version = view.version if view.is_filled else _UNFILLED
+        if view.spare_overlay and key.overlay is key.extra_costs is None:
+            try:
+                self._topology, overlay, was = view.spare_overlay.pop()
+            except IndexError:  # another thread has just taken it
+                overlay = was = None
+            key.overlay = avoiding(view.topology, key.avoided, key.side, overlay)
+            if key.overlay is overlay and was == version != _UNFILLED:
+                return
         self._topology = key.laid_over(view.topology)
-        self._version = view.version if view.is_filled else _UNFILLED
+
+    def recycle(self) -> None:
+        """Leave its memory to the next one. Nothing may read its topology after this."""
+        key = self.key
+        if key.extra_costs is None and len(key.avoided) <= _MOST_RECYCLED:
+            overlay, key.overlay = key.overlay, None
+            self.under.spare_overlay.append((self._topology, overlay, self._version))
 
     @property
     def topology(self) -> Topology:
@@ -196,20 +218,21 @@ def overlaid(view: View, plain: View, numbering: Numbering, options: Any) -> Any
 
 def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
     """Gives the indices to avoid."""
-    if not (layer is None or isinstance(layer, ExtraCosts)):
-        raise TypeError(
-            f"extra_costs must be an ExtraCosts, not {type(layer).__name__}: "
-            "wrap an array as ExtraCosts(array), and keep that for as long as it holds"
-        )
-    if layer is not None and layer._costs.shape != numbering.shape:
-        raise ValueError(
-            f"extra_costs has the shape {layer._costs.shape}, but this world's costs have "
-            f"the shape {numbering.shape}"
-        )
+    if layer is not None:
+        if not isinstance(layer, ExtraCosts):
+            raise TypeError(
+                f"extra_costs must be an ExtraCosts, not {type(layer).__name__}: "
+                "wrap an array as ExtraCosts(array), and keep that for as long as it holds"
+            )
+        if layer._costs.shape != numbering.shape:
+            raise ValueError(
+                f"extra_costs has the shape {layer._costs.shape}, but this world's costs have "
+                f"the shape {numbering.shape}"
+            )
     if avoid is None:
         return _NO_NODES
     try:
-        listed = avoid if isinstance(avoid, np.ndarray | int | np.integer) else [*avoid]
+        listed = avoid if isinstance(avoid, _AS_GIVEN) else [*avoid]
     except TypeError:
         raise TypeError(f"avoid must be a collection of nodes, not {avoid!r}") from None
     if len(numbering.shape) == 1 and np.asarray(listed).dtype == bool:

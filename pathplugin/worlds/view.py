@@ -35,6 +35,7 @@ class View:
         self.key: ProfileKey | None = None  # None for the world's own costs
         self.traits, self.node_length = topology.traits(), topology.NODE_LENGTH
         self.default_plan: Any = None  # searches keep it here, as a look-up would slow them
+        self.spare_overlay: deque[Any] = deque(maxlen=1)  # see `OverlaidView.recycle`
         self.schedulers: Collection[object] = ()  # while there are any, only they change its tables
         self.is_filled = True  # until it is, the topology must not be searched
         self.is_prepared = False

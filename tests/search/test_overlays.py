@@ -273,6 +273,49 @@ def test_long_jumps_stop_for_avoided_cells(diagonal, wrap):
         assert find_path(grid, start, goal, avoid=avoid).cost == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+def test_locked_doors_cut_goals_off_as_walls_do(kind):
+    random = np.random.default_rng(0)
+    costs = random.choice([1.0, 2.0], (41, 61))
+    costs[::10] = costs[:, ::10] = 0
+    doors = [(x, y) for x in range(5, 60, 5) for y in range(5, 40, 5) if (x + y) % 10]
+    costs[tuple(np.transpose(doors)[::-1])] = 1
+    world = kind(costs)
+    world.prepare()
+    for start, goal in random.integers((6, 4), size=(25, 2, 2)) * 10 + 3:
+        locked = [door for door in doors if random.random() < 0.45]
+        edited = kind(costs)
+        edited.set_cost(locked, 0)
+        expected = find_path(edited, start, goal, accelerate=False)
+        path, search = (
+            find_path(world, start, goal, avoid=locked),
+            Search(world, start, goal, avoid=locked),
+        )
+        while search.step(7) == "in_progress":
+            pass
+        assert (path.reason, path.cost) == (expected.reason, pytest.approx(expected.cost))
+        assert search.result.nodes.tolist() == path.nodes.tolist()
+
+
+def test_a_goal_in_a_locked_room_costs_no_flood():
+    costs = np.kron(np.random.default_rng(0).choice([1.0, 2.0], (50, 50)), np.ones((4, 4)))
+    costs[[90, 100], 90:101] = costs[90:101, [90, 100]] = 0
+    costs[90, 95] = 1
+    (grid := Grid(costs)).prepare()
+    path = find_path(grid, (5, 5), (92, 96), avoid=[(95, 90)])
+    assert (path.reason, path.nodes[-1].tolist()) == ("unreachable", [89, 96])
+    assert path.expanded < costs.size / 20
+
+
+def test_a_path_is_priced_by_its_own_avoided_nodes_after_other_searches():
+    grid = drawn(".../.../...")
+    path = find_path(grid, (0, 1), (2, 1), avoid=[(1, 1), (1, 2)])
+    assert find_path(grid, (0, 1), (2, 1), avoid=[(1, 0)]).cost == 2
+    grid.set_cost((1, 2), 5)
+    assert path.cost_from(0) == path.cost == 4
+    assert find_path(grid, (0, 2), (2, 2), avoid=[(1, 1)]).cost == 6
+
+
 def test_keys_and_layers_take_no_tables_and_use_up_no_movement():
     grid = drawn("..../.##./....")
     danger = ExtraCosts([[0, 9, 0, 0], [0] * 4, [0, 1, 0, 0]])

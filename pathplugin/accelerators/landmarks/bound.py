@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, prefetch_item, struct
+from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, struct
 from pathplugin.topology.base import Step, Topology
 
 UNREACHED = 2**31 - 1
@@ -98,12 +98,6 @@ class LandmarkBound(Struct):
     def is_outdated(self) -> bool:
         """Whether the estimates that it has given may now be too high."""
         return self.edition != _UNUSED and self.edition != self.table.edition
-
-    @kernel
-    def prefetch(self, node: int) -> None:
-        table = self.table
-        prefetch_item(table.distances, node * table.per_node)
-        prefetch_item(table.distances, (node + 1) * table.per_node - 1)
 
     @kernel
     def estimate(self, world: Topology, node: int) -> float:

@@ -1,0 +1,124 @@
+"""Finding out that avoided nodes have cut a goal off, which the components cannot know.
+
+A search would have to expand all that it can reach, twice. So a long one also fills outwards from
+its goal, and from its start, at a tenth of the price. Either the two fills meet, or one runs dry
+and then stands in for a component.
+"""
+
+import math
+
+import numpy as np
+
+from pathplugin.jit import Byte, Int32, Span, Struct, kernel, routine, struct
+from pathplugin.runtime.memory import lazy_zeros
+from pathplugin.topology.base import Topology
+
+IDLE, WAITING, SPREADING, CUT_OFF = range(4)
+FIRST_LOOK = 64  # expansions
+_START, _GOAL = 1, 2  # as marks
+_MOST_NODES = 1 << 14  # in each fill
+_NODES_PER_WORK = 12
+_WORLDS_SHARE = 64  # a search that has expanded one node in so many can afford to fill them all
+_TURN = 32  # nodes
+
+
+@struct
+class _Front(Struct):
+    mark: int
+    nodes: Span[Int32]  # in the order in which they were marked
+    count: int
+    done: int
+
+
+@struct
+class FloodFill(Struct):
+    state: int
+    size: int  # of the world
+    marks: Span[Byte]
+    near: _Front
+    far: _Front
+    allowed: int  # how many nodes the two may have done
+    is_thorough: bool  # otherwise it only looks for a small enclosure round the goal
+
+    def __init__(self) -> None:
+        self.near, self.far = _Front(_START), _Front(_GOAL)
+
+    def make_room(self) -> None:
+        if len(self.marks) < self.size:
+            for front in self.near, self.far:
+                front.nodes, front.count = lazy_zeros(_MOST_NODES, np.int32), 0
+            self.marks = lazy_zeros(self.size, np.uint8)
+
+    @kernel
+    def allow(self, world: Topology, expanded: int, has_strayed: bool) -> None:
+        """Go on, as far as a search of this length can afford."""
+        self.is_thorough = has_strayed and _WORLDS_SHARE * expanded >= world.size
+        self.allowed = 2 * _MOST_NODES if self.is_thorough else expanded
+        self.state = SPREADING
+
+    @routine
+    def begin(self, world: Topology, start: int, goal: int) -> bool:
+        """Returns whether it has room."""
+        self.size = world.size
+        for front in self.near, self.far:
+            for index in range(front.count):
+                self.marks[front.nodes[index]] = 0
+            front.count = front.done = 0
+        if len(self.marks) < self.size:
+            return False
+        for front, root in (self.near, start), (self.far, goal):
+            front.nodes[0], front.count, self.marks[root] = root, 1, front.mark
+        return True
+
+    @routine
+    def spread(self, world: Topology, budget: int) -> int:
+        """Returns the work. It is still `SPREADING` if the budget ran out."""
+        near, far = self.near, self.far
+        first = near.done + far.done
+        last = min(self.allowed, (first // _NODES_PER_WORK + max(budget, 1)) * _NODES_PER_WORK)
+        while near.done + far.done < last and near.done < near.count and self.state == SPREADING:
+            is_nears_turn = near.done == 0 or self.is_thorough & (
+                (near.done + far.done) & _TURN > 0
+            )
+            # Once the goal's is dry, the start's may yet rule out more.
+            front = near if is_nears_turn or far.done == far.count else far
+            if not self._mark_neighbours(world, front):
+                is_full = far.done == far.count and near.count == _MOST_NODES
+                self.state = CUT_OFF if is_full else IDLE
+        is_over = near.done + far.done >= self.allowed or near.done == near.count
+        if self.state == SPREADING and is_over:
+            self.state = CUT_OFF if near.done == near.count or far.done == far.count else WAITING
+        return (near.done + far.done) // _NODES_PER_WORK - first // _NODES_PER_WORK
+
+    @kernel
+    def _mark_neighbours(self, world: Topology, front: _Front) -> bool:
+        """Of a front's next node. Returns False on meeting the other, or with no room left.
+
+        An avoided node is marked like any other, but leads nowhere.
+        """
+        marks, node, count, own = self.marks, front.nodes[front.done], front.count, front.mark
+        is_shut = world.overlay.avoids(node) and not (front.done == 0 and own == _START)
+        ways = 0 if is_shut else world.spanning_ways(world.ways_from(node))
+        while ways:
+            if world.HAS_CELLS and ways & world.USUAL_WAYS:
+                step, ways = world.usual_step(node, ways)
+            else:
+                step, ways = world.next_step(node, ways)
+                if min(step.cost, step.cost_back) == math.inf:
+                    continue
+            mark = marks[step.node]
+            if count == _MOST_NODES or (mark | own != own and not world.overlay.avoids(step.node)):
+                front.count = count
+                return False
+            front.nodes[count], marks[step.node] = step.node, own
+            count += mark == 0
+        front.count, front.done = count, front.done + 1
+        return True
+
+    @kernel
+    def rules_out(self, node: int) -> bool:
+        """Whether it has shown that the start cannot reach a node."""
+        if self.state != CUT_OFF:
+            return False
+        is_whole = self.near.done == self.near.count
+        return self.marks[node] != _START if is_whole else self.marks[node] == _GOAL
