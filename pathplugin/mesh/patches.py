@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.jit import Int32, Span, entry, kernel
+from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
 from pathplugin.mesh import shapes
 from pathplugin.mesh.libraries import pythoncdt, shapely
 from pathplugin.mesh.records import (
@@ -28,11 +28,29 @@ from pathplugin.topology.numbering import Nodes
 
 Patch = NDArray[Any]  # of half-edges
 SEAM = -2
+UNSEEN = UNUSED - 1  # as a region
 NOTHING: Patch = HalfEdge.zeros(0)
 
 
 class MisfitError(Exception):
     """Rounding has moved the edges along which a patch should join its mesh."""
+
+
+@struct
+class Flood(Struct):
+    stack: Span[Int32]
+    waiting: int
+    seed: int
+    count: int  # of the components so far
+
+    def __init__(self, triangles: int) -> None:
+        self.stack = np.empty(triangles, np.int32)
+
+    @kernel
+    def reach(self, pieces: Span[Int32], triangle: int) -> None:
+        if pieces[triangle] == UNSEEN:
+            pieces[triangle], self.stack[self.waiting] = self.count - 1, triangle
+            self.waiting += 1
 
 
 def cut_out(mesh: Mesh, triangles: Nodes) -> Patch:
@@ -105,8 +123,9 @@ def in_order(patch: Patch) -> Patch:
 
 def pieces_of(patch: Patch) -> tuple[Nodes, int]:
     """Each triangle's connected component, and their number."""
-    pieces = np.zeros(len(patch) // 3, np.int32)
-    return pieces, number_pieces(patch, pieces, np.empty(len(pieces), np.int32))
+    pieces, flood = np.full(len(patch) // 3, UNSEEN, np.int32), Flood(len(patch) // 3)
+    number_pieces(flood, patch, pieces, 2 * len(pieces) + 1)
+    return pieces, flood.count
 
 
 def _starts(patch: Patch) -> NDArray[np.complex128]:
@@ -233,21 +252,20 @@ def _copy(mesh: Mesh, triangles: Span[Int32], patch: Span[HalfEdge]) -> None:
 
 
 @entry
-def number_pieces(edges: Span[HalfEdge], pieces: Span[Int32], stack: Span[Int32]) -> int:
-    """Number the connected components, but for triangles that are `UNUSED`. Returns how many."""
-    unseen, count = UNUSED - 1, 0
-    for triangle in range(len(pieces)):
-        pieces[triangle] = UNUSED if pieces[triangle] == UNUSED else unseen
-    for seed in range(len(pieces)):
-        if pieces[seed] == unseen:
-            pieces[seed], stack[0], waiting = count, seed, 1
-            while waiting:
-                waiting -= 1
-                first = 3 * stack[waiting]
-                for index in range(first, first + 3):
-                    twin = edges[index].twin
-                    if twin >= 0 and pieces[triangle_of(twin)] == unseen:
-                        pieces[triangle_of(twin)], stack[waiting] = count, triangle_of(twin)
-                        waiting += 1
-            count += 1
-    return count
+def number_pieces(flood: Flood, edges: Span[HalfEdge], pieces: Span[Int32], most: int) -> bool:
+    """Number the connected components of so many more triangles. Returns whether it is done."""
+    stack = flood.stack
+    for _ in range(most):
+        if flood.waiting:
+            flood.waiting -= 1
+            first = 3 * stack[flood.waiting]
+            for index in range(first, first + 3):
+                if edges[index].twin >= 0:
+                    flood.reach(pieces, triangle_of(edges[index].twin))
+        elif flood.seed == len(pieces):
+            return True
+        else:
+            flood.count += pieces[flood.seed] == UNSEEN
+            flood.reach(pieces, flood.seed)
+            flood.seed += 1
+    return False

@@ -5,7 +5,16 @@ import math
 import numpy as np
 
 from pathplugin.jit import Int32, Span, entry, kernel, routine
-from pathplugin.mesh.patches import NOTHING, SEAM, Patch, in_order, number_pieces, pieces_of
+from pathplugin.mesh.patches import (
+    NOTHING,
+    SEAM,
+    UNSEEN,
+    Flood,
+    Patch,
+    in_order,
+    number_pieces,
+    pieces_of,
+)
 from pathplugin.mesh.records import (
     FIRST_LINK_END,
     NO_CORNER,
@@ -32,7 +41,7 @@ from pathplugin.topology.numbering import Nodes
 
 SPARE = 1024  # triangles, besides half as many as there are
 _ENTRIES_EACH = 8  # about, for a triangle
-_CLEARED_PER_WORK = 2
+_CLEARED_PER_WORK, _NUMBERED_AT_ONCE = 2, 2048
 _COUNT, _ADD, _DROP = range(3)
 _UNNUMBERED, _RETIRED = -2, -2
 _NONE = np.empty(0, np.int32)
@@ -101,9 +110,13 @@ def sew(mesh: Mesh, triangles: Nodes, patch: Patch, regions: Nodes, changed: Ext
     return slots
 
 
-def number_regions(mesh: Mesh) -> None:
+def number_regions(meter: Meter, mesh: Mesh) -> Steps[None]:
     used = mesh.array("regions")[: mesh.unused_triangles.fresh]
-    mesh.region_count = number_pieces(mesh.array("edges"), used, np.empty(len(used), np.int32))
+    np.copyto(used, UNSEEN, where=used != UNUSED)
+    flood = Flood(len(used))
+    while not number_pieces(flood, mesh.array("edges"), used, _NUMBERED_AT_ONCE):
+        yield from meter.spend(_NUMBERED_AT_ONCE // 2)
+    mesh.region_count = flood.count
 
 
 def replace(
@@ -131,7 +144,7 @@ def replace(
     slots = sew(mesh, triangles, new, regions[after], changed)
     is_alike = all(len({*each.values()}) == len(pairs) for each in pieces)
     if not is_alike or is_full:
-        number_regions(mesh)
+        run_to_end(number_regions, mesh)
     return slots, not is_alike or old_count != len(pairs)
 
 

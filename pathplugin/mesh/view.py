@@ -154,8 +154,12 @@ class MeshView(View):
             boxes += [] if (yield from self._open_up(meter, box)) else _halves(box)
             if self.is_filled:  # rounding has defeated it, and so it was built in one go
                 return
-        splicing.number_regions(self.mesh)
-        meter.left -= self.mesh.unused_triangles.fresh // 4
+        version = self.version
+        for _ in splicing.number_regions(meter, self.mesh):
+            yield
+            if version != self.version:  # or edits could keep it from ever ending
+                run_to_end(splicing.number_regions, self.mesh)
+                break
         if self._has_room_for_links():
             self._publish()
         else:
