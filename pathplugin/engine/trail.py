@@ -6,9 +6,12 @@ Each `Visit` holds a node, a box round the cells that its expansion came to, and
 
 import math
 
-from pathplugin.jit import Int32, Span, Struct, kernel, struct
+import numpy as np
+
+from pathplugin.jit import Byte, Int32, Span, Struct, kernel, struct
 from pathplugin.runtime.memory import lazy_zeros
 
+MARKS_WIDE = 64
 _FAR = 2**31 - 1
 _FIRST_ROOM = 1 << 13
 
@@ -32,11 +35,6 @@ class Visit(Struct):
         self.left, self.right = min(self.left, x), max(self.right, x)
         self.top, self.bottom = min(self.top, y), max(self.bottom, y)
 
-    @kernel
-    def meets(self, left: int, top: int, right: int, bottom: int) -> bool:
-        across = (self.left <= right) & (left <= self.right)
-        return across & (self.top <= bottom) & (top <= self.bottom)
-
 
 @struct
 class Trail(Struct):
@@ -50,15 +48,15 @@ class Trail(Struct):
     cursor: int
     since: int  # the clock when the last one began
     before: int  # and the one before it
-    doubted: Visit  # a box round the labels that may have to be forgotten
-    lost: Visit  # and round those that have been
+    marks: Span[Byte]  # on pages, of which those `MARKS_WIDE` apart share theirs
+    is_touched: bool  # by an edit
     has_lost: bool  # in this pass
-    needs_round: bool  # the bound has changed, so that keys may be too high
-    trusted: float  # a key that should be lower than this is
+    needs_round: bool  # the bound has changed, so that they may be too high
+    trusted: float  # any key that belongs below this is there
     rekeys: bool  # in this round
 
     def __init__(self) -> None:
-        self.latest, self.doubted, self.lost = Visit(), Visit(), Visit()
+        self.latest, self.marks = Visit(), np.empty(MARKS_WIDE**2, np.uint8)
         self.shed()
 
     def shed(self) -> None:

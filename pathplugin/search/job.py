@@ -1,7 +1,8 @@
 """A path search from first node to result, through whatever happens to the world meanwhile.
 
-It ignores edits that are too far out of its way to matter (see `horizon.py`). Any other restarts it
-while that is cheap. Otherwise it goes on without shortcuts, and is repaired (see `outlasting.py`).
+One that jumps is repaired when it has ended (see `jump_points/repair.py`). Others ignore edits that
+are too far out of their way to matter (see `horizon.py`). Failing both, a search is restarted while
+that is cheap. Otherwise it goes on without shortcuts, and is repaired so (see `outlasting.py`).
 A search that began without tables also restarts when they are ready, as that is far quicker than
 finishing without them.
 """
@@ -29,6 +30,7 @@ from pathplugin.search.rules import BY_DEPTH
 from pathplugin.search.targets import READY
 
 _RESTARTS = 3  # for edits, and as many again for tables
+_PATIENCE = 8  # times a search's own work, for repairs: as much as single steps would take
 _CHEAP = 5000  # nodes
 _scratch_bound = LowerBound()
 _guess_work = stages.guess_work.by_class  # type: ignore[attr-defined]
@@ -201,19 +203,15 @@ class PathJob(Query):
         return progress.outlasting
 
     def _can_carry_on(self, space: Workspace, progress: _Progress) -> bool:
-        """Whether every edit so far lies beyond the keys that the search has reached."""
+        """Whether it can be repaired later, or every edit lies beyond the keys it has reached."""
         view, problem = self.view, space.scratch.problem
         if self.version != view.version and space.search.has_trail:
-            self.version = view.version
-            if not space.search.trail.rounds:
-                progress.first_work = progress.spent
-            is_outrun = space.search.trail.rounds >= _RESTARTS and (
-                progress.spent > 2 * progress.first_work + _CHEAP
-            )
-            return (
-                not is_outrun and view.tables.records is self.records
-                and stages.follow_trail(space.world, problem, space.search)
-            )  # fmt: skip
+            self.version, rounds = view.version, space.search.trail.rounds
+            progress.first_work = progress.first_work if rounds else progress.spent
+            if rounds >= _RESTARTS and progress.spent > _PATIENCE * progress.first_work + _CHEAP:
+                return False
+            is_same = view.tables.records is self.records
+            return is_same and stages.follow_trail(space.world, problem, space.search)
         if self.version != view.version:
             rules, records = problem.rules, view.tables.records
             if not (

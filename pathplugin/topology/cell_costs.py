@@ -44,7 +44,7 @@ def nearby(world: Lattice, nodes: Nodes, low: int, high: int, marks: NDArray[np.
     `marks` has a place for each cell, and is all false before and after.
     """
     size, most = len(marks), len(nodes) * (high - low + 1) ** 2
-    if most > 8 * size:
+    if most > 8 * size or 2 * len(nodes) > size:
         return np.arange(size, dtype=np.int32)
     cells = np.empty(min(most, size), np.int32)
     return cells[: _list_nearby(world, nodes, low, high, marks, cells)].copy()
@@ -125,6 +125,21 @@ def write_costs(
                 world.min_cost = min(world.min_cost, after)
                 world.max_cost = max(world.max_cost, after)
     return count, rises, opened, closed
+
+
+@entry
+def keep_differences(
+    world: Lattice, costs: Span[float], first: int, wide: int, tall: int, floor_rows: int,
+    nodes: Span[Int32],
+) -> int:  # fmt: skip
+    """Move to the front, and count, the costs of a patch that differ from those of their nodes."""
+    count = 0
+    for row in range(len(costs) // wide):
+        node = first + (row // tall * floor_rows + row % tall) * world.width
+        for column in range(wide):
+            nodes[count], costs[count] = node + column, costs[row * wide + column]
+            count += costs[count] != world.costs[node + column]
+    return count
 
 
 @entry

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Literal, Self, cast
@@ -14,7 +15,7 @@ from pathplugin.runtime import checks
 from pathplugin.runtime.costs import cell_costs
 from pathplugin.runtime.memory import zeros
 from pathplugin.topology import lines
-from pathplugin.topology.cell_costs import write_sides
+from pathplugin.topology.cell_costs import keep_differences, write_sides
 from pathplugin.topology.edges import Edges, Ways
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.lattice import Lattice
@@ -172,18 +173,18 @@ class CellWorld(World):
         patch = cell_costs("costs", cell_checks.plane("costs", patch, self.AXES))
         first = 0 if at is None else self.numbering.index(at)
         corner = self.numbering.describe(first)
-        area = self.costs[tuple(map(slice, corner[::-1], np.add(corner[::-1], patch.shape)))]
-        if area.shape != patch.shape:
+        if any(
+            map(operator.gt, map(operator.add, corner[::-1], patch.shape), self.numbering.shape)
+        ):
             size, whole = (" × ".join(map(str, each.shape[::-1])) for each in (patch, self.costs))
             raise ValueError(
                 f"a {size} patch at {corner} reaches outside the {whole} grid: trim or move it"
             )
-        differs = patch != area
-        *floors, rows, columns = np.nonzero(differs)
-        indices = (
-            (rows + floors[0] * self._height if floors else rows) * self._width + columns + first
+        (tall, wide), nodes = patch.shape[-2:], np.empty(patch.size, np.int32)
+        count = keep_differences(
+            self._plain.topology, patch, first, wide, tall, self._height, nodes
         )
-        self._edit(indices.astype(np.int32), patch[differs], 0)
+        self._edit(nodes[:count], patch.reshape(-1)[:count], 0)
 
     @contextlib.contextmanager
     def blocking(self, cells: ArrayLike) -> Iterator[None]:

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 
-from pathplugin import Floors, Grid
+from pathplugin import Floors, Grid, find_path
 from tests.oracle import GridModel
 from tests.scenes import GridScene, checked_tick, finish, scheduler_on
 from tests.worlds.shapes import ShapedScene
@@ -67,3 +67,23 @@ def test_a_hole_at_the_end_of_a_run_that_led_nowhere_is_found():
         grid.set_cost((60, row), 1)
         finish(scheduler, future)
         GridModel(grid.costs).check(future.result(), (0, 0), (89, 0))
+
+
+def test_a_long_search_keeps_its_work_while_a_storm_crosses_it():
+    patches = np.random.default_rng(1).choice([1.0, 1, 2, 4], (16, 16))
+    calm = np.kron(patches, np.ones((16, 16)))
+    grid = Grid(calm)
+    grid.prepare()
+    scheduler, trip = scheduler_on(grid, node_budget=3000), ((3, 100), (250, 160))
+    quiet = find_path(grid, *trip).expanded
+    grid.set_cost((0, 0), 9)
+    future = scheduler.register().request_path(*trip)
+    for tick in range(40):
+        scheduler.tick()
+        if future.done():
+            break
+        grid.paste(calm[150:154, 200 + tick :][:, :5] * [1, 4, 4, 4, 4], at=(200 + tick, 150))
+    path = future.result()
+    assert (tick > 0, path.provisional) == (True, False)
+    assert path.cost == pytest.approx(find_path(grid, *trip, accelerate=False).cost)
+    assert path.expanded < 1.5 * quiet

@@ -9,7 +9,9 @@ from hypothesis import assume, given
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
+from pathplugin import Grid
 from pathplugin.accelerators.components import component_of
+from pathplugin.accelerators.landmarks import floods
 from pathplugin.accelerators.landmarks.bound import UNREACHED
 from tests.scenes import SCENES, GraphScene, GridScene, scheduler_on, seeds
 
@@ -24,7 +26,7 @@ def edit_and_repair(scene):
         scheduler.tick()
         scene.edit()
     scheduler.config = scheduler.config.replace(node_budget=10**6)
-    scene.world.views.plain.tables.searched += 4 * scene.model.count  # the price of new jumps
+    scene.world.views.plain.tables.searched += 40 * scene.model.count  # the price of new jumps
     while scheduler.tick().nodes:
         pass
     return records(scene.world)
@@ -83,6 +85,47 @@ def test_repaired_landmarks_never_differ_by_more_than_a_step(make_scene, seed):
                 cost += (model.costs.flat[here] - model.costs.flat[there]) / 2
             gaps = np.abs(distances[here] - distances[there])
             assert gaps.max() * table.quantum <= cost * (1 + 1e-9) + 1e-9
+
+
+def gains(table, model, has_edges):
+    """For each landmark, the most by which any path undercuts its distances."""
+    steps = {way: cost for way, cost in model.steps().items() if model.is_open(way[0])}
+    (here, there), costs = np.array([*steps], int).reshape(-1, 2).T, np.array([*steps.values()])
+    if not has_edges:
+        costs += (model.costs.flat[here] - model.costs.flat[there]) / 2
+    nodes, source = np.arange(model.count), np.full(model.count, model.count)
+    ends = np.concatenate([here, source]), np.concatenate([there, nodes])
+    for column in table.array("distances").reshape(-1, table.per_node).T[: table.placed]:
+        lengths = np.concatenate([costs / table.quantum + 1e-6, column + 1.0])
+        graph = csr_array((lengths, ends), (model.count + 1,) * 2)
+        yield (column + 1.0 - dijkstra(graph, indices=model.count)[:-1]).max()
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_slack_covers_every_short_cut_while_floods_race_and_edits_land(seed, monkeypatch):
+    monkeypatch.setattr(floods, "_HEAD_START", 5)
+    monkeypatch.setattr(floods, "_TURN", 5)
+    scene = GridScene(seed, links=seed % 4 == 0, side=24)
+    scene.world.prepare()
+    scheduler = scheduler_on(scene.world, node_budget=scene.pick([10, 100, 500]))
+    for _ in range(25):
+        for act in [scene.edit] * scene.pick([0, 1]) + [scheduler.tick] * scene.pick([1, 3]):
+            act()
+        view = scene.world.views.plain
+        table = view.tables.records.landmarks
+        found = gains(table, scene.model, view.topology.has_edges)
+        assert all(gain <= slack + 0.01 for gain, slack in zip(found, table.slack, strict=False))
+
+
+def test_a_short_cut_beside_a_landmark_is_mended_without_flooding_the_world():
+    costs = np.ones((300, 300))
+    costs[:20, 3] = 0  # the first landmark is the first cell
+    scheduler = scheduler_on(grid := Grid(costs), node_budget=10**6)
+    grid.prepare()
+    grid.set_cost((3, 0), 1)
+    assert records(grid).landmarks.slack[0] > 0
+    assert scheduler.tick().nodes < costs.size / 4
+    assert not any(records(grid).landmarks.slack)
 
 
 @given(seeds)

@@ -130,7 +130,7 @@ def test_maps_of_danger_leave_the_landmarks_in_use_and_the_budget_to_searches():
     for _ in range(4):
         grid.paste(archipelago() * random.uniform(1, 1.1, (160, 160)))
         work.append(scheduler.tick().nodes)
-    assert work[0] > 10_000 > 100 > sum(work[1:])
+    assert sum(work) < 100
     guided, plain = (find_path(grid, START, GOAL, accelerate=fast) for fast in (True, False))
     assert guided.cost == pytest.approx(plain.cost)
     assert guided.expanded < 0.9 * plain.expanded

@@ -8,6 +8,8 @@ Under an overlay they also stop beside each avoided node, where the table does n
 there every move onward is tried.
 """
 
+import math
+
 from pathplugin.accelerators.jump_points.table import (
     JumpTable,
     is_swept,
@@ -200,14 +202,22 @@ def retrace_jump(
 @kernel
 def price_jump(world: Square, node: int, parent: int, arrival: int) -> tuple[float, int]:
     """What the way from a label's parent costs now, and how many steps it has."""
-    is_step = arrival == BY_EDGE or _crosses_seam(world, parent, arrival, node)
-    (x, y), cost, steps = world.cell_of(node), 0.0, 0
-    while parent != node:
-        parent_x, parent_y = world.cell_of(parent)
-        dx, dy = (x > parent_x) - (x < parent_x), (y > parent_y) - (y < parent_y)
-        dx *= dy == 0 or world.diagonal != NEVER
-        after = node if is_step else parent + dy * world.width + dx
-        parent, cost, steps = after, cost + step_between(world, parent, after)[0], steps + 1
+    if arrival == BY_EDGE or _crosses_seam(world, parent, arrival, node):
+        return step_between(world, parent, node)[0], 1
+    (x, y), (from_x, from_y), cost, steps = world.cell_of(node), world.cell_of(parent), 0.0, 0
+    while parent != node:  # the sweep, and then the run
+        dx, dy = (x > from_x) - (x < from_x), (y > from_y) - (y < from_y)
+        dx, index = dx * (dy == 0 or world.diagonal != NEVER), 0
+        while (world.directions[index].dx != dx) | (world.directions[index].dy != dy):
+            index += 1
+        step, across, down = world.directions[index], abs(x - from_x), abs(y - from_y)
+        count = min(across, down) if dx and dy else (down if dy else across)
+        for _ in range(count):
+            if not world.moves[parent] >> index & 1:
+                return math.inf, steps
+            parent, steps = parent + step.offset, steps + 1
+            cost += step.nudged * world.cost_of_open(parent)
+        from_x, from_y = from_x + count * dx, from_y + count * dy
     return cost, steps
 
 

@@ -25,12 +25,15 @@ from pathplugin.engine.best_first import (
     offer,
 )
 from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
-from pathplugin.engine.trail import Visit
+from pathplugin.engine.trail import MARKS_WIDE, Visit
 from pathplugin.jit import kernel, routine, variant_of
 from pathplugin.topology.base import PAGE_SHIFT, Topology
 from pathplugin.topology.square import Square
 
 AT_REST, _CHECKING, _PRUNING_VISITS, _PRUNING_FRONTIER, _REKEYING, _REOPENING = range(6)
+# Marks on a page: its labels may have to be forgotten; some have been. The third is never written.
+_DOUBTED, _LOST, _EDITED = 1, 2, 4
+_WRAP = MARKS_WIDE - 1
 _PER_WORK = 32  # work is counted here in looks at a page's stamp
 _LOOK, _LABEL, _KEY = 2, 6, 12
 _SHORTEST_CHECK = 500  # nodes: under the smallest budget, most still fit a slice
@@ -62,9 +65,9 @@ def _repair_jumps(
         trail.phase, trail.cursor, trail.rounds = _CHECKING, 0, trail.rounds + 1
         trail.before, trail.since = trail.since, table.clock
         trail.trusted = cost if trail.rekeys or not is_found else trail.trusted
-        trail.needs_round = trail.has_lost = False
-        trail.doubted.clear()
-        trail.lost.clear()
+        trail.needs_round = trail.has_lost = trail.is_touched = False
+        for index in range(len(trail.marks)):
+            trail.marks[index] = 0
     is_check = trail.phase == _CHECKING
     work = _go_on(world, problem, table, search, max(left, is_check * _SHORTEST_CHECK * _PER_WORK))
     search.work += -(-work // _PER_WORK)
@@ -90,21 +93,21 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
         if node < 0:
             continue
         if phase == _CHECKING:
-            is_edited, looks = _is_edited(world, table, visit, visit.clock)
+            marks, looks = _survey(world, table, search, visit, visit.clock, 0)
             work += looks
-            if is_edited:
-                _doubt(search, visit)
+            if marks & _EDITED:
+                work += _survey(world, table, search, visit, 0, _DOUBTED)[1]
+                trail.is_touched = True
         elif phase == _REKEYING:
             work += _rekey(world, problem, search, node)
         elif phase == _REOPENING:
             work += _reopen(world, table, search, visit)
         else:
-            x, y = world.cell_of(node)
             work += _LOOK
-            if trail.doubted.meets(x, y, x, y):
+            if trail.marks[_mark_of(world, node)] & _DOUBTED:
                 work += _prune(world, problem, table, search, node)
                 if not is_frontier and label_of(world, search.labels, node).stamp == UNSEEN:
-                    _doubt(search, visit)
+                    work += _survey(world, table, search, visit, 0, _DOUBTED)[1]
     if trail.cursor >= count:
         trail.phase, trail.cursor, trail.has_lost = _next_phase(table, search), 0, False
     return work
@@ -114,8 +117,7 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
 def _next_phase(table: JumpTable, search: Search) -> int:
     """Parents mostly come before their children. Passes follow until one has kept every label."""
     trail, phase = search.trail, search.trail.phase
-    is_touched = trail.doubted.right >= 0
-    if phase == _CHECKING and is_touched and table.risen_at > trail.before:
+    if phase == _CHECKING and trail.is_touched and table.risen_at > trail.before:
         return _PRUNING_VISITS
     # A label in the frontier that has children has a visit too, so only a new edit can fell it.
     if trail.has_lost and (phase == _PRUNING_VISITS or table.clock != trail.since):
@@ -124,13 +126,7 @@ def _next_phase(table: JumpTable, search: Search) -> int:
         return _PRUNING_FRONTIER
     if phase < _REKEYING and trail.rekeys:
         return _REKEYING
-    return _REOPENING if phase < _REOPENING and is_touched else AT_REST
-
-
-@kernel
-def _doubt(search: Search, visit: Visit) -> None:
-    search.trail.doubted.enclose(visit.left, visit.top)
-    search.trail.doubted.enclose(visit.right, visit.bottom)
+    return _REOPENING if phase < _REOPENING and trail.is_touched else AT_REST
 
 
 @kernel
@@ -145,18 +141,18 @@ def _prune(world: Square, problem: Problem, table: JumpTable, search: Search, no
     )  # fmt: skip
     trail.latest.enclose(x, y)
     trail.latest.enclose(from_x, from_y)
-    is_edited, work = _is_edited(world, table, trail.latest, trail.before)
+    marks, work = _survey(world, table, search, trail.latest, trail.before, 0)
     trail.latest.clear()
     holds = before.stamp != UNSEEN
-    if holds and is_edited:
+    if holds and marks & _EDITED:
         price, steps = price_jump(world, node, parent, arrival_in(label.origin))
         holds, work = (
             (before.cost + price * _NUDGE) * IMPROVEMENT <= label.cost,
-            work + steps * _KEY,
+            work + _KEY + steps * _LOOK,
         )
     if not holds:
         label.stamp, trail.has_lost = UNSEEN, True
-        trail.lost.enclose(x, y)
+        trail.marks[_mark_of(world, node)] |= _LOST
         problem.note_forgotten(world, node)
     return work + 2 * _LABEL
 
@@ -174,8 +170,8 @@ def _rekey(world: Topology, problem: Problem, search: Search, node: int) -> int:
 @kernel
 def _reopen(world: Topology, table: JumpTable, search: Search, visit: Visit) -> int:
     """The visit stays, as its node's children do."""
-    is_edited, work = _is_edited(world, table, visit, visit.clock)
-    if is_edited or search.trail.lost.meets(visit.left, visit.top, visit.right, visit.bottom):
+    marks, work = _survey(world, table, search, visit, visit.clock, 0)
+    if marks & (_EDITED | _LOST):
         stamp, visit.clock = label_of(world, search.labels, visit.node).stamp, search.trail.since
         if stamp > search.labels.stamp:
             _list_again(world, search, visit.node)
@@ -192,12 +188,28 @@ def _list_again(world: Topology, search: Search, node: int) -> None:
 
 
 @kernel
-def _is_edited(world: Topology, table: JumpTable, box: Visit, clock: int) -> tuple[bool, int]:
-    """Whether the table has changed within a box since some time, and the work."""
-    left, right, looks = box.left >> PAGE_SHIFT, box.right >> PAGE_SHIFT, _LOOK
-    for row in range(box.top >> PAGE_SHIFT, (box.bottom >> PAGE_SHIFT) + 1):
-        looks += right - left + 1
-        for page in range(row * world.pages_wide + left, row * world.pages_wide + right + 1):
-            if table.stamps[page] > clock:
-                return True, looks
-    return False, looks
+def _mark_of(world: Topology, node: int) -> int:
+    x, y = world.cell_of(node)
+    return (y >> PAGE_SHIFT & _WRAP) * MARKS_WIDE + (x >> PAGE_SHIFT & _WRAP)
+
+
+@routine
+def _survey(
+    world: Topology, table: JumpTable, search: Search, box: Visit, clock: int, mark: int
+) -> tuple[int, int]:
+    """Add a mark to a box's pages. Returns all of theirs, and the work.
+
+    They include `_EDITED` if a page has changed since some time, or if it is too large to tell.
+    """
+    left, top, marks = box.left >> PAGE_SHIFT, box.top >> PAGE_SHIFT, search.trail.marks
+    wide, tall = (box.right >> PAGE_SHIFT) - left + 1, (box.bottom >> PAGE_SHIFT) - top + 1
+    found = _EDITED * (max(wide, tall) > MARKS_WIDE)
+    wide, tall = min(wide, MARKS_WIDE), min(tall, MARKS_WIDE)
+    for row in range(top, top + tall):
+        for column in range(left, left + wide):
+            place = (row & _WRAP) * MARKS_WIDE + (column & _WRAP)
+            marks[place] |= mark
+            found |= marks[place] | _EDITED * (
+                table.stamps[row * world.pages_wide + column] > clock
+            )
+    return found, _LOOK + wide * tall

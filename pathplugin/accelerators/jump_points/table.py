@@ -45,7 +45,7 @@ REPAIR_PASSES = 3
 WIDEST_RATIO = 1e9
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
-_COMPARISON_WORK = 12  # in cells
+_COMPARISON_WORK = 9  # in cells
 
 
 @struct
@@ -160,7 +160,7 @@ def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int
             table.stamps[world.page_of(node)[0]] = table.clock
         _find_quiet(world, table, node)
         node, back = world.shifted(node, -step.dx, -step.dy), back + 1
-    return 2 * back
+    return back
 
 
 @kernel

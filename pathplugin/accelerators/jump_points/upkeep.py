@@ -17,13 +17,14 @@ from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.square import NEVER, Square
 
 _REPAIRED_AT_ONCE, _HUGE = 36, 10_000  # cells
-_PRICE = 4  # nodes for each cell
+_PRICE, _UNEVEN_PRICE = 4, 40  # nodes for each cell
 
 
 class JumpPoints(Accelerator):
     """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one.
 
     If huge edits come faster than it can be rebuilt, it waits until searches have cost as much.
+    It waits far longer where they leave no even ground, as it is then dear and gains little.
     """
 
     record: JumpTable
@@ -35,6 +36,7 @@ class JumpPoints(Accelerator):
         self._backlog: deque[Nodes] = deque()
         self._backlog_size = 0
         self._is_waiting = self._was_wrecked = False
+        self._price = _PRICE
         self._done = 0  # of the repair of the first in the backlog
 
     @staticmethod
@@ -48,7 +50,7 @@ class JumpPoints(Accelerator):
 
     @property
     def price(self) -> float:
-        return _PRICE * self.world.size if self._is_waiting else math.inf
+        return self._price * self.world.size if self._is_waiting else math.inf
 
     def rebuild(self) -> None:
         self._backlog, self._backlog_size, self._done = deque(), 0, 0
@@ -67,6 +69,8 @@ class JumpPoints(Accelerator):
             table.ready = False
             self._backlog_size += len(edit.around)
             is_huge = len(edit.around) > max(self.world.size // 8, _HUGE)
+            if is_huge:
+                self._price = _UNEVEN_PRICE if _is_uneven(self.world) else _PRICE
             if self._is_waiting:
                 self.searched *= not is_huge
             elif is_huge or self._backlog_size > self.world.size // 2:
@@ -89,9 +93,17 @@ class JumpPoints(Accelerator):
 
     def _start_over(self) -> None:
         self.rebuild()
-        if self._was_wrecked:
+        if self._was_wrecked or self._price > _PRICE:
             self._is_waiting, self.building, self.searched = True, None, 0
         self._was_wrecked = True
+
+
+def _is_uneven(world: Square) -> bool:
+    """Whether most of a sample of the open cells cost something other than the next does."""
+    costs, stride = world.array("costs"), world.size // 1024 | 1
+    one, other = costs[:-1:stride], costs[1::stride]
+    are_open = one + other < math.inf
+    return bool(2 * (one != other)[are_open].sum() > are_open.sum())
 
 
 def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:

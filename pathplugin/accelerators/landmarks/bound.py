@@ -2,7 +2,7 @@
 
 `distances[node * per_node + k]` is the node's distance from landmark `k`, in whole quanta. The one
 invariant is that two neighbours differ by no more than the `symmetric_cost` of the step between
-them. Rising costs keep it; after a fall, a flood from the edited nodes restores it. Until then, no
+them. Rising costs keep it; after a fall, a flood from the edited nodes mends it. Until then, no
 path gains more on the distances than the sum of the breaches, which is the landmark's *slack*. Less
 that, its bound is still admissible, though not consistent.
 
@@ -32,6 +32,7 @@ class LandmarkTable(Struct):
     placed: int
     slack: Span[Int32]  # of each landmark, in quanta
     ready: int  # how many come before the first that has any
+    useful: int  # how many it takes to include all that have little
     edition: int  # rises whenever slack does, or the table is begun again
 
 
@@ -60,8 +61,8 @@ class LandmarkBound(Struct):
     @kernel
     def allow_slack(self) -> None:
         table = self.table
-        if table.ready < table.placed:
-            self.count, self.has_slack, self.edition = table.placed, True, table.edition
+        if table.ready < table.useful:
+            self.count, self.has_slack, self.edition = table.useful, True, table.edition
             self.clear()
 
     @kernel

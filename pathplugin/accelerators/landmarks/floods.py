@@ -26,7 +26,8 @@ from pathplugin.topology.numbering import Nodes
 
 PLACING, LOWERING, RAISING = range(3)
 _HEAD_START, _TURN = 1000, 400  # nodes. Lowering keeps the distances true, and is mostly quick
-_PAGE_WORK = 5
+_ODDS = 3  # that raising wins, once lowering has had its head start
+_PAGE_WORK = 3
 
 
 @struct
@@ -91,7 +92,10 @@ def spread(
             break
         most -= space.search.work
         if most <= 0:
-            turn, most = (turn + 1) % len(kinds), _TURN + space.search.expanded // 8
+            turn, most = (
+                (turn + 1) % len(kinds),
+                (_TURN + space.search.expanded // 8) * (_ODDS if turn == 0 else 1),
+            )
     before_writing()
     write = partial(_write, world, space.problem, space.search)
     yield from meter.sweep(space.labels.touched_count, 1 / _PAGE_WORK, write)

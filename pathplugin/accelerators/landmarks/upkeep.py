@@ -23,10 +23,11 @@ from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
-_BREACHES_LISTED = 64  # for each landmark, before they are merged
-_SEARCHED_PER_REPAIR = 1  # nodes of searching that pay for one of repair
+_BREACHES_LISTED = 32  # for each landmark, before they are merged
+_SEARCHED_PER_REPAIR = 2  # nodes of searching that pay for one of repair
 _MEASURED_PER_WORK = 3
 _DUG_PER_WEAR = 16
+_HOPELESS = UNREACHED // 512  # slack: about the cost of crossing the world
 
 
 class _Breach(NamedTuple):
@@ -43,6 +44,7 @@ class _Landmark:
         self.breaches: list[_Breach] = []
         self.repair: Task[bool] | None = None
         self.meanwhile: deque[Nodes] | None = None  # what has eased during the flood under way
+        self.is_behind = False  # so that its breaches have been merged
         self._mending = 0.0
         self._is_writing = False
 
@@ -52,6 +54,7 @@ class _Landmark:
         if len(self.breaches) > _BREACHES_LISTED:
             sizes, lists, _ = zip(*self.breaches, strict=True)
             self.breaches = [_Breach(sum(sizes), np.unique(np.concatenate(lists)), False)]
+            self.is_behind = True
         self._publish()
 
     def note(self, size: float, nodes: Nodes, around: Nodes) -> None:
@@ -65,8 +68,8 @@ class _Landmark:
             self.add(size, nodes)
 
     def mend(self, meter: Meter, world: Topology) -> Steps[bool]:
-        """The latest breach. Returns whether that raised distances."""
-        self._mending, nodes, may_raise = self.breaches.pop()
+        """The oldest breach. Returns whether that raised distances."""
+        (self._mending, nodes, may_raise), self.is_behind = self.breaches.pop(0), False
         kinds = (LOWERING, RAISING) if may_raise else (LOWERING,)
         return (yield from self.flood(meter, world, nodes, kinds)) == RAISING
 
@@ -129,7 +132,7 @@ class Landmarks(Accelerator):
     @property
     def can_wait(self) -> bool:
         is_quiet = not 0 <= self.searched - self._searched_at_breach < self.world.size // 4
-        return not (self.building or is_quiet or self._savings() > 0)
+        return not (self.building or is_quiet or self._is_paid_for())
 
     @property
     def price(self) -> float:
@@ -137,7 +140,7 @@ class Landmarks(Accelerator):
 
     def rebuild(self) -> None:
         table, self._floor, self._wear, self._worn_from = self.record, None, 0.0, math.inf
-        table.ready, table.placed, table.edition = 0, 0, table.edition + 1
+        table.ready, table.useful, table.placed, table.edition = 0, 0, 0, table.edition + 1
         table.array("slack")[:] = self.searched = self._searched_at_breach = 0
         self._saved, self._searched_when_saved = self.world.size, 0
         self._had_edges = self.world.has_edges
@@ -174,7 +177,7 @@ class Landmarks(Accelerator):
     def work(self, budget: int) -> int:
         """Mend a landmark if that is paid for, or if all are placed. Otherwise go on placing."""
         table = self.record
-        if self.building and (table.ready == table.placed or self._savings() <= 0):
+        if self.building and not self._is_paid_for():
             work = super().work(budget)
         else:
             landmark = self._begun[table.ready]
@@ -199,14 +202,22 @@ class Landmarks(Accelerator):
         is_worn = 4 * self._wear > math.sqrt(self.world.size)
         self._worn_from = min(self._worn_from, self.searched) if is_worn else math.inf
 
+    def _is_paid_for(self) -> bool:
+        """Whether the next repair is. For a landmark that is behind, it may flood the world."""
+        table = self.record
+        return table.ready < table.placed and self._savings() >= (
+            self.world.size if self._begun[table.ready].is_behind else 1
+        )
+
     def _savings(self) -> int:
-        earned = int(max(self.searched - self._searched_when_saved, 0) / _SEARCHED_PER_REPAIR)
+        earned = max(self.searched - self._searched_when_saved, 0) // _SEARCHED_PER_REPAIR
         return min(self._saved + earned, self.world.size)
 
     def _count_ready(self) -> None:
         table = self.record
         table.placed = placed = max(len(self._begun) - (self.building is not None), 0)
         slack = table.array("slack")[:placed].tolist()
+        table.useful = max([i + 1 for i, each in enumerate(slack) if each < _HOPELESS], default=0)
         table.ready = next((index for index, each in enumerate(slack) if each), placed)
 
     def _is_above_floor(self, edit: Edit) -> bool:
