@@ -157,7 +157,7 @@ def keep_breaches(
             for landmark in range(len(breaches)):  # in 32 bits, this compiles to vector code
                 rise = distances[there + landmark] - distances[here + landmark]
                 gap = max(gap, max(np.int32(rise), np.int32(-rise)))
-            is_broken = gap > symmetric_cost(world, table, node, step)
+            is_broken = int(gap) > symmetric_cost(world, table, node, step)
         for landmark in range(len(breaches) if is_broken else 0):
             worst, ways = 0.0, world.ways_from(node)
             while ways:
