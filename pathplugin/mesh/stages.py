@@ -19,7 +19,15 @@ from pathplugin.engine.best_first import (
     restart,
 )
 from pathplugin.engine.labels import AS_ROOT, Labels, arrival_in, has_seen, label_of, parent_in
-from pathplugin.jit import Span, Struct, at_like, drop_gil, entry, kernel, routine, struct, take_gil
+from pathplugin.jit import (
+    Span,
+    Struct,
+    entry,
+    kernel,
+    routine,
+    struct,
+    variant_of,
+)
 from pathplugin.mesh.problem import BY_LINK, NO_LANDMARK, ON_FOOT, MeshProblem, Records
 from pathplugin.mesh.records import FIRST_LINK_END, GOAL, Mesh, length
 from pathplugin.mesh.sheet import Goals, Sheet
@@ -27,7 +35,7 @@ from pathplugin.mesh.surface import Surface
 from pathplugin.mesh.targets import READY
 from pathplugin.search.answer import COMPLETE, EDITED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.rules import Rules
-from pathplugin.search.stages import RELAYING
+from pathplugin.search.stages import RELAYING, run_slices, run_stages
 from pathplugin.topology.base import PAGE_SIZE
 
 POSED, _STEPPING_OUT, _AIMING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
@@ -74,22 +82,11 @@ def _pose(problem: MeshProblem, mesh: Mesh, records: Records, rules: Rules, shee
 @entry
 def advance(world: Surface, problem: MeshProblem, search: Search, budget: int) -> int:
     """Returns `FOUND` once every waiting row is answered."""
-    relay, is_relay = problem.relay, problem.stage == RELAYING
-    thread = drop_gil() if is_relay or problem.sheet.drops_gil else 0
-    while True:
-        if is_relay:
-            each = relay.slices[relay.done]
-            world, problem = at_like(world, each.world), at_like(problem, each.problem)
-            search, budget = at_like(search, each.search), min(each.budget - each.work, relay.left)
-        outcome = _run_stages(world, problem, search, budget)
-        if not (is_relay and relay.note(outcome, search.work)):
-            break
-    if thread:
-        take_gil(thread)
-    return outcome
+    drops_gil = problem.stage != RELAYING and problem.sheet.drops_gil
+    return run_slices(world, problem, search, budget, drops_gil)
 
 
-@kernel
+@variant_of(run_stages)
 def _run_stages(world: Surface, problem: MeshProblem, search: Search, budget: int) -> int:
     bound, search.work = problem.targets.bound, 0
     outcome = FOUND if problem.stage == ANSWERED else PAUSED

@@ -5,6 +5,7 @@ returns `FOUND` once the answer is whole. With a batch, it goes on to the next q
 """
 
 import math
+from typing import Any
 
 from pathplugin.accelerators.components import UNKNOWN
 from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
@@ -101,16 +102,20 @@ def _pose_next(problem: PathProblem, start: int, goal: int) -> None:
 
 @entry
 def advance(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    return run_slices(world, problem, search, budget, problem.has_batch and problem.batch.drops_gil)
+
+
+@kernel
+def run_slices(world: Topology, problem: Any, search: Search, budget: int, drops_gil: bool) -> int:
+    """One of a problem, or else those of the relay that it carries."""
     relay, is_relay = problem.relay, problem.stage == RELAYING
-    thread = drop_gil() if is_relay or (problem.has_batch and problem.batch.drops_gil) else 0
+    thread = drop_gil() if is_relay or drops_gil else 0
     while True:
         if is_relay:
             each = relay.slices[relay.done]
             world, problem = at_like(world, each.world), at_like(problem, each.problem)
             search, budget = at_like(search, each.search), min(each.budget - each.work, relay.left)
-        outcome = _run_stages(world, problem, search, budget)
-        if problem.has_batch:
-            problem.batch.earlier_work += search.work
+        outcome = run_stages(world, problem, search, budget)
         if not (is_relay and relay.note(outcome, search.work)):
             break
     if thread:
@@ -119,7 +124,7 @@ def advance(world: Topology, problem: PathProblem, search: Search, budget: int) 
 
 
 @kernel
-def _run_stages(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+def run_stages(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
     search.work = 0
     while True:
         outcome = PAUSED
@@ -130,6 +135,8 @@ def _run_stages(world: Topology, problem: PathProblem, search: Search, budget: i
         if problem.stage > SEARCHING:
             outcome = _conclude(world, problem, search, budget)
         if outcome != PAUSED or search.work >= budget:
+            if problem.has_batch:
+                problem.batch.earlier_work += search.work
             return outcome
 
 
