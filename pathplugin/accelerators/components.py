@@ -57,7 +57,8 @@ class Components(Accelerator):
         if edit.closed and planted and not self._may_have_split:
             self._may_have_split, self.is_doubted = True, False
         if edit.opened and planted:
-            _join_to_neighbours(self.world, self.record, edit.changed[edit.changed < planted])
+            nodes = edit.changed if self.record.ready else edit.changed[edit.changed < planted]
+            _join_to_neighbours(self.world, self.record, nodes)
 
 
 def main_component(world: Topology, forest: Forest) -> int:

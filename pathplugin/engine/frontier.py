@@ -132,15 +132,16 @@ def places(frontier: Frontier) -> int:
 
 
 @kernel
-def node_in(frontier: Frontier, place: int) -> int:
-    """Going up through the `places` meets each node that waits, even if more are pushed meanwhile.
+def entry_in(frontier: Frontier, place: int) -> tuple[float, int]:
+    """Going up through the `places` meets each key and node, even if more are pushed meanwhile.
 
-    It also meets some that have been popped, and -1.
+    It also meets some that have been popped, and the node -1.
     """
     index = place >> 1
-    if place & 1:
-        return frontier.heap[index].node if index < frontier.heap_size else -1
-    return frontier.entries[index + 1].node if index < frontier.entries_used else -1
+    if index >= (frontier.heap_size if place & 1 else frontier.entries_used):
+        return 0.0, -1
+    entry = frontier.heap[index] if place & 1 else frontier.entries[index + 1]
+    return entry.key, entry.node
 
 
 @nan_free_kernel

@@ -51,8 +51,8 @@ class Trail(Struct):
     marks: Span[Byte]  # on pages, of which those `MARKS_WIDE` apart share theirs
     is_touched: bool  # by an edit
     has_lost: bool  # in this pass
-    needs_round: bool  # the bound has changed, so that they may be too high
-    trusted: float  # any key that belongs below this is there
+    leeway: float  # the bound has weakened, so that keys may be this much too high
+    trusted: float  # but any that belongs below this is there
     rekeys: bool  # in this round
 
     def __init__(self) -> None:
@@ -62,22 +62,20 @@ class Trail(Struct):
     def shed(self) -> None:
         self.visits = Visit.zeros(0)
 
-    def make_room(self, more: int) -> None:
-        if self.count + more + 1 >= len(self.visits):
-            self.grow("visits", max(4 * (self.count + more), _FIRST_ROOM), lazy_zeros)
+    def make_room(self) -> None:
+        if self.count >= len(self.visits):
+            self.grow("visits", max(4 * self.count, _FIRST_ROOM), lazy_zeros)
 
     @kernel
     def begin(self, clock: int) -> None:
         self.count = self.rounds = self.phase = 0
-        self.since, self.needs_round, self.trusted = clock, False, math.inf
+        self.since, self.leeway, self.trusted = clock, 0.0, math.inf
         self.latest.clear()
 
     @kernel
-    def has_room(self, more: int) -> bool:
-        return self.count + more + 1 < len(self.visits)
-
-    @kernel
-    def write(self, index: int, node: int, clock: int, box: Visit) -> None:
-        visit = self.visits[index]
-        visit.node, visit.clock = node, clock
+    def add(self, node: int) -> None:
+        """The latest visit. There must be room."""
+        visit, box = self.visits[self.count], self.latest
+        visit.node, visit.clock, self.count = node, box.clock, self.count + 1
         visit.left, visit.top, visit.right, visit.bottom = box.left, box.top, box.right, box.bottom
+        box.clear()

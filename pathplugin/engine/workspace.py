@@ -144,7 +144,7 @@ class Workspace:
         search = self.search
         search.frontier.make_room(search.listed, self.world.size // 2)
         if search.has_trail:
-            search.trail.make_room(search.frontier.count)
+            search.trail.make_room()
         needed = MOST_SUCCESSORS + self.world.max_degree
         if needed > len(search.successors):
             search.grow("successors", 2 * needed)

@@ -234,13 +234,13 @@ def _key(rules: Rules, search: Search, cost: float, ahead: float) -> float:
 
 @side_routine
 def _note_visit(world: Topology, search: Search) -> None:
-    trail, box = search.trail, search.trail.latest
-    for index in range(-1, search.listed):
-        x, y = world.cell_of(search.node if index < 0 else search.successors[index].node)
-        box.enclose(x, y)
-    trail.write(trail.count, search.node, box.clock, box)
-    trail.count += 1
-    box.clear()
+    left, top = right, bottom = world.cell_of(search.node)
+    for index in range(search.listed):
+        x, y = world.cell_of(search.successors[index].node)
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    search.trail.latest.enclose(left, top)
+    search.trail.latest.enclose(right, bottom)
+    search.trail.add(search.node)
 
 
 @side_routine

@@ -218,10 +218,10 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     is_repairing = search.has_trail and search.trail.phase != AT_REST
     until, trail = 0 if is_repairing else budget, search.trail
     if search.has_trail:
-        if not trail.has_room(0):
+        if trail.count == len(trail.visits):
             return NEEDS_ROOM
         trail.latest.clock = problem.tables.jump_points.clock
-        until = min(until, search.work + len(trail.visits) - trail.count - 1)
+        until = min(until, search.work + len(trail.visits) - trail.count)
     outcome = best_first(world, problem, search, until)
     if is_repairing and outcome <= AT_LIMIT:
         outcome = problem.outcome
@@ -235,7 +235,7 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
         need = repair_jumps(world, problem, table, search, outcome == FOUND, budget)
         if need != FOUND:
             return need
-        problem.answer.needs_pricing |= trail.rounds > 0  # a link may now lie beside a jump
+        problem.answer.needs_pricing |= trail.rounds > 0 and world.has_edges  # a link may be new
     if outcome == EXHAUSTED and problem.rules.uses_tables and not world.overlay.is_on:
         problem.ran_dry |= targets.seemed_connected(world)
     if problem.is_repairable:
@@ -392,12 +392,16 @@ def follow_trail(world: Topology, problem: PathProblem, search: Search) -> bool:
     is_aimed = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
     if not (is_aimed and table.ready and table.built_at <= search.trail.since):
         return False
-    scale, via_links, offset = bound.scale, bound.via_links, bound.landmarks.offset
-    search.trail.needs_round |= bound.is_outdated() or world.has_short_cuts(bound.metric)
+    scale, offset, excess = bound.scale, bound.landmarks.offset, bound.landmarks.excess()
+    has_links = bound.via_links < math.inf or world.has_short_cuts(bound.metric)
     bound.scale = world.min_cost * problem.rules.discount
     _take_aim(world, problem)
     targets.carry_on(world, search, search.work + SHORTEST_ROUND)
-    search.trail.needs_round |= bound.landmarks.offset < offset or via_links < math.inf
+    if bound.landmarks.offset < offset:  # the goal is cheaper to enter
+        excess += offset - bound.landmarks.offset
+    if excess > 0 or has_links:
+        search.trail.leeway += math.inf if has_links else excess
+        search.trail.trusted = 0.0
     return (
         bound.scale == scale and targets.stage == READY and targets.can_reach and not targets.slack
     )

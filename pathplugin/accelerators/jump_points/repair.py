@@ -59,13 +59,13 @@ def _repair_jumps(
         if is_found and cost > search.key * _ROUNDING:  # that entry was for a forgotten label
             goal.stamp = search.labels.stamp
             return PAUSED
-        trail.rekeys = is_found and (trail.needs_round or cost > trail.trusted)
+        trail.rekeys = is_found and cost > trail.trusted
         if trail.since == table.clock and not trail.rekeys:
             return FOUND
         trail.phase, trail.cursor, trail.rounds = _CHECKING, 0, trail.rounds + 1
         trail.before, trail.since = trail.since, table.clock
         trail.trusted = cost if trail.rekeys or not is_found else trail.trusted
-        trail.needs_round = trail.has_lost = trail.is_touched = False
+        trail.has_lost = trail.is_touched = False
         for index in range(len(trail.marks)):
             trail.marks[index] = 0
     is_check = trail.phase == _CHECKING
@@ -88,9 +88,11 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
     count = queue.places(search.frontier) if is_frontier else trail.count
     while trail.cursor < count and work < budget and search.listed < MOST_SUCCESSORS:
         visit = trail.visits[0 if is_frontier else trail.cursor]
-        node = queue.node_in(search.frontier, trail.cursor) if is_frontier else visit.node
+        key, node = (
+            queue.entry_in(search.frontier, trail.cursor) if is_frontier else (0.0, visit.node + 0)
+        )
         trail.cursor, work = trail.cursor + 1, work + 1
-        if node < 0:
+        if node < 0 or (phase == _REKEYING and key - trail.leeway > trail.trusted):
             continue
         if phase == _CHECKING:
             marks, looks = _survey(world, table, search, visit, visit.clock, 0)

@@ -33,7 +33,7 @@ class LandmarkTable(Struct):
     slack: Span[Int32]  # of each landmark, in quanta
     ready: int  # how many come before the first that has any
     useful: int  # how many it takes to include all that have little
-    edition: int  # rises whenever slack does, or the table is begun again
+    edition: int  # rises by as many quanta as any bound may have become too high
 
 
 @struct
@@ -99,6 +99,12 @@ class LandmarkBound(Struct):
     def is_outdated(self) -> bool:
         """Whether the estimates that it has given may now be too high."""
         return self.edition != _UNUSED and self.edition != self.table.edition
+
+    @kernel
+    def excess(self) -> float:
+        """And by how much."""
+        rise = self.table.edition - self.edition if self.is_outdated() else 0
+        return rise * self.table.quantum if rise < UNREACHED else math.inf
 
     @kernel
     def estimate(self, world: Topology, node: int) -> float:

@@ -62,7 +62,7 @@ class _Landmark:
         if self.meanwhile is not None:
             self.meanwhile.append(around)
             self._mending += math.inf if self._is_writing else size
-            self.table.edition += self._is_writing
+            self.table.edition += UNREACHED * self._is_writing
             self._publish()
         elif size:
             self.add(size, nodes)
@@ -79,7 +79,7 @@ class _Landmark:
         def before_writing() -> None:
             self._is_writing = True
             if meanwhile:  # it has not seen those edits, and may make breaches at them
-                self._mending, table.edition = math.inf, table.edition + 1
+                self._mending, table.edition = math.inf, table.edition + UNREACHED
                 self._publish()
 
         table, meanwhile, measured = self.table, deque[Nodes](), 0
@@ -140,7 +140,8 @@ class Landmarks(Accelerator):
 
     def rebuild(self) -> None:
         table, self._floor, self._wear, self._worn_from = self.record, None, 0.0, math.inf
-        table.ready, table.useful, table.placed, table.edition = 0, 0, 0, table.edition + 1
+        table.ready = table.useful = table.placed = 0
+        table.edition += UNREACHED
         table.array("slack")[:] = self.searched = self._searched_at_breach = 0
         self._saved, self._searched_when_saved = self.world.size, 0
         self._had_edges = self.world.has_edges
@@ -167,7 +168,7 @@ class Landmarks(Accelerator):
         if count:  # a storm that clears has none
             self._floor, self._searched_at_breach = None, self.searched
             self._add_wear(0 if edit.opened else 2 * falls)
-            table.edition += 1
+            table.edition += int(max(sizes.tolist()))
         if count or self.is_due:
             seeds = seeds[:count].copy()
             for landmark, size in zip(self._begun, sizes.tolist(), strict=True):
