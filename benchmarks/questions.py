@@ -101,10 +101,12 @@ def _overlaid(case, side=None):
     def anywhere():
         return [*map(tuple, random.choice(cells, 50)[:, ::-1].tolist())]
 
-    def time_of(options):
-        trips = [*zip(case.queries, options, strict=True)]
+    def time_of(options, trips=case.queries):
+        asked, usual = [*zip(trips, options, strict=True)], plain
+        if trips is not case.queries:
+            usual = timed(lambda: by_find_path(grid, trips), 5)[0]
         return (
-            timed(lambda: [pp.find_path(grid, *ends, **own) for ends, own in trips], 5)[0] / plain
+            timed(lambda: [pp.find_path(grid, *ends, **own) for ends, own in asked], 5)[0] / usual
         )
 
     middles = [tuple(path.nodes[len(path.nodes) // 2].tolist()) for path in paths]
@@ -113,9 +115,17 @@ def _overlaid(case, side=None):
     kept = [pp.find_path(grid, *ends, avoid=anywhere()) for ends in case.queries[:30]]
     held = tracemalloc.get_traced_memory()[0] / len(kept)
     tracemalloc.stop()
+    avoiding = [{"avoid": anywhere()} for _ in paths]
+    arrivals = [
+        (own, ends)
+        for own, ends in zip(avoiding, case.queries, strict=True)
+        if pp.find_path(grid, *ends, **own).reason is None
+    ]
     return {
         "plain, µs": 1e4 * plain,
-        "50 nodes to avoid": time_of([{"avoid": anywhere()} for _ in paths]),
+        "50 nodes to avoid": time_of(avoiding),
+        "% of goals that those cut off": 100 - len(arrivals),
+        "the other trips alone": time_of(*zip(*arrivals, strict=True)),
         "the same, with one on the path": time_of(
             [{"avoid": [*anywhere()[1:], m]} for m in middles]
         ),

@@ -11,7 +11,7 @@ import numpy as np
 
 from pathplugin.jit import Byte, Int32, Span, Struct, kernel, routine, struct
 from pathplugin.runtime.memory import lazy_zeros
-from pathplugin.topology.base import Topology
+from pathplugin.topology.base import BY_EDGE, Topology
 
 IDLE, WAITING, SPREADING, CUT_OFF = range(4)
 FIRST_LOOK = 64  # expansions
@@ -83,8 +83,7 @@ class FloodFill(Struct):
             # Once the goal's is dry, the start's may yet rule out more.
             front = near if is_nears_turn or far.done == far.count else far
             if not self._mark_neighbours(world, front):
-                is_full = far.done == far.count and near.count == _MOST_NODES
-                self.state = CUT_OFF if is_full else IDLE
+                self.state = CUT_OFF if far.done == far.count else IDLE
         is_over = near.done + far.done >= self.allowed or near.done == near.count
         if self.state == SPREADING and is_over:
             self.state = CUT_OFF if near.done == near.count or far.done == far.count else WAITING
@@ -99,7 +98,11 @@ class FloodFill(Struct):
         marks, node, count, own = self.marks, front.nodes[front.done], front.count, front.mark
         is_shut = world.overlay.avoids(node) and not (front.done == 0 and own == _START)
         ways = 0 if is_shut else world.spanning_ways(world.ways_from(node))
-        while ways:
+        has_room = (
+            count + BY_EDGE + (world.edges.max_degree if world.has_edges else 0) < _MOST_NODES
+        )
+        is_apart = has_room
+        while ways and is_apart:
             if world.HAS_CELLS and ways & world.USUAL_WAYS:
                 step, ways = world.usual_step(node, ways)
             else:
@@ -107,13 +110,11 @@ class FloodFill(Struct):
                 if min(step.cost, step.cost_back) == math.inf:
                     continue
             mark = marks[step.node]
-            if count == _MOST_NODES or (mark | own != own and not world.overlay.avoids(step.node)):
-                front.count = count
-                return False
+            is_apart = mark != _START + _GOAL - own or world.overlay.avoids(step.node)
             front.nodes[count], marks[step.node] = step.node, own
             count += mark == 0
-        front.count, front.done = count, front.done + 1
-        return True
+        front.count, front.done = count, front.done + is_apart
+        return is_apart
 
     @kernel
     def rules_out(self, node: int) -> bool:

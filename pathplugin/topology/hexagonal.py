@@ -22,6 +22,9 @@ _SPACING_SQUARED = 0.75  # of lines
 _SPACING = math.sqrt(_SPACING_SQUARED)
 _FIRST_LINE = 2 / 3  # from the edge: a hexagon is 4/3 as tall as its rows are apart
 _SIDE = 0.5 / _SPACING  # of a hexagon, and so of the neck between two that have walls beside them
+_EVERY_MOVE = 0b111111
+# Rounding finds a centre within 0.67 of a point, and its neighbours cover 1.15 round that.
+_SAMPLES_APART = 0.95
 # The change of position in each direction.
 _ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, -1.0)
 
@@ -31,7 +34,7 @@ class Hexagonal(Lattice):
     RANGE_METRIC: ClassVar[int] = WALKING
     INTERLOCK: ClassVar[int] = 1
     DIRECTIONS: ClassVar[int] = 6
-    SIDE_DIRECTIONS: ClassVar[int] = 0b111111
+    SIDE_DIRECTIONS: ClassVar[int] = _EVERY_MOVE
 
     by_columns: bool
     shifted_parity: int
@@ -154,8 +157,13 @@ class Hexagonal(Lattice):
 
     @kernel
     def cell_under(self, x: float, y: float) -> tuple[int, int]:
-        """The nearest centre lies in one of two lines."""
-        (along, across), nearest, best_place, best_line = self._lines_at(x, y), math.inf, 0, 0
+        along, across = self._lines_at(x, y)
+        return self._nearest_cell(along, across)
+
+    @kernel
+    def _nearest_cell(self, along: float, across: float) -> tuple[int, int]:
+        """To what `_lines_at` gives. Its centre lies in one of two lines."""
+        nearest, best_place, best_line = math.inf, 0, 0
         for line in range(clamped_floor(across), clamped_floor(across) + 2):
             shifted = along - self._shift(line)
             place = clamped_floor(shifted)
@@ -190,6 +198,31 @@ class Hexagonal(Lattice):
             target = target if target >= 0 else node
             x, y = x + _ALONG[leaves_by], y + _ACROSS[leaves_by]
         return Crossing(target, time, is_clear, x, y)
+
+    @kernel
+    def skip_open(self, crossing: Crossing, line: Line) -> Crossing:
+        """Round a cell that has every move, a disc is clear. Such discs are laid along the line."""
+        if self.moves[crossing.node] != _EVERY_MOVE or len(self.sides.closed):
+            return crossing
+        x, y, _ = self.position(crossing.node)
+        image_x, image_y = self.image_near(x, y, crossing.across, crossing.down)
+        along, across = line.x + 0.5 + (x - image_x), line.y + (y - image_y)
+        time, step = crossing.time, _SAMPLES_APART / self.measure(EUCLIDEAN, line.dx, line.dy, 0.0)
+        while time + step < 1:
+            which = int(across + line.dy * (time + step) + 0.5)
+            place = int(along + line.dx * (time + step) - self._shift(which))
+            column, row = (which, place) if self.by_columns else (place, which)
+            if not (0 < column < self.width - 1 and 0 < row < self.height - 1):
+                break
+            node = row * self.width + column
+            if self.moves[node] & self.moves[node - 1] != _EVERY_MOVE:  # a wall has moves too
+                break
+            time += step
+        if time == crossing.time:
+            return crossing
+        column, row = self._nearest_cell(along + line.dx * time, across + line.dy * time)
+        x, y = line.x + line.dx * time, line.y + line.dy * time
+        return Crossing(row * self.width + column, time, True, x, y)
 
     @routine
     def _meets_end_of_wall(self, node: int, index: int, x: float, y: float) -> bool:

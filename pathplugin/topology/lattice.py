@@ -260,6 +260,11 @@ class Lattice(Topology):
         return 0
 
     @kernel
+    def lift_of(self, floor: float, y: float) -> float:
+        """What `fold` adds to a point's y; NaN if it would do more than that, or raise."""
+        return 0.0
+
+    @kernel
     def shifted(self, node: int, dx: int, dy: int) -> int:
         x, y = self.place_of(node)
         return self.index_of(x + dx, y + dy)

@@ -53,7 +53,7 @@ class CellNumbering(Numbering):
         self._sizes, self._pack = np.array(shape[::-1], np.int64), _PACKERS[len(shape)]
 
     def is_one(self, nodes: Any) -> bool:
-        return is_plain_pair(nodes) or np.shape(nodes) == (2,)
+        return is_plain_pair(nodes) or _has_length(nodes, 2)
 
     def index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 2:
@@ -138,7 +138,8 @@ class FloorNumbering(CellNumbering):
     _FORM = "(x, y, z)"
 
     def is_one(self, nodes: Any) -> bool:
-        return bool(np.shape(nodes) == (3,))
+        is_plain = type(nodes) is tuple and len(nodes) == 3 and type(nodes[0]) is int
+        return is_plain or _has_length(nodes, 3)
 
     def index(self, node: Node) -> int:
         if type(node) is tuple and len(node) == 3:
@@ -155,7 +156,8 @@ class FloorNumbering(CellNumbering):
         return cells
 
     def describe(self, index: int) -> Any:
-        return tuple(self.nodes(np.array(index)).tolist())
+        rows, x = divmod(index, self.width)
+        return x, rows % self.height, rows // self.height
 
 
 class GraphNumbering(Numbering):
@@ -209,6 +211,11 @@ def _flatten(numbers: Span[int], sizes: Span[int], indices: Span[Int32]) -> bool
         is_inside &= ((x | y | z) >= 0) & (x < sizes[0]) & (y < sizes[1]) & (z < floors)
         indices[cell] = (z * sizes[1] + y) * sizes[0] + x
     return is_inside
+
+
+def _has_length(value: Any, length: int) -> bool:
+    """Whether it is a flat row of so many. NumPy would read all of a long list to say so."""
+    return not (type(value) is list and len(value) != length) and np.shape(value) == (length,)
 
 
 def is_plain_pair(value: Any) -> bool:

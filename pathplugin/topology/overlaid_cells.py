@@ -26,7 +26,7 @@ def avoiding(world: Topology, cells: Nodes, side: int, spare: Overlay | None = N
     if overlay is None or overlay.room < count or overlay.size != world.size:
         lines = world.width + world.height if world.HAS_CELLS else 0
         overlay = Overlay.with_room(count, world.size, lines)
-    _avoid_all(world, overlay, cells)
+    _avoid_all.by_class[type(world)](world, overlay, cells)  # type: ignore[attr-defined]
     return overlay
 
 

@@ -68,6 +68,13 @@ class Stacked(Square):
         return (clamped_floor(row) + _SPARE_ROWS) & -_ROWS_APART
 
     @kernel
+    def lift_of(self, floor: float, y: float) -> float:
+        placement = self.placement
+        is_floor = 0 <= floor * placement.rows < self.height and floor == math.floor(floor)
+        is_near = abs(y - placement.origin_y) < _SPARE_ROWS / 3 * placement.pitch_y
+        return floor * (_ROWS_APART * placement.pitch_y) if is_floor and is_near else math.nan
+
+    @kernel
     def _unfolded(self, row: int) -> tuple[int, int]:
         """The row within its floor, and the number of rows before that floor."""
         floor = (row + _SPARE_ROWS) >> _ROW_BITS

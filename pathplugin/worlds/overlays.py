@@ -235,9 +235,11 @@ def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
         listed = avoid if isinstance(avoid, _AS_GIVEN) else [*avoid]
     except TypeError:
         raise TypeError(f"avoid must be a collection of nodes, not {avoid!r}") from None
-    if len(numbering.shape) == 1 and np.asarray(listed).dtype == bool:
-        raise TypeError("avoid takes nodes, and not a mask: pass np.flatnonzero(mask)")
     try:
+        is_graph = len(numbering.shape) == 1
+        if (is_graph or type(listed) is np.ndarray) and np.asarray(listed).dtype == bool:
+            remedy = "np.flatnonzero(mask)" if is_graph else "np.argwhere(mask)[:, ::-1]"
+            raise TypeError(f"avoid takes nodes, and not a mask: pass {remedy}")
         return numbering.indices(listed)
     except ValueError as error:
         raise ValueError(f"avoid: {error}") from None

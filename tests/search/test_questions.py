@@ -65,12 +65,16 @@ def test_sight_is_the_line_that_touches_no_wall(seed):
 
 
 @pytest.mark.parametrize("wrap", [None, "xy"])
-@pytest.mark.parametrize("diagonal", ["never", "no_corners", "always"])
-def test_a_long_line_over_open_ground_misses_no_lone_wall(diagonal, wrap):
+@pytest.mark.parametrize(
+    "shape",
+    [{"diagonal": "never"}, {"diagonal": "always"}, {"layout": "odd_r"}, {"layout": "even_q"}],
+)
+def test_a_long_line_over_open_ground_misses_no_lone_wall(shape, wrap):
     random = np.random.default_rng(0)
-    costs = np.where(random.random((30, 45)) < 0.02, math.inf, 1.0)
-    grid, sees = Grid(costs, diagonal=diagonal, wrap=wrap), sight_of(ShapedModel(costs, wrap))
-    ones, others = random.integers((45, 30), size=(2, 150, 2))
+    costs = np.where(random.random((30, 44)) < 0.02, math.inf, 1.0)
+    grid = (HexGrid if "layout" in shape else Grid)(costs, wrap=wrap, **shape)
+    sees = sight_of(ShapedModel(costs, wrap, **shape))
+    ones, others = random.integers((44, 30), size=(2, 150, 2))
     expected = [*map(sees, as_nodes(ones), as_nodes(others))]
     assert line_of_sight(grid, ones, others).tolist() == expected
 

@@ -34,6 +34,8 @@ def view_of(world: World, profile: Profile | None) -> View:
 
 def shaped_indices(world: World, nodes: Any) -> Nodes:
     """Check an array of nodes, and give each one's index in its place."""
+    if type(nodes) is list and nodes and not world.is_graph and world.numbering.is_one(nodes[0]):
+        return world.numbering.indices(nodes)
     array = checks.numbers("nodes", list(nodes) if isinstance(nodes, set | frozenset) else nodes)
     indices = world.numbering.indices(array)
     return indices.reshape(array.shape if world.is_graph else array.shape[:-1] or -1)

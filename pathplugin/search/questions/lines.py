@@ -84,20 +84,22 @@ def raycast(world: World, from_point: Any, to_point: Any, *, profile: Profile | 
     if own := own_answers(world):
         return own.raycast(world, from_point, to_point, profile)
     topology, numbering = _cells_of(world, profile, "raycast"), world.numbering
-    if type(from_point) is type(to_point) is tuple and len(from_point) == len(to_point) == 2:
+    axes = topology.NODE_LENGTH
+    if type(from_point) is type(to_point) is tuple and len(from_point) == len(to_point) == axes:
+        ends = from_point + to_point if axes == 3 else (*from_point, 0.0, *to_point, 0.0)
         try:
-            node, x, y, normal_x, normal_y = _cast_one(topology, *from_point, *to_point)
+            node, x, y, normal_x, normal_y = _cast_one(topology, *ends)
         except (TypeError, ValueError, OverflowError):
             node = TOO_LONG  # the checks below say what is wrong
-        if node != TOO_LONG and topology.NODE_LENGTH == 2:
-            if node == NOTHING:
-                return None
-            return Hit((x, y), (normal_x, normal_y), numbering.describe(node))
-    axes = topology.NODE_LENGTH
-    starts, ends = paired(
+        if node == NOTHING:
+            return None
+        if node != TOO_LONG:
+            point = (x, y) if axes == 2 else (x, y, float(ends[2]))
+            return Hit(point, (normal_x, normal_y), numbering.describe(node))
+    starts, stops = paired(
         checks.points("from_point", from_point, axes), checks.points("to_point", to_point, axes)
     )
-    hits = _cast_all(topology, numbering, starts.reshape(-1, axes), ends.reshape(-1, axes))
+    hits = _cast_all(topology, numbering, starts.reshape(-1, axes), stops.reshape(-1, axes))
     return hits[0] if starts.ndim == 1 else hits
 
 
@@ -140,10 +142,13 @@ def _see_each(world: Lattice, nodes: Span[Int32], targets: Span[Int32], seen: Sp
 
 @entry
 def _cast_one(
-    world: Lattice, x: float, y: float, to_x: float, to_y: float
+    world: Lattice, x: float, y: float, floor: float, to_x: float, to_y: float, to_floor: float
 ) -> tuple[int, float, float, float, float]:
-    hit = cast(world, x, y, to_x, to_y)
-    return hit.node, hit.x, hit.y, hit.normal_x, hit.normal_y
+    lift = world.lift_of(floor, y)
+    if lift != world.lift_of(to_floor, to_y):
+        return TOO_LONG, x, y, 0.0, 0.0
+    hit = cast(world, x, y + lift, to_x, to_y + lift)
+    return hit.node, hit.x, hit.y - lift, hit.normal_x, hit.normal_y
 
 
 @entry
