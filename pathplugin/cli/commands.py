@@ -47,11 +47,10 @@ def _guarded(words: Sequence[str]) -> Iterator[str]:
     """The same words, such that a negative cell or legend key is not taken for a flag."""
     rest = iter(words)
     for word in rest:
-        yield (
-            f"{word}={next(rest, '')}"
-            if word == "--legend"
-            else re.sub(r"^-[\d.]+,", r" \g<0>", word)
-        )
+        if word == "--legend":
+            yield f"{word}={next(rest, '')}"
+        else:
+            yield re.sub(r"^-[\d.]+,", r" \g<0>", word)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -77,10 +77,17 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 
 
 def load(arguments: argparse.Namespace) -> Grid | HexGrid:
-    return load_map(arguments.map, **options_in(arguments))
+    return load_map(arguments.map, **_options_in(arguments))
 
 
-def options_in(arguments: argparse.Namespace) -> Any:
+def load_mesh(arguments: argparse.Namespace) -> Any:
+    from pathplugin.maps.navmeshes import load_navmesh
+
+    options = _options_in(arguments)
+    return load_navmesh(arguments.map, radius=arguments.radius or 0, flip_y=False, **options)
+
+
+def _options_in(arguments: argparse.Namespace) -> Any:
     options: Any = {
         name: value
         for name, value in vars(arguments).items()

@@ -44,10 +44,10 @@ def draw_mesh_route(mesh: Any, path: PathResult, goal: tuple[float, float]) -> b
     scale = 2 * _USUAL_SIDE / max(high - low)  # it is halved at the end, for smooth lines
     image = Image.new("RGB", tuple(np.ceil((high - low) * scale).astype(int).tolist()), _WALL)
     draw = ImageDraw.Draw(image)
-    grounds = (
-        [(type(mesh)(mesh.outline, mesh.obstacles.values()), _DEAR, _DEAR)] if mesh.radius else []
-    )
-    for ground, fill, edge in (*grounds, (mesh, _CHEAP, _TRIANGLE)):
+    grounds = [(mesh, _CHEAP, _TRIANGLE)]
+    if mesh.radius:
+        grounds.insert(0, (type(mesh)(mesh.outline, mesh.obstacles.values()), _DEAR, _DEAR))
+    for ground, fill, edge in grounds:
         for corners in (ground.triangles() - low) * scale:
             draw.polygon(corners.ravel().tolist(), fill, edge)
     for wall in (mesh.walls() - low) * scale:

@@ -26,35 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     check_outputs(arguments.map, arguments.png)
-    is_mesh, ends = (
-        arguments.mesh or arguments.radius is not None,
-        (arguments.start, arguments.goal),
-    )
+    is_mesh = arguments.mesh or arguments.radius is not None
+    ends = arguments.start, arguments.goal
     for x, y in ends:
         if not is_mesh and float in (type(x), type(y)):
             raise ValueError(f"a cell is two whole numbers, not {x},{y}: for a point, add --mesh")
-    world = _load_mesh(arguments) if is_mesh else map_arguments.load(arguments)
+    world = (map_arguments.load_mesh if is_mesh else map_arguments.load)(arguments)
     path = find_path(world, *ends)
     if arguments.png:
         draw: Any = draw_mesh_route if is_mesh else draw_route
         save(arguments.png, draw(world, path, arguments.goal))
     nodes = path.nodes.tolist()
-    why = (
-        f" ({path.reason}), to the closest {'point' if is_mesh else 'cell'}" if path.reason else ""
-    )
+    place = "point" if is_mesh else "cell"
+    why = f" ({path.reason}), to the closest {place}" if path.reason else ""
     lines = [
         f"{path.status}{why}: cost {path.cost:.10g}, steps {len(nodes) - 1}",
         " ".join(f"{x:.10g},{y:.10g}" for x, y in nodes),
     ]
     data = {name: getattr(path, name) for name in ("status", "reason", "cost", "expanded")}
     return Outcome(path.status is PathStatus.COMPLETE, "\n".join(lines), data | {"nodes": nodes})
-
-
-def _load_mesh(arguments: argparse.Namespace) -> Any:
-    from pathplugin.maps.navmeshes import load_navmesh
-
-    options = map_arguments.options_in(arguments)
-    return load_navmesh(arguments.map, radius=arguments.radius or 0, flip_y=False, **options)
 
 
 def _pair(text: str) -> tuple[float, ...]:

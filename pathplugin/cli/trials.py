@@ -45,10 +45,8 @@ class Bench:
         open_cells = np.flatnonzero(np.isfinite(world.costs))
         if not len(open_cells):
             raise ValueError("every cell of the map is blocked: there is no trip to time")
-        rows, columns = np.divmod(
-            np.random.default_rng(0).choice(open_cells, (_TRIPS, 2)), world.width
-        )
-        ends = np.stack([columns, rows], axis=-1).tolist()
+        chosen = np.random.default_rng(0).choice(open_cells, (_TRIPS, 2))
+        ends = world.numbering.nodes(chosen.astype(np.int32)).tolist()
         self._trips = [(tuple(start), tuple(goal)) for start, goal in ends]
 
     def budgets_around(self, frame_ms: float) -> list[int]:

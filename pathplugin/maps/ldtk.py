@@ -9,20 +9,14 @@ import numpy as np
 
 from pathplugin.maps.canvas import Canvas, Meaning
 from pathplugin.maps.shapes import SQUARE, Floats, Indices, Shapes, covered
-from pathplugin.maps.sheet import (
-    Legend,
-    Sheet,
-    checked_cost,
-    checked_legend,
-    checked_names,
-    located,
-    pixel_size,
-)
+from pathplugin.maps.sheet import Frame, Legend, Sheet, checked_cost, checked_names, located
 from pathplugin.runtime import checks
 from pathplugin.worlds import cells
 from pathplugin.worlds.terrain import Terrain
 
 Json = dict[str, Any]
+
+_TELLING_KEYS = {"levels", "worlds", "layerInstances"}
 
 
 class _Layer:
@@ -67,7 +61,7 @@ class _Layer:
         return np.flatnonzero(covered(self.width, self.height, shapes))
 
 
-class _Stroke(NamedTuple):
+class _Value(NamedTuple):
     layer: _Layer
     value: int
     meaning: Meaning
@@ -80,39 +74,26 @@ def read_ldtk(
     blocked_objects: Iterable[str] | None = None,
     legend: Legend | None = None,
     default_cost: float | None = None,
-    scaling: float | None = None,
-    cell_size: Any = None,
-    origin: Any = (0, 0),
-    flip_y: bool = True,
     keeps_shapes: bool = False,
 ) -> Sheet:
-    legend = checked_legend(legend)
+    legend, ways = legend or {}, (blocked_layers, blocked_objects, default_cost)
     try:
         project = _read_json(path)
         raw = _read_level(project, path.parent, level)
         layers = [_Layer(each, project) for each in reversed(raw["layerInstances"])]  # bottom first
         if not layers:
             raise ValueError("the level has no layers")
-        if not legend and all(
-            way is None for way in (blocked_layers, blocked_objects, default_cost)
-        ):
+        if not legend and all(way is None for way in ways):
             raise ValueError(_nothing_blocks(layers))
         walls = checked_names("layer", blocked_layers, [layer.name for layer in layers])
         entities = checked_names("entity or tag", blocked_objects, _entity_names(project, layers))
         sheet, grid = _paint(layers, walls, entities, legend, default_cost, keeps_shapes)
-        x, y = grid.offset
-        if checks.flag("flip_y", flip_y):
-            y = raw["pxHei"] - y - grid.height * grid.size
+        bottom = grid.offset[1] + grid.height * grid.size
+        sheet.frame = Frame((grid.size, grid.size), grid.offset, raw["pxHei"] - bottom)
     except KeyError as error:
         raise ValueError(f"the field {error} is missing: save it again in LDtk") from None
     except (TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(f"this is not as LDtk saves a project ({error})") from None
-    scale = pixel_size((grid.size, grid.size), scaling, cell_size)
-    sheet.options = {
-        "cell_size": tuple(scale * grid.size),
-        "origin": tuple(scale * (x, y) + cells.pair("origin", origin)),
-        "flip_y": flip_y,
-    }
     return sheet
 
 
@@ -121,11 +102,7 @@ def _read_json(path: Path) -> Json:
         document = json.loads(path.read_bytes())
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno}: this is not JSON: {error.msg}") from None
-    if not isinstance(document, dict) or not document.keys() & {
-        "levels",
-        "worlds",
-        "layerInstances",
-    }:
+    if not isinstance(document, dict) or not document.keys() & _TELLING_KEYS:
         raise ValueError("this is neither an LDtk project nor one of its levels")
     return document
 
@@ -186,21 +163,21 @@ def _paint(
 ) -> tuple[Sheet, _Layer]:
     """The cells, and the layer whose grid they are."""
     costs = {key: checked_cost(f"the cost of {key!r}", cost) for key, cost in legend.items()}
-    strokes = _strokes(layers, walls, costs, default_cost)
-    decisive = {each.layer for each in strokes if each.meaning.terrain in costs}
+    values = _values(layers, walls, costs, default_cost)
+    decisive = {each.layer for each in values if each.meaning.terrain in costs}
     decisive |= {each for each in layers if each.name in walls and each.raw["__type"] != "Entities"}
     grid = min(layers, key=lambda each: (each not in decisive, not each.values.size, each.size))
     cells.check_size(grid.width, grid.height)
 
     empty = "0" if "0" in costs else 0
     costs.setdefault(empty, default_cost or 1.0)
-    for _, _, (terrain, cost, blocks) in strokes:
+    for _, _, (terrain, cost, blocks) in values:
         if terrain is not None:
             costs.setdefault(terrain, 0 if blocks else cost or 1.0)
     canvas = Canvas((grid.height, grid.width), Terrain(costs), 1.0)
     canvas.paint(np.arange(grid.width * grid.height), Meaning(empty, costs[empty]))
     # What the legend lists goes last, so that a layer of decoration does not hide it.
-    for layer, value, meaning in sorted(strokes, key=lambda each: each.meaning.terrain in legend):
+    for layer, value, meaning in sorted(values, key=lambda each: each.meaning.terrain in legend):
         if value in layer.used:
             canvas.paint(layer.cells_of(value, grid), meaning)
     if rectangles := [*_wall_rectangles(layers, walls, entities)]:
@@ -212,11 +189,11 @@ def _paint(
     return canvas.sheet(), grid
 
 
-def _strokes(
+def _values(
     layers: list[_Layer], walls: set[str], legend: Legend, default_cost: float | None
-) -> list[_Stroke]:
+) -> list[_Value]:
     """What each value of each layer means. Layers number their values apart, so keys may clash."""
-    strokes, known = [], {"0": None}
+    values, known = [], {"0": None}
     grounds = [layer for layer in layers if layer.name not in walls]
     for layer in layers:
         for value, label in layer.labels.items():
@@ -235,10 +212,10 @@ def _strokes(
                 meaning = Meaning(key, legend[key])
             else:
                 meaning = Meaning(value if numbers else None, default_cost, layer.name in walls)
-            strokes.append(_Stroke(layer, value, meaning))
+            values.append(_Value(layer, value, meaning))
     words = [key for key in legend if not str(key).isdecimal()]
     checked_names("value in the legend", words, known)
-    return strokes
+    return values
 
 
 def _wall_rectangles(

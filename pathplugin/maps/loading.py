@@ -84,15 +84,20 @@ def read_map(
         raise TypeError(checks.unknown("option", name, MapOptions.__annotations__))
     with located(str(path)):
         kind = checks.one_of("format", given.pop("format", None) or _format_of(path), EXTENSIONS)
+        if (legend := given.get("legend")) is not None and not isinstance(legend, Mapping):
+            raise TypeError(f"legend must map each terrain to its cost, not {legend!r}")
         if given.get("default_cost") is not None:
             given["default_cost"] = checked_cost("default_cost", given["default_cost"])
-            if kind in ("csv", "npy") and given.get("legend") is None:
+            if kind in ("csv", "npy") and legend is None:
                 raise ValueError("with no legend, default_cost would cover every cell: give both")
         read = _reader(kind)
         sheet = read(path, **_take(given, read), **_take({"keeps_shapes": keeps_shapes}, read))
-        if "layout" in given and kind in ("tiled", "ldtk"):
-            raise TypeError(f"{path}: this map gives its own layout: drop that option")
-        given |= sheet.options
+        if sheet.frame:
+            if "layout" in given:
+                raise TypeError(f"{path}: this map gives its own layout: drop that option")
+            given |= sheet.frame.options(**_take(given, sheet.frame.options))
+        if sheet.layout:
+            given["layout"] = sheet.layout
         world_type = HexGrid if "layout" in given else Grid
         world_options = _take(given, world_type)
         for name in given:

@@ -6,15 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy_format
 
-from pathplugin.maps.sheet import (
-    Legend,
-    Sheet,
-    checked_legend,
-    completed,
-    first_gap,
-    look_up,
-    not_in_legend,
-)
+from pathplugin.maps.sheet import Legend, Sheet, completed, first_gap, look_up, not_in_legend
 from pathplugin.worlds.cells import check_size
 from pathplugin.worlds.terrain import Terrain
 
@@ -24,7 +16,6 @@ def read_npy(path: Path, legend: Legend | None = None, default_cost: float | Non
     values = np.load(path, allow_pickle=False)
     if legend is None:
         return Sheet(values)
-    legend = checked_legend(legend)
     key_type = {"U": str, "f": values.dtype}.get(values.dtype.kind, float)
     codes = look_up(values, np.array([*legend], key_type))
     if default_cost is not None:

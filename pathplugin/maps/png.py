@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 from PIL.PngImagePlugin import PngImageFile
 
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, first_gap, look_up, not_in_legend
+from pathplugin.maps.sheet import Legend, Sheet, first_gap, look_up, not_in_legend
 from pathplugin.worlds.cells import check_size
 from pathplugin.worlds.terrain import Terrain
 
@@ -19,7 +19,7 @@ _GREY_STEPS = {"L;2": 85, "L;4": 17}
 
 
 def read_png(path: Path, legend: Legend | None = None, default_cost: float | None = None) -> Sheet:
-    legend = checked_legend(legend)
+    legend = dict(legend or {})
     keys: dict[int, Any] = {}
     for key in legend:
         if (other := keys.setdefault(_packed(key), key)) != key:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,14 +26,38 @@ class Stroke(NamedTuple):
     cost: float | None
 
 
+class Frame(NamedTuple):
+    """Where an editor's cells lie, in its pixels."""
+
+    pitch: Any
+    corner: Any  # the one with the lowest coordinates
+    flipped_y: float  # that corner's y, if y points up
+
+    def options(
+        self, scaling: Any = None, cell_size: Any = None, origin: Any = (0, 0), flip_y: bool = True
+    ) -> dict[str, Any]:
+        """Those of a world in which the map's own corner lies at `origin`."""
+        (x, y), pitch = self.corner, np.array(self.pitch)
+        corner = x, self.flipped_y if checks.flag("flip_y", flip_y) else y
+        if cell_size is None:
+            scale = np.full(2, 1.0 if scaling is None else checks.positive("scaling", scaling))
+        elif scaling is None:
+            scale = cells.pitch(cell_size, pitch / pitch.max()) / pitch
+        else:
+            raise ValueError("give scaling or cell_size, not both")
+        origin = scale * corner + cells.pair("origin", origin)
+        return {"cell_size": tuple(scale * pitch), "origin": tuple(origin), "flip_y": flip_y}
+
+
 @dataclass
 class Sheet:
-    """A map's cells, indexed `[y, x]`, and the options of the world that the file implies."""
+    """A map's cells, indexed `[y, x]`, and what the file says of their shape and place."""
 
     costs: NDArray[Any]
     terrain: Terrain | None = None
     codes: NDArray[np.int16] | None = None
-    options: dict[str, Any] = field(default_factory=dict)
+    frame: Frame | None = None
+    layout: str | None = None
     thin_walls: NDArray[np.int64] | None = None
     """Each as the two cells that it parts. Some of those may lie outside."""
     strokes: Sequence[Stroke] = ()
@@ -54,12 +78,6 @@ def located(place: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from None
-
-
-def checked_legend(legend: Legend | None) -> dict[Any, float]:
-    if legend is not None and not isinstance(legend, Mapping):
-        raise TypeError(f"legend must map each terrain to its cost, not {legend!r}")
-    return dict(legend or {})
 
 
 def completed(legend: Legend, ids: Iterable[Any], default_cost: float) -> dict[Any, float]:
@@ -88,16 +106,6 @@ def checked_names(kind: str, names: Iterable[str] | None, known: Iterable[str]) 
     return {*wanted}
 
 
-def pixel_size(pitch: Any, scaling: float | None, cell_size: Any) -> NDArray[np.float64]:
-    """A pixel's width and height in world units, on a map whose cells lie `pitch` pixels apart."""
-    if cell_size is None:
-        return np.full(2, 1.0 if scaling is None else checks.positive("scaling", scaling))
-    if scaling is not None:
-        raise ValueError("give scaling or cell_size, not both")
-    aspect = pitch[0] / max(pitch), pitch[1] / max(pitch)
-    return np.array(np.divide(cells.pitch(cell_size, aspect), pitch))
-
-
 def look_up(values: NDArray[Any], keys: NDArray[Any]) -> NDArray[np.int32]:
     """For each of a 2-D array's values, its place among `keys`, from 1; or 0 if it is not there."""
     places = np.zeros(values.shape, np.int32)
@@ -107,9 +115,8 @@ def look_up(values: NDArray[Any], keys: NDArray[Any]) -> NDArray[np.int32]:
         for top in range(0, len(values), _BAND_ROWS):
             band = values[top : top + _BAND_ROWS]
             nearest = ordered.searchsorted(band).clip(max=len(keys) - 1)
-            places[top : top + _BAND_ROWS] = np.where(
-                ordered[nearest] == band, order[nearest] + 1, 0
-            )
+            is_found = ordered[nearest] == band
+            places[top : top + _BAND_ROWS] = np.where(is_found, order[nearest] + 1, 0)
     return places
 
 

@@ -12,14 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pathplugin.maps.sheet import (
-    Legend,
-    Sheet,
-    checked_cost,
-    checked_legend,
-    located,
-    not_in_legend,
-)
+from pathplugin.maps.sheet import Legend, Sheet, checked_cost, located, not_in_legend
 from pathplugin.maps.text import numbered_lines
 from pathplugin.runtime import checks
 from pathplugin.runtime.costs import cell_costs
@@ -51,7 +44,7 @@ def read_csv(
         return Sheet(_stacked(rows if as_costs else _unless_exported(rows), _costs))
     if as_costs:
         raise ValueError("give a legend or as_costs=True, not both")
-    ids = _Ids(checked_legend(legend), default_cost)
+    ids = _Ids(dict(legend), default_cost)
     code = functools.cache(ids.code)
     codes = _stacked(rows, lambda cells, _: _each(code, cells, np.int32))
     return Sheet.of_terrain(Terrain(ids.legend), codes.astype(np.int16))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, completed, located
+from pathplugin.maps.sheet import Legend, Sheet, completed, located
 from pathplugin.worlds.cells import check_size
 from pathplugin.worlds.terrain import DEFAULT_LEGEND, read_text
 
@@ -23,7 +23,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 def read_characters(
     path: Path, legend: Legend | None = None, default_cost: float | None = None
 ) -> Sheet:
-    legend = DEFAULT_LEGEND | checked_legend(legend)
+    legend = DEFAULT_LEGEND | dict(legend or {})
     if default_cost is not None:
         legend.setdefault(" ", default_cost)  # which fills short lines
     return _read_rows(numbered_lines(path), 0, legend, default_cost)
@@ -35,7 +35,7 @@ def read_movingai(
     lines = numbered_lines(path)
     width, height, header_lines = _read_header(lines)
     check_size(width, height)
-    legend = DEFAULT_LEGEND | _MOVINGAI_LEGEND | checked_legend(legend)
+    legend = DEFAULT_LEGEND | _MOVINGAI_LEGEND | dict(legend or {})
     sheet = _read_rows(lines, header_lines, legend, default_cost)
     rows, columns = sheet.costs.shape
     if (columns, rows) != (width, height):

@@ -35,7 +35,7 @@ def of_object(item: MapObject, tile: Tile, is_wall: bool, geometry: Geometry) ->
         for low, high in (("left", "right"), ("bottom", "top"))
     ]
     foot = size * anchor * (-1, 1)
-    return [item.placed(each.mapped(np.eye(2), foot), geometry.to_screen) for each in outlines]
+    return [item.placed(each.moved(foot), geometry.to_screen) for each in outlines]
 
 
 class LayerFootprints:
@@ -84,7 +84,7 @@ class LayerFootprints:
         fits_grid = tile.tileset.node.get("tilerendersize") == "grid"
         shapes = shapes or [Outline(SQUARE * tile.size, True, loose=True)]
         outlines = _drawn(shapes, tile, gid, geometry.tile if fits_grid else tile.size, geometry)
-        return [each.mapped(np.eye(2), geometry.foot(cell) + self._offset) for each in outlines]
+        return [each.moved(geometry.foot(cell) + self._offset) for each in outlines]
 
 
 def _drawn(
@@ -97,9 +97,8 @@ def _drawn(
     matrix = np.diag(scale)
     mirror = np.diag([-1 if gid & bit else 1 for bit in (_FLIP_X, _FLIP_Y)])
     if geometry.orientation == "hexagonal":
-        matrix = (
-            matrix @ mirror @ turn(60 * bool(gid & _FLIP_DIAGONAL) + 120 * bool(gid & _TURN_120))
-        )
+        degrees = 60 * bool(gid & _FLIP_DIAGONAL) + 120 * bool(gid & _TURN_120)
+        matrix = matrix @ mirror @ turn(degrees)
     elif gid & _FLIP_DIAGONAL:
         matrix, size = matrix[:, ::-1] @ mirror, size[::-1]
     else:

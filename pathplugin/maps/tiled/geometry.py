@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.maps.shapes import Floats, Indices, Shapes, covered
-from pathplugin.maps.sheet import pixel_size
+from pathplugin.maps.sheet import Frame
 from pathplugin.maps.tiled.boxes import Box
 from pathplugin.maps.tiled.fences import SLACK, along_hexagons, along_squares
 from pathplugin.maps.tiled.nodes import Node
@@ -34,6 +34,9 @@ class Outline(NamedTuple):
 
     def mapped(self, matrix: ArrayLike, shift: ArrayLike = 0) -> "Outline":
         return self._replace(points=np.add(np.dot(self.points, matrix), shift))
+
+    def moved(self, shift: ArrayLike) -> "Outline":
+        return self._replace(points=np.add(self.points, shift))
 
 
 def turn(degrees: float) -> Floats:
@@ -73,10 +76,8 @@ class Geometry:
         self._odd_shifted = document.get("staggerindex", "odd") == "odd"
         if orientation == "hexagonal":
             self._across = int(document.get("staggeraxis", "y") == "y")
-            sides = np.zeros(2)
-            sides[self._across] = checks.at_least(
-                "hexsidelength", document.get("hexsidelength", 0), 0
-            )
+            side, sides = document.get("hexsidelength", 0), np.zeros(2)
+            sides[self._across] = checks.at_least("hexsidelength", side, 0)
             slopes = ((self.tile - sides) // 2).clip(min=0)  # Tiled rounds them down too
             self._margin[self._across] = slopes[self._across] / 2
             self.pitch = (2 * slopes + sides - 2 * self._margin).clip(min=1)
@@ -159,7 +160,6 @@ class Geometry:
             Shapes.of([each.points[:, axes] for each in outlines if each.closed == closed])
             for closed in (True, False)
         ]
-
         height, width = np.array(box.shape)[axes]
 
         def under(shift: float) -> NDArray[np.bool_]:
@@ -173,22 +173,18 @@ class Geometry:
             mask[shifted] = under(0.5)[shifted]
         return mask.T if self._across == 0 else mask
 
-    def world_options(
-        self, box: Box, scaling: float | None, cell_size: Any, origin: Any, flip_y: bool
-    ) -> dict[str, Any]:
-        """Options that put the declared map's corner at `origin`, whatever `box` adds around it."""
-        scale = pixel_size(self.pitch, scaling, cell_size)
-        lowest = box.left, self._rows - box.bottom if checks.flag("flip_y", flip_y) else box.top
-        corner = np.multiply(lowest, self.pitch) + self._margin
-        options: dict[str, Any] = {"flip_y": flip_y}
+    def frame(self, box: Box) -> Frame:
+        """Measured from the declared map's corner, whatever `box` adds around it."""
+        corners = np.array([(box.left, box.top), (box.left, self._rows - box.bottom)])
+        corners = corners * self.pitch + self._margin
         if self._across is not None:
-            corner[self._across] -= _HEX_TIP * self.pitch[self._across]
-            parity = "odd" if self._odd_shifted_in(box) else "even"
-            options["layout"] = f"{parity}_{'r' if self._across else 'q'}"
-        return options | {
-            "cell_size": tuple(scale * self.pitch),
-            "origin": tuple(scale * corner + cells.pair("origin", origin)),
-        }
+            corners[:, self._across] -= _HEX_TIP * self.pitch[self._across]
+        return Frame(self.pitch, corners[0], corners[1, 1])
+
+    def layout(self, box: Box) -> str | None:
+        if self._across is None:
+            return None
+        return f"{'odd' if self._odd_shifted_in(box) else 'even'}_{'r' if self._across else 'q'}"
 
     def _odd_shifted_in(self, box: Box) -> bool:
         first_line = box.top if self._across else box.left

@@ -26,7 +26,7 @@ _ROLES = {
 
 
 @dataclass(slots=True)
-class Outline:
+class JsonObject:
     start: int
     role: str | None
     """A map, a layer, a chunk, or none of them."""
@@ -43,15 +43,15 @@ class Outline:
         return sized and (self.has_data or self.role == "map")
 
 
-def outlines(source: Bytes) -> Iterator[Outline]:
+def objects_in(source: Bytes) -> Iterator[JsonObject]:
     """Each object as it closes, which is the order in which `json` makes them."""
-    around: list[Outline] = []
+    around: list[JsonObject] = []
     position = 0
     while token := _TOKEN.search(source, position):
         start, position = token.span()
         if source[start] == ord("{"):
             role = _role_in(around[-1]) if around else "map"
-            around.append(Outline(start, role))
+            around.append(JsonObject(start, role))
         elif not around:
             return  # the file is no object, so none of Tiled's
         elif source[start] == ord("}"):
@@ -64,11 +64,11 @@ def outlines(source: Bytes) -> Iterator[Outline]:
                 position = _pass_data(source, position, inner)
 
 
-def _role_in(parent: Outline) -> str | None:
+def _role_in(parent: JsonObject) -> str | None:
     return _ROLES.get((parent.role or "", parent.key or b""))
 
 
-def _pass_data(source: Bytes, start: int, owner: Outline) -> int:
+def _pass_data(source: Bytes, start: int, owner: JsonObject) -> int:
     """Where to go on from. `find` leaps tile data many times faster than `re` walks it."""
     owner.has_data, owner.array = True, None
     opener = source[start : start + 1]

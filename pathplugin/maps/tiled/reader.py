@@ -6,14 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.maps.canvas import Canvas, Meaning
 from pathplugin.maps.shapes import Indices
-from pathplugin.maps.sheet import Legend, Sheet, checked_legend, checked_names
+from pathplugin.maps.sheet import Legend, Sheet, checked_names
 from pathplugin.maps.tiled import footprints
 from pathplugin.maps.tiled.boxes import Box, Extent
 from pathplugin.maps.tiled.documents import open_document, read_linked
@@ -40,22 +39,16 @@ def read_tiled(
     tile_shapes: bool = False,
     legend: Legend | None = None,
     default_cost: float | None = None,
-    scaling: float | None = None,
-    cell_size: Any = None,
-    origin: Any = (0, 0),
-    flip_y: bool = True,
     keeps_shapes: bool = False,
 ) -> Sheet:
-    tile_shapes, legend = checks.flag("tile_shapes", tile_shapes), checked_legend(legend)
+    tile_shapes, legend = checks.flag("tile_shapes", tile_shapes), legend or {}
     rules = Rules(blocked_property, passable_property, cost_property, tile_shapes, legend)
     # What is wrong with the options, or with the map as a whole, has no line.
     with at(None), open_document(path, "map") as document:
         level = _Level(document, path.parent, rules, keeps_shapes)
         if blocked_layers is None and blocked_objects is None and default_cost != math.inf:
             level.check_that_it_marks_walls()
-        sheet, box = level.paint(blocked_layers, blocked_objects, default_cost or 1.0)
-    sheet.options = level.geometry.world_options(box, scaling, cell_size, origin, flip_y)
-    return sheet
+        return level.paint(blocked_layers, blocked_objects, default_cost or 1.0)
 
 
 class _Thing:
@@ -120,8 +113,7 @@ class _Level:
             f"property {self._rules.blocked_property!r} in Tiled"
         )
 
-    def paint(self, layers: Names, objects: Names, default_cost: float) -> tuple[Sheet, Box]:
-        """The cells, and where they lie."""
+    def paint(self, layers: Names, objects: Names, default_cost: float) -> Sheet:
         layers = checked_names("tile or object layer", layers, self._layer_names())
         objects = checked_names("object name or class", objects, self._object_names())
         canvas = Canvas(self._box.shape, self._terrain(default_cost), default_cost)
@@ -138,16 +130,15 @@ class _Level:
         sheet = canvas.sheet(kept.within(self._box))
         sheet.thin_walls = np.concatenate(sides) - kept[:2]
         sheet.first_centre = self.geometry.first_centre(kept)
-        return sheet, kept
+        sheet.frame, sheet.layout = self.geometry.frame(kept), self.geometry.layout(kept)
+        return sheet
 
     def _growth(self, layer: Layer) -> tuple[int, int]:
         """An infinite map follows a layer's tiles to where its offset puts them."""
         return self.geometry.whole_cells(layer.offset) if self._infinite else (0, 0)
 
     def _read_tiles(self, references: list[Node], folder: Path) -> Tiles:
-        return Tiles(
-            [Tileset(each, folder, self._rules, self._read_template) for each in references]
-        )
+        return Tiles(Tileset(each, folder, self._rules, self._read_template) for each in references)
 
     def _read_things(self, layer: Layer, folder: Path) -> Iterator[_Thing]:
         with at(layer.raw, f"layer {layer.name!r}"):
@@ -215,7 +206,7 @@ class _Level:
             if meaning.matters:
                 with at(thing.item.own):
                     drawn = self._outlines(thing, meaning.impassable)
-                    moved = [outline.mapped(np.eye(2), layer.offset) for outline in drawn]
+                    moved = [outline.moved(layer.offset) for outline in drawn]
                     is_cut = not (thing.tile or moved[0].closed or self.geometry.keeps_shapes)
                     if meaning == Meaning(blocks=True) and is_cut:
                         sides, moved = self.geometry.part_line(moved[0], self._box)

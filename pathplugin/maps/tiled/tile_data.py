@@ -1,7 +1,6 @@
 """Tile ids, out of each of Tiled's encodings. Nothing is inflated beyond its layer's size."""
 
 import base64
-import io
 import mmap
 import zlib
 from collections.abc import Iterator
@@ -85,5 +84,5 @@ def _inflate(data: bytes, compression: str | None, limit: int) -> bytes:
     if not compression:
         return data
     if checks.one_of("compression", compression, ("zlib", "gzip", "zstd")) == "zstd":
-        return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data)).read(limit)
+        return zstandard.ZstdDecompressor().stream_reader(data).read(limit)
     return zlib.decompressobj(_ZLIB_OR_GZIP).decompress(data, limit)

@@ -3,7 +3,7 @@
 import bisect
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ class Tile:
         for node in self._node.child("objectgroup").children("objects"):
             with at(node):
                 shape = MapObject(node, tileset.folder, tileset.read_template)
-                outline = shape.outline(to_screen).mapped(np.eye(2), corner)
+                outline = shape.outline(to_screen).moved(corner)
                 is_solid = shape.shape != "text" and np.ptp(outline.points, axis=0).any()
                 if is_solid and tileset.rules.blocks(shape.properties) is not False:
                     shapes.append(outline._replace(loose=True))
@@ -90,7 +90,7 @@ class Tile:
 class Tiles:
     """The tiles of some tilesets, by global id."""
 
-    def __init__(self, tilesets: list[Tileset]) -> None:
+    def __init__(self, tilesets: Iterable[Tileset]) -> None:
         self._tilesets = sorted(tilesets, key=lambda each: each.first_gid)
         self._first_gids = [each.first_gid for each in self._tilesets]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pathplugin.maps.tiled.boxes import Extent
-from pathplugin.maps.tiled.json_outline import STRING, outlines
+from pathplugin.maps.tiled.json_outline import STRING, objects_in
 from pathplugin.maps.tiled.nodes import Node, Place, PlacedError
 from pathplugin.maps.tiled.tile_data import BLOCK, Bytes, Listed
 
@@ -34,12 +34,12 @@ def open_json(path: Path, file: str) -> Iterator[Node]:
 
 def _check_size(source: Bytes, file: str) -> None:
     extent = Extent()
-    for outline in outlines(source):
-        if outline.takes_cells:
+    for each in objects_in(source):
+        if each.takes_cells:
             try:
-                extent.add(outline.sides)
+                extent.add(each.sides)
             except ValueError as error:
-                raise PlacedError(Place(file, _line(source, outline.start)), str(error)) from None
+                raise PlacedError(Place(file, _line(source, each.start)), str(error)) from None
 
 
 def _parse(source: Bytes, file: str) -> Node:
@@ -68,7 +68,7 @@ def _without_arrays(source: Bytes) -> tuple[bytes, dict[int, Listed]]:
 
     An array of anything but whole numbers stays, for `json` to read or refuse.
     """
-    found = [(each.array, index) for index, each in enumerate(outlines(source)) if each.array]
+    found = [(each.array, index) for index, each in enumerate(objects_in(source)) if each.array]
     kept: list[bytes] = []
     arrays, position = {}, 0
     for array, index in sorted(found, key=lambda pair: pair[0].start):
