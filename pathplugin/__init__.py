@@ -98,7 +98,7 @@ __all__ = [
     "reachable",
 ]
 
-# Pickles name these classes by this package, so that their files are free to move.
-_STORED = AnyOf, Graph, Grid, HexGrid, PathResult, Profile, SchedulerConfig, Within
-for _stored in (*_STORED, Crowd, ExtraCosts, Floors, Order, Traffic, Unit):
-    _stored.__module__ = __name__
+# Pickles name stored classes by this package, so that their files are free to move.
+for _exported in map(globals().get, __all__):
+    if hasattr(_exported, "to_data"):
+        _exported.__module__ = __name__

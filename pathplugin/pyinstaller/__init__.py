@@ -4,19 +4,25 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+import pathplugin
 from pathplugin.crowd.crowd import Crowd
 from pathplugin.jit import bundle
 from pathplugin.scheduling.scheduler import PathScheduler
 from pathplugin.traffic.traffic import Traffic
-from pathplugin.worlds.floors import Floors
-from pathplugin.worlds.graph import Graph
-from pathplugin.worlds.grid import Grid
-from pathplugin.worlds.hex_grid import HexGrid
-from pathplugin.worlds.world import World
+from pathplugin.worlds.cell_world import CellWorld
+
+_GRIDS: dict[str, Any] = {
+    name: kind
+    for name, kind in vars(pathplugin).items()
+    if isinstance(kind, type) and issubclass(kind, CellWorld)
+}
 
 
 def hook_dirs() -> list[str]:
@@ -35,17 +41,20 @@ def build(folder: Path) -> Path:
 
 def compile_all(environment: Mapping[str, str]) -> None:
     """Fill the cache, with a process for each kind of world."""
+    kinds = "NavMesh", *_GRIDS, "Graph"  # the slowest first
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda kind: _run("compile_for(sys.argv[1])", kind, environment), _WORLDS))
+        list(pool.map(lambda kind: _run("compile_for(sys.argv[1])", kind, environment), kinds))
 
 
 def compile_for(kind: str) -> None:
-    if kind != "mesh":
-        Crowd(PathScheduler(world := _WORLDS[kind]()))
-        Traffic(world)
-    else:
+    if kind == "NavMesh":
         with contextlib.suppress(ImportError):  # without its extra, a game has no mesh
-            Crowd(PathScheduler(_mesh()))
+            Crowd(PathScheduler(pathplugin.NavMesh([(0, 0), (1, 0), (0, 1)])))
+        return
+    grid = _GRIDS.get(kind)
+    world = grid(np.ones([1] * grid.AXES)) if grid else pathplugin.Graph(np.eye(2), [(0, 1)])
+    Crowd(PathScheduler(world))
+    Traffic(world)
 
 
 def pack(folder: str) -> None:
@@ -55,18 +64,3 @@ def pack(folder: str) -> None:
 def _run(call: str, argument: str, environment: Mapping[str, str]) -> None:
     source = f"import sys, {__name__} as hook; hook.{call}"
     subprocess.run([sys.executable, "-c", source, argument], env=environment, check=True)
-
-
-def _mesh() -> World:
-    from pathplugin.mesh.navmesh import NavMesh
-
-    return NavMesh([(0, 0), (1, 0), (0, 1)])
-
-
-_WORLDS: dict[str, Callable[[], World]] = {
-    "grid": lambda: Grid([[1]]),
-    "mesh": _mesh,
-    "floors": lambda: Floors([[[1]]]),
-    "hexes": lambda: HexGrid([[1]]),
-    "graph": lambda: Graph([(0, 0), (1, 0)], [(0, 1)]),
-}

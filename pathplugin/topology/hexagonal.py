@@ -35,6 +35,7 @@ class Hexagonal(Lattice):
     INTERLOCK: ClassVar[int] = 1
     DIRECTIONS: ClassVar[int] = 6
     SIDE_DIRECTIONS: ClassVar[int] = _EVERY_MOVE
+    SIDE_LENGTH: ClassVar[float] = _SIDE
 
     by_columns: bool
     shifted_parity: int
@@ -236,8 +237,17 @@ class Hexagonal(Lattice):
     @kernel
     def _has_wall_at_corner(self, node: int, index: int, turn: int) -> bool:
         """Beside the step in some direction: a `turn` of 1 is to one hand, and 5 to the other."""
-        far = self.fence(self.neighbour(node, index), (index + 2 * turn) % 6)
-        return far == WALL or self.fence(node, (index + turn) % 6) == WALL
+        is_near = self.fence(node, (index + turn) % 6) == WALL
+        return is_near or self.meets_wall_beyond(node, index, 1 << (index + turn) % 6)
+
+    @kernel
+    def meets_wall_beyond(self, node: int, index: int, touched: int) -> bool:
+        """At a corner, that is the edge between the two other cells."""
+        for turn in range(1, 6, 4):
+            near, far = (index + turn) % 6, (index + 2 * turn) % 6
+            if touched >> near & 1 and self.fence(self.neighbour(node, index), far) == WALL:
+                return True
+        return False
 
     @kernel
     def _shift(self, line: int) -> float:

@@ -78,6 +78,7 @@ class Lattice(Topology):
     INTERLOCK: ClassVar[int] = 0  # how many rows or columns a cell juts into
     DIRECTIONS: ClassVar[int]  # how many a cell has, in order round it
     SIDE_DIRECTIONS: ClassVar[int]  # a bit for each that leads through a side, and not a corner
+    SIDE_LENGTH: ClassVar[float] = 1  # of a cell whose neighbours' centres are 1 away
 
     moves: Span[Byte]
     directions: Span[Direction]  # exactly eight for each kind of cell, some perhaps of length 0
@@ -158,6 +159,11 @@ class Lattice(Topology):
     def barred_moves(self, node: int) -> int:
         """The moves that closed edges forbid: from a node, and in the next byte those to it."""
         raise NotImplementedError
+
+    @kernel
+    def meets_wall_beyond(self, node: int, index: int, touched: int) -> bool:
+        """Whether a line that leaves by a side, and touches others, meets a neighbour's wall."""
+        return False
 
     @kernel
     def legal_moves(self, open_around: int) -> int:
@@ -303,12 +309,8 @@ class Lattice(Topology):
 
     @kernel
     def enclose_cells(self, box: Box, low: Position, high: Position) -> None:
-        box.left, box.top, box.right, box.bottom = (
-            int(low[0]),
-            int(low[1]),
-            int(high[0]),
-            int(high[1]),
-        )
+        box.left, box.top = int(low[0]), int(low[1])
+        box.right, box.bottom = int(high[0]), int(high[1])
         if not self.sides.are_plain:
             box.left, box.top, box.right, box.bottom = self.window(box, 0)
 

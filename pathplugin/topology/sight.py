@@ -85,14 +85,9 @@ def _look_closer(
 
 @kernel
 def _is_walled(world: Lattice, node: int, index: int, touched: int) -> bool:
-    """At a corner of a hexagon, the edge between the two other cells counts too."""
     if len(world.sides.closed) == 0:
         return False
-    is_walled = world.fence(node, index) == WALL
-    for turn in range(1, 6 * world.INTERLOCK, 4):
-        if touched >> (index + turn) % 6 & 1:
-            is_walled |= world.fence(world.neighbour(node, index), (index + 2 * turn) % 6) == WALL
-    return is_walled
+    return world.fence(node, index) == WALL or world.meets_wall_beyond(node, index, touched)
 
 
 @kernel

@@ -1,12 +1,9 @@
 """Thin walls and paths as the segments that a picture needs: arrays `[segment, end, axis]`."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.worlds.cell_world import CellWorld
-from pathplugin.worlds.hex_grid import HexGrid
 from pathplugin.worlds.world import World
 
 Floats = NDArray[np.float64]
@@ -17,9 +14,9 @@ def thin_walls(grid: CellWorld) -> tuple[Floats, Floats]:
     cells, others = grid.closed_edges.transpose(1, 0, 2)
     centres = grid.to_world(cells)
     step = shorter_way(grid, grid.to_world(others) - centres)[:, :2]
-    stretch = np.divide(grid.cell_size, grid.views.plain.topology.aspect())
-    side = (step / stretch)[:, ::-1] * (1, -1) * stretch
-    side /= math.sqrt(3) if isinstance(grid, HexGrid) else 1
+    topology = grid.views.plain.topology
+    stretch = np.divide(grid.cell_size, topology.aspect())
+    side = (step / stretch)[:, ::-1] * (1, -1) * stretch * topology.SIDE_LENGTH
     segments = np.stack([centres, centres], axis=1)
     segments[..., :2] += np.stack([step - side, step + side], axis=1) / 2
     is_wall = grid.is_edge_closed(others, cells)
