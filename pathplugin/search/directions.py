@@ -1,6 +1,6 @@
 """A field as directions for agents that are not bound to cells' centres.
 
-Each cell near a point aims at the centre of its next step, and the aims are blended by how near the
+Each cell near a point points at the centre of its next step, and those are blended by how near the
 point is. In the open that interpolates the steps. Beside a wall, whose cells have no say, it leans
 away. Where the blend would meet a wall or lose ground, the point's own cell decides alone.
 """
@@ -14,7 +14,7 @@ from pathplugin.topology.lattice import Lattice, Line
 from pathplugin.topology.lines import line_between
 from pathplugin.topology.rays import axes_of
 
-_AGREES = 0.25  # the least cosine between the blend and the cell's own aim
+_AGREES = 0.25  # the least cosine between the blend and the cell's own direction
 _LOOK_AHEAD = 0.5  # cells
 _THERE = 1e-9  # of a cell
 
@@ -50,14 +50,14 @@ def find_directions(world: Lattice, window: Window, slopes: Slopes, points: Span
     for index in range(0, len(points), 2):
         x, y = points[index], points[index + 1]
         node, here = line_between(world, x, y, x, y)
-        dx, dy = _aim(world, window, slopes, node, here) if node >= 0 else (0.0, 0.0)
+        dx, dy = _direction_at(world, window, slopes, node, here) if node >= 0 else (0.0, 0.0)
         x, y = hand * (dx * up_y - dy * up_x), hand * (dy * right_x - dx * right_y)
         length = max(math.hypot(x, y), 1e-300)
         points[index], points[index + 1] = x / length + 0.0, y / length + 0.0
 
 
 @kernel
-def _aim(
+def _direction_at(
     world: Lattice, window: Window, slopes: Slopes, node: int, here: Line
 ) -> tuple[float, float]:
     """As a change of position."""

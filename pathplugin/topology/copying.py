@@ -39,7 +39,7 @@ class Copy:
     def fill(self, meter: Meter) -> Steps[None]:
         """Copy everything. Excerpts may be applied meanwhile."""
         self._arrays = {}
-        self.apply(Excerpt(self._survey(_blank), []))
+        self.apply(Excerpt(self._take_records(_blank), []))
         for source, target in [[*map(_bytes, pair)] for pair in self._arrays.values()]:
 
             def copy(first: int, last: int, source: Any = source, target: Any = target) -> None:
@@ -51,7 +51,7 @@ class Copy:
         """All that can have changed with an edit round some nodes."""
         world, rows = self._original, []
         is_same = not [record for record, state in self._states if bytes(record) != state]
-        records = [] if is_same else self._survey(np.copy)
+        records = [] if is_same else self._take_records(np.copy)
         for (path, name), (source, target) in self._arrays.items():
             if path == ("edges",) and name == "table":
                 edges: Edges = world.edges
@@ -73,7 +73,7 @@ class Copy:
         for target, at, values in excerpt.rows:
             target[at] = values
 
-    def _survey(self, copy: Any) -> list[tuple[Path, Struct, dict[str, Array]]]:
+    def _take_records(self, copy: Any) -> list[tuple[Path, Struct, dict[str, Array]]]:
         found, self._states = [], []
         for path, record in _records_of(self._original):
             new = {}

@@ -1,8 +1,8 @@
 """New targets for agents that are lost: the closest nodes to their goals that they can reach.
 
-A survey searches forwards from one of them. If it has to cover all that the agent can reach, it
+The search goes forwards from one of them. If it has to cover all that the agent can reach, it
 serves every other lost agent that it meets. Where steps lead one way, such an agent may be unable
-to reach what it is given; it is then lost again, and in the end has a survey of its own.
+to reach what it is given; it is then lost again, and in the end has a search of its own.
 """
 
 import math
@@ -19,7 +19,7 @@ _CELLS_PER_WORK = 6
 
 
 @struct
-class Survey(Heading):
+class Closest(Heading):
     board: Board
     root: int  # the agent from which it starts
     is_shared: bool
@@ -49,47 +49,48 @@ class Survey(Heading):
 
 @entry
 def begin(
-    world: Topology, survey: Survey, board: Board, search: Search, index: int, is_shared: bool
+    world: Topology, problem: Closest, board: Board, search: Search, index: int, is_shared: bool
 ) -> bool:
     """Returns False if the search needs fitting first."""
     if not fits(world, search):
         return False
     mover = board.movers[index]
     is_blocked = world.costs[mover.goal] == math.inf
-    is_aimed = is_blocked and board.guides[mover.guide].members <= MANY
-    survey.aim(world, search, mover.node, mover.goal, board.scale if is_aimed else 0.0)
-    survey.near_enough = NEXT_DOOR if is_aimed and mover.node != mover.goal else 0.0
-    survey.board, survey.root, survey.is_shared = board, index, is_shared
-    survey.waiting, survey.goal = NOBODY, NOWHERE
-    _fit_round(world, survey.extent, mover.node)
+    is_guided = is_blocked and board.guides[mover.guide].members <= MANY
+    problem.start(world, search, mover.node, mover.goal, board.scale if is_guided else 0.0)
+    problem.near_enough = NEXT_DOOR if is_guided and mover.node != mover.goal else 0.0
+    problem.board, problem.root, problem.is_shared = board, index, is_shared
+    problem.waiting, problem.goal = NOBODY, NOWHERE
+    _fit_round(world, problem.extent, mover.node)
     board.mark += 1
     return True
 
 
 @entry
-def advance(world: Topology, survey: Survey, search: Search, budget: int) -> int:
+def advance(world: Topology, problem: Closest, search: Search, budget: int) -> int:
     search.work = 0
-    return best_first(world, survey, search, budget)
+    return best_first(world, problem, search, budget)
 
 
 @entry
 def assign(
-    world: Topology, survey: Survey, search: Search, is_found: bool, budget: int
+    world: Topology, problem: Closest, search: Search, is_found: bool, budget: int
 ) -> tuple[bool, int]:
     """Give the waiting agents their targets. Returns whether that is done, and the work."""
-    board, work = survey.board, 0
+    board, work = problem.board, 0
     if is_found:
-        board.movers[survey.root].target, board.movers[survey.root].is_lost = search.node, False
+        mover = board.movers[problem.root]
+        mover.target, mover.is_lost = search.node, False
         return True, 1
-    while survey.waiting != NOBODY and work < budget:
-        mover, work = board.movers[survey.waiting], work + 1
-        if mover.goal != survey.goal:
-            _start_scan(world, survey, mover.goal)
-        if survey.margin:
-            work += _scan_row(world, survey, search, survey.waiting)
+    while problem.waiting != NOBODY and work < budget:
+        mover, work = board.movers[problem.waiting], work + 1
+        if mover.goal != problem.goal:
+            _start_scan(world, problem, mover.goal)
+        if problem.margin:
+            work += _scan_row(world, problem, search, problem.waiting)
         else:
-            mover.target, mover.is_lost, survey.waiting = survey.closest, False, mover.sibling
-    return survey.waiting == NOBODY, work
+            mover.target, mover.is_lost, problem.waiting = problem.closest, False, mover.sibling
+    return problem.waiting == NOBODY, work
 
 
 @kernel
@@ -98,43 +99,39 @@ def _fit_round(world: Topology, box: Box, node: int) -> None:
 
 
 @kernel
-def _start_scan(world: Topology, survey: Survey, goal: int) -> None:
-    _fit_round(world, survey.box, goal)
-    survey.goal, survey.row, survey.distance = goal, 0, math.inf
-    survey.margin = 1 if world.HAS_CELLS else world.size
+def _start_scan(world: Topology, problem: Closest, goal: int) -> None:
+    _fit_round(world, problem.box, goal)
+    problem.goal, problem.row, problem.distance = goal, 0, math.inf
+    problem.margin = 1 if world.HAS_CELLS else world.size
 
 
 @kernel
-def _scan_row(world: Topology, survey: Survey, search: Search, index: int) -> int:
+def _scan_row(world: Topology, problem: Closest, search: Search, index: int) -> int:
     """Of nodes as close, the root's cheapest wins, but a few agents each take their nearest."""
-    mover = survey.board.movers[index]
-    takes_nearest = index != survey.root and survey.board.guides[mover.guide].members <= MANY
-    (left, top, right, bottom), extent = world.window(survey.box, survey.margin), survey.extent
+    mover = problem.board.movers[index]
+    takes_nearest = index != problem.root and problem.board.guides[mover.guide].members <= MANY
+    (left, top, right, bottom), extent = world.window(problem.box, problem.margin), problem.extent
     left, top = max(left, extent.left), max(top, extent.top)
     right, bottom = min(right, extent.right), min(bottom, extent.bottom)
-    x, y, z = world.position(survey.goal)
+    x, y, z = world.position(problem.goal)
     from_x, from_y, from_z = world.position(mover.node)
-    first = (top + survey.row) * world.width
+    first = (top + problem.row) * world.width
     for node in range(first + left, first + right + 1 if top <= bottom else 0):
         if has_seen(world, search.labels, node):
             distance = distance_to(world, EUCLIDEAN, node, x, y, z)
-            if distance <= survey.distance * _SAME:
+            if distance <= problem.distance * _SAME:
                 tie = label_of(world, search.labels, node).cost
-                if node == survey.goal:  # a graph may have others at the same place
+                if node == problem.goal:  # a graph may have others at the same place
                     tie = -1.0
                 elif takes_nearest:
                     tie = distance_to(world, EUCLIDEAN, node, from_x, from_y, from_z)
-                if distance * _SAME < survey.distance or tie * _SAME < survey.tie:
-                    survey.closest, survey.distance, survey.tie = node, distance, tie
-    survey.row += 1
-    if top + survey.row > bottom or left > right:
-        needed = world.cells_within(min(survey.distance * _SAME, 1e9))
-        is_whole = (left, top, right, bottom) == (
-            extent.left,
-            extent.top,
-            extent.right,
-            extent.bottom,
-        )
-        survey.row = 0
-        survey.margin = 0 if needed <= survey.margin or is_whole else min(2 * survey.margin, needed)
+                if distance * _SAME < problem.distance or tie * _SAME < problem.tie:
+                    problem.closest, problem.distance, problem.tie = node, distance, tie
+    problem.row += 1
+    if top + problem.row > bottom or left > right:
+        needed = world.cells_within(min(problem.distance * _SAME, 1e9))
+        whole = extent.left, extent.top, extent.right, extent.bottom
+        is_enough = needed <= problem.margin or (left, top, right, bottom) == whole
+        problem.row = 0
+        problem.margin = 0 if is_enough else min(2 * problem.margin, needed)
     return max(right - left, 0) // _CELLS_PER_WORK

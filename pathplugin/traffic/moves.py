@@ -220,14 +220,12 @@ def _draw_partners(world: Topology, board: Board) -> None:
 def halt_illegal(world: Topology, board: Board, nodes: Span[Int32], result: Span[Int32]) -> None:
     """Stop the agents on these nodes whose steps an edit has closed, and all who follow them."""
     for at in range(len(nodes)):
-        index = board.occupant(nodes[at])
-        if (
-            index != NOBODY
-            and step_between(world, nodes[at], board.movers[index].next)[0] == math.inf
-        ):
-            while index != NOBODY and board.movers[index].next != board.movers[index].node:
-                node = board.movers[index].node
-                follower = board.claimant(node)
-                board.claim(index, node)
-                world.write_node(result, index, node)
-                index = follower
+        node, index = nodes[at], board.occupant(nodes[at])
+        if index == NOBODY or step_between(world, node, board.movers[index].next)[0] < math.inf:
+            continue
+        while index != NOBODY and board.movers[index].next != board.movers[index].node:
+            node = board.movers[index].node
+            follower = board.claimant(node)
+            board.claim(index, node)
+            world.write_node(result, index, node)
+            index = follower

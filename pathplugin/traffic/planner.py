@@ -24,7 +24,7 @@ from pathplugin.topology.numbering import Nodes
 from pathplugin.traffic import closest, keeping, moves, routing, sweeps
 from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, STALE, Board, Guide, Mover, Spot
 
-_ROUNDS = 4  # in the last, each lost agent has a survey of its own
+_ROUNDS = 4  # in the last, each lost agent has a search of its own
 # How many nodes a turn may spend on guides that are only doubted: at least, and for each agent.
 _ALLOWANCE, _ALLOWANCE_EACH = 8192, 24
 _ITEMS_PER_WORK, _SEARCH_WORK = 16, 6 * CALL_WORK
@@ -40,7 +40,7 @@ class Planner:
         board.movers, board.guides, board.spots = Mover.zeros(0), Guide.zeros(1), Spot.zeros(0)
         board.fixed, board.flows = NO_NODES, np.empty(0, np.int16)
         self.arrays: dict[int, Arrays] = {}  # kernels hold only the addresses of these
-        self._survey = closest.Survey(box=Box(), extent=Box())
+        self._closest = closest.Closest(box=Box(), extent=Box())
         self.world = world
         self.fit(0)
         load_entries(type(world), "traffic")
@@ -151,14 +151,14 @@ class Planner:
         keeping.finish(problem)
 
     def _find_targets(self, meter: Meter, space: Workspace, is_shared: bool) -> Steps[None]:
-        world, board, survey, search = self.world, self.board, self._survey, space.search
+        world, board, problem, search = self.world, self.board, self._closest, space.search
         is_lost = board.array("movers")["is_lost"]
         for index in filter(is_lost.__getitem__, is_lost.nonzero()[0].tolist()):
-            while not closest.begin(world, survey, board, search, index, is_shared):
+            while not closest.begin(world, problem, board, search, index, is_shared):
                 space.fit()
             meter.left -= 4 * CALL_WORK
-            is_found = (yield from self._run(meter, space, survey, closest.advance)) == FOUND
-            yield from _finish(meter, partial(closest.assign, world, survey, search, is_found))
+            is_found = (yield from self._run(meter, space, problem, closest.advance)) == FOUND
+            yield from _finish(meter, partial(closest.assign, world, problem, search, is_found))
 
     def _run(
         self, meter: Meter, space: Workspace, problem: routing.Heading, advance: Any

@@ -126,9 +126,8 @@ class Board(Struct):
     @kernel
     def claimant(self, node: int) -> int:
         index = self.spots[node].claimant - 1
-        return (
-            index if 0 <= index < len(self.movers) and self.movers[index].next == node else NOBODY
-        )
+        still_counts = 0 <= index < len(self.movers) and self.movers[index].next == node
+        return index if still_counts else NOBODY
 
     @kernel
     def claim(self, index: int, node: int) -> None:

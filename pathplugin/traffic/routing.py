@@ -20,11 +20,7 @@ from pathplugin.engine.best_first import (
     restart,
     usual_buckets,
 )
-from pathplugin.engine.labels import (
-    AS_ROOT,
-    Label,
-    arrival_in,
-)
+from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
 from pathplugin.jit import Int32, Span, entry, kernel, struct
 from pathplugin.runtime.memory import zeros
 from pathplugin.topology.base import BY_EDGE, WALKING, Topology, distance_to
@@ -58,7 +54,7 @@ class Heading(Problem):
     via_links: float  # no way through a link that is a short cut costs less
 
     @kernel
-    def aim(self, world: Topology, search: Search, root: int, node: int, scale: float) -> None:
+    def start(self, world: Topology, search: Search, root: int, node: int, scale: float) -> None:
         self.x, self.y, self.z = world.position(node)
         self.radius, self.scale, self.via_links, self.cost_limit = 0.0, scale, math.inf, math.inf
         loose = scale == 0 and world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
@@ -152,9 +148,8 @@ class Routing(Heading):
             spot.mark, self.wanted[self.wanted_count] = self.board.mark, node
             self.landmarks.cover(world, node)
             self.missing = self.wanted_count = self.wanted_count + 1
-            self.radius = max(
-                self.radius, distance_to(world, WALKING, node, self.x, self.y, self.z)
-            )
+            distance = distance_to(world, WALKING, node, self.x, self.y, self.z)
+            self.radius = max(self.radius, distance)
 
 
 @entry
@@ -165,7 +160,7 @@ def begin(world: Topology, routing: Routing, board: Board, search: Search, index
     guide = routing.guide = board.guides[index]
     guide.state, routing.board, routing.is_tolled = STALE, board, guide.members == 1
     scale = board.scale if guide.members <= MANY else 0.0
-    routing.aim(world, search, guide.target, board.movers[guide.first].node, scale)
+    routing.start(world, search, guide.target, board.movers[guide.first].node, scale)
     routing.is_eager = scale == 0 and len(board.fixed) <= board.is_fixed(guide.target)
     is_guided = scale > 0 and world.costs[guide.target] < math.inf
     routing.landmarks.reset(world, routing.table, is_guided, True)

@@ -71,11 +71,8 @@ def _onward(world: Topology, board: Board, before: int, node: int) -> int:
     while ways:
         step, ways = world.next_step(node, ways)
         is_new = step.node != before and step.node != onward and step.node != node
-        if (
-            is_new
-            and step.cost + step.cost_back < math.inf
-            and not _is_taken(world, board, node, step.node)
-        ):
+        is_two_way = step.cost + step.cost_back < math.inf
+        if is_new and is_two_way and not _is_taken(world, board, node, step.node):
             if onward != NOWHERE:
                 return _FORK
             onward = step.node

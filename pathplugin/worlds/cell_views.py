@@ -104,13 +104,13 @@ class PlainView(CellView):
     def __init__(self, ground: Ground) -> None:
         super().__init__(ground, 1)
         self.topology.costs, self.topology.moves = ground.costs, np.empty(len(ground.costs), "u1")
-        self._survey(*ground.first_range)
+        self._follow_costs(*ground.first_range)
 
     def invalidate(self) -> None:
         super().invalidate()
-        self._survey(*clean_costs("costs", self._ground.costs))
+        self._follow_costs(*clean_costs("costs", self._ground.costs))
 
-    def _survey(self, lowest: float, highest: float) -> None:
+    def _follow_costs(self, lowest: float, highest: float) -> None:
         topology = self.topology
         topology.min_cost, topology.max_cost = lowest, highest
         topology.typical_cost = lowest if lowest == highest else typical_cost(self._ground.costs)

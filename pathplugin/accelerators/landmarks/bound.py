@@ -108,12 +108,22 @@ class LandmarkBound(Struct):
 
     @kernel
     def estimate(self, world: Topology, node: int) -> float:
-        table, gap = self.table, np.int32(0)  # in 32 bits, this loop compiles to vector code
-        for landmark in range(self.count):
-            distance = table.distances[node * table.per_node + landmark]
-            short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
-            gap = max(gap, max(np.int32(short), np.int32(beyond)))
-        return int(gap) * table.quantum + (self.offset - self.half * world.cost_of_open(node))
+        table, first = self.table, node * self.table.per_node
+        gap = widest_gap(table.distances, first, self.nearest, self.farthest, self.count)
+        return gap * table.quantum + (self.offset - self.half * world.cost_of_open(node))
+
+
+@kernel
+def widest_gap(
+    distances: Span[Int32], first: int, nearest: Span[Int32], farthest: Span[Int32], count: int
+) -> int:
+    """In quanta, the most that a node's distances lie outside the range of its targets'."""
+    gap = np.int32(0)  # in 32 bits, this loop compiles to vector code
+    for landmark in range(count):
+        distance = distances[first + landmark]
+        short, beyond = nearest[landmark] - distance, distance - farthest[landmark]
+        gap = max(gap, max(np.int32(short), np.int32(beyond)))
+    return int(gap)
 
 
 @nan_free_kernel
