@@ -239,8 +239,11 @@ class NearestFirst:
 
     def _try_newest(self, budget: int) -> None:
         queue, self._misled = self._queue, False
-        while self._newest and budget > 0 and not queue.stopped:
-            request = queue.requests.get(self._newest.pop())
+        newest = [*self._newest]  # callbacks may add more
+        self._newest.clear()
+        for request in map(queue.requests.get, reversed(newest)):
+            if queue.stopped or budget <= 0:
+                return
             if request and request.spent == 0 and request.estimate <= budget:
                 queue.serve(request, budget)
                 if request.is_waiting and self._has_room():

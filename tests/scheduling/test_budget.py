@@ -85,3 +85,21 @@ def test_a_report_tells_upkeep_from_searches():
     agent.request_path((5, 5), (90, 90))
     busy = checked_tick(scheduler)
     assert busy.upkeep == 0 < busy.nodes
+
+
+@pytest.mark.parametrize("policy", ["balanced", "round_robin", "fifo"])
+def test_callbacks_that_keep_asking_do_not_prolong_a_tick(policy):
+    costs = np.ones((60, 60))
+    costs[1:, 30] = 0
+    scheduler, asked = scheduler_on(Grid(costs), node_budget=1000, policy=policy), []
+
+    def ask(_=None):
+        if len(asked) < 2000:
+            asked.append(agent.request_path((0, 0), (1, 1), accelerate=False))
+            asked[-1].add_done_callback(ask)
+
+    agent = scheduler.register()
+    scheduler.register().request_path((29, 59), (31, 59), accelerate=False)  # looks short
+    checked_tick(scheduler)
+    ask()
+    assert max(checked_tick(scheduler).finished for _ in range(10)) > 3
