@@ -15,7 +15,7 @@ import numpy as np
 
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
 from pathplugin.engine import flood, workspace
-from pathplugin.engine.best_first import EXHAUSTED, Problem, Search, Successor, offer
+from pathplugin.engine.best_first import EXHAUSTED, NO_LIMIT, Problem, Search, Successor, offer
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in, label_in
 from pathplugin.engine.workspace import Workspace
 from pathplugin.jit import Int32, Span, entry, kernel, prefetch_item, struct
@@ -72,40 +72,43 @@ class _Distances(Problem):
 
 
 def spread(
-    meter: Meter, world: Topology, table: LandmarkTable, landmark: int, roots: Nodes,
-    kinds: tuple[int, ...], before_writing: Callable[[], None],
+    meter: Meter, spaces: list[Workspace], world: Topology, table: LandmarkTable, landmark: int,
+    roots: Nodes, kinds: tuple[int, ...], before_writing: Callable[[], None],
 ) -> Steps[int]:  # fmt: skip
-    """Race one or two kinds of flood from the distances at some nodes. Returns the winner."""
-    spaces: list[Workspace] = []
-    turn, most = 0, _HEAD_START
+    """Race one or two kinds of flood from the distances at some nodes. Returns the winner.
+
+    It adds to `spaces` if they are too few. They are the caller's to `release`.
+    """
+    turn, begun, most = 0, 0, _HEAD_START if len(kinds) > 1 else NO_LIMIT
     while True:
         if turn == len(spaces):
-            spaces.append(space := workspace.acquire())
-            problem = _Distances(table=table, landmark=landmark, kind=kinds[turn])
+            spaces.append(workspace.acquire())
+        space = spaces[turn]
+        if turn == begun:
+            problem, begun = _Distances(table=table, landmark=landmark, kind=kinds[turn]), begun + 1
             flood.start(space, world, problem, _advance, table.quantum)
             meter.left -= 3 * CALL_WORK
             yield from space.sow(meter, partial(_list_roots, world, problem, space.search), roots)
-        space = spaces[turn]
-        outcome = space.run(max(min(meter.left, most) if len(kinds) > 1 else meter.left, 1))
+        outcome = space.run(max(min(meter.left, most), 1))
+        most -= space.search.work
         yield from meter.spend(space.search.work)
         if outcome == EXHAUSTED:
             break
-        most -= space.search.work
         if most <= 0:
-            turn, most = (
-                (turn + 1) % len(kinds),
-                (_TURN + space.search.expanded // 8) * (_ODDS if turn == 0 else 1),
-            )
+            turn, most = 1 - turn, (_TURN + space.search.expanded // 8) * (1 if turn else _ODDS)
     before_writing()
     write = partial(_write, world, space.problem, space.search)
     yield from meter.sweep(space.labels.touched_count, 1 / _PAGE_WORK, write)
+    return kinds[turn]
+
+
+def release(meter: Meter, spaces: list[Workspace]) -> Steps[None]:
     count = sum([space.chunks_used for space in spaces])
     for space in spaces:
         if space.chunks_used:
             space.shed()
         space.release()
-    yield from meter.sweep(count, 1 / memory.FREEING_WORK, lambda a, b: memory.free_surplus(b - a))
-    return kinds[turn]
+    return meter.sweep(count, 1 / memory.FREEING_WORK, lambda a, b: memory.free_surplus(b - a))
 
 
 @entry

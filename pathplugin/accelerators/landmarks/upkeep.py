@@ -17,6 +17,7 @@ from pathplugin.accelerators.landmarks.bound import (
     LandmarkTable,
 )
 from pathplugin.accelerators.landmarks.floods import LOWERING, PLACING, RAISING
+from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
@@ -71,11 +72,12 @@ class _Landmark:
         """The oldest breach. Returns whether that raised distances."""
         (self._mending, nodes, may_raise), self.is_behind = self.breaches.pop(0), False
         kinds = (LOWERING, RAISING) if may_raise else (LOWERING,)
-        return (yield from self.flood(meter, world, nodes, kinds)) == RAISING
+        return (yield from self.flood(meter, [], world, nodes, kinds)) == RAISING
 
     def flood(
-        self, meter: Meter, world: Topology, roots: Nodes, kinds: tuple[int, ...]
-    ) -> Steps[int]:
+        self, meter: Meter, spaces: list[Workspace], world: Topology, roots: Nodes,
+        kinds: tuple[int, ...],
+    ) -> Steps[int]:  # fmt: skip
         def before_writing() -> None:
             self._is_writing = True
             if meanwhile:  # it has not seen those edits, and may make breaches at them
@@ -85,8 +87,10 @@ class _Landmark:
         table, meanwhile, measured = self.table, deque[Nodes](), 0
         self.meanwhile = meanwhile
         kind = yield from floods.spread(
-            meter, world, table, self.index, roots, kinds, before_writing
+            meter, spaces, world, table, self.index, roots, kinds, before_writing
         )
+        if kind != PLACING:  # the next landmark's flood takes as much memory
+            yield from floods.release(meter, spaces)
         while meanwhile:
             nodes, size = meanwhile.popleft().copy(), np.zeros(1)
             count = floods.keep_breaches(world, table, nodes, self.index, size)
@@ -245,6 +249,7 @@ def _place(
     # Leave room for a path that winds across the world hundreds of times.
     table.quantum = 2.0 ** math.ceil(math.log2(typical * 512 * math.sqrt(world.size) / UNREACHED))
     place, home = distances.NO_NODE, main_component(world, forest)
+    spaces: list[Workspace] = []
 
     def clear(first: int, last: int) -> None:
         nonlocal place
@@ -256,4 +261,5 @@ def _place(
         # The first pass also waits for the system to supply the memory.
         yield from meter.sweep(world.size, 3 if index else 1, clear)
         place = max(place, 0)
-        yield from begun[-1].flood(meter, world, np.array([place], np.int32), (PLACING,))
+        yield from begun[-1].flood(meter, spaces, world, np.array([place], np.int32), (PLACING,))
+    yield from floods.release(meter, spaces)
