@@ -47,7 +47,7 @@ def variant_of(general: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """A kernel that replaces another where the first argument has its narrower annotation."""
 
     def register(function: Callable[P, R]) -> Callable[P, R]:
-        variant = Kernel(function, **general._options)
+        variant = Kernel(function, general._stays_apart, **general._options)
         general.variants[annotations_of(function)[0]] = variant
         return cast("Callable[P, R]", variant)
 

@@ -35,9 +35,8 @@ def find_path(world: World, start: Node, goal: Any, **options: Unpack[SearchOpti
     while job.result is None:
         job.advance(LONGEST_SLICE)
     job.release()
-    view: Any = job.view
-    if type(view) is OverlaidView:
-        view.recycle()
+    if options and isinstance(job.view, OverlaidView):
+        job.view.recycle()
     return job.result
 
 

@@ -366,6 +366,7 @@ ENDS = GRID, (0, 0), (1, 1)
         (lambda: find_path(GRAPH, 0, Within(1, 1, in_sight=True)), "needs a grid"),
         (lambda: distance_field(HexGrid([[1]]), Within((0, 0), 1, metric="manhattan")), "hexagons"),
         (lambda: find_path(GRAPH, 0, 1, avoid=np.array([False, True])), "not a mask"),
+        (lambda: find_path(GRID, (0, 0), (1, 1), avoid=np.zeros((3, 2), bool)), "not a mask"),
         (lambda: Within(0, 1, metric="taxi"), "unknown metric"),
         (lambda: distance_field(GRAPH, 0).directions((0, 0)), "needs a grid"),
         (lambda: distance_field(GRAPH, 0).flee(-1), "factor"),

@@ -26,7 +26,7 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
 from pathplugin.engine.trail import MARKS_WIDE, Visit
-from pathplugin.jit import kernel, routine, variant_of
+from pathplugin.jit import kernel, routine, side_routine, variant_of
 from pathplugin.topology.base import PAGE_SHIFT, Topology
 from pathplugin.topology.square import Square
 
@@ -40,7 +40,7 @@ _SHORTEST_CHECK = 500  # nodes: under the smallest budget, most still fit a slic
 _NUDGE, _ROUNDING = 1 - 1e-8, 1 + 1e-9
 
 
-@routine
+@side_routine
 def repair_jumps(
     world: Topology, problem: Problem, table: JumpTable, search: Search, is_found: bool, budget: int
 ) -> int:
