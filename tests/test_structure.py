@@ -95,6 +95,26 @@ def test_a_shape_is_known_only_to_its_world_and_its_own_accelerators(shape):
     assert len({module for module in users if package(module) != "accelerators"}) == 1
 
 
+def test_searches_reach_a_tables_bound_only_through_the_lower_bound():
+    for module, tree in TREES.items():
+        if package(module) in ("engine", "worlds", "search", "scheduling"):
+            read = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+            assert "landmarks" not in read, module
+
+
+def test_the_architecture_lists_all_that_a_new_grid_must_write():
+    page = (ROOT.parent / "docs" / "architecture.md").read_text("utf-8")
+    unwritten = {
+        node.name: isinstance(node.body[-1], ast.Raise)
+        for module in ("topology.base", "topology.lattice")
+        for node in ast.walk(TREES[module])
+        if isinstance(node, ast.FunctionDef)
+    }
+    needed = [name for name, raises in unwritten.items() if raises]
+    assert needed
+    assert [name for name in needed if f"`{name}`" not in page] == []
+
+
 def test_records_are_small():
     for module in TREES:
         if package(module) not in ("arcade", "cli", "pyinstaller"):

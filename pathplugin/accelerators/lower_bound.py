@@ -108,6 +108,16 @@ class LowerBound(Struct):
         return self.landmarks.is_outdated()
 
     @kernel
+    def excess(self) -> float:
+        """The most by which they may be."""
+        return self.landmarks.excess()
+
+    @kernel
+    def offset(self) -> float:
+        """What the targets' own costs add to an estimate. If that falls, so may every estimate."""
+        return self.landmarks.offset
+
+    @kernel
     def finish(self) -> None:
         """Every target has been covered."""
         self.landmarks.finish()

@@ -189,11 +189,11 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
     restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
     offer(world, search, targets.start, 0.0, targets.start, AS_ROOT)
     problem.forget_closest()
-    _take_aim(world, problem)
+    _begin_targets(world, problem)
 
 
 @kernel
-def _take_aim(world: Topology, problem: PathProblem) -> None:
+def _begin_targets(world: Topology, problem: PathProblem) -> None:
     rules, targets = problem.rules, problem.targets
     needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
     targets.bound.reset(world, problem.tables, needs_bound, False)
@@ -381,7 +381,7 @@ def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_neede
     if not (is_needed or bound.is_outdated()):
         return False
     problem.tables, bound.scale = tables, world.min_cost * problem.rules.discount
-    _take_aim(world, problem)
+    _begin_targets(world, problem)
     return True
 
 
@@ -389,16 +389,16 @@ def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_neede
 def follow_trail(world: Topology, problem: PathProblem, search: Search) -> bool:
     """After edits: whether a search with a trail can go on, and be repaired when it has ended."""
     targets, bound, table = problem.targets, problem.targets.bound, problem.tables.jump_points
-    is_aimed = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
-    if not (is_aimed and table.ready and table.built_at <= search.trail.since):
+    has_targets = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
+    if not (has_targets and table.ready and table.built_at <= search.trail.since):
         return False
-    scale, offset, excess = bound.scale, bound.landmarks.offset, bound.landmarks.excess()
+    scale, offset, excess = bound.scale, bound.offset(), bound.excess()
     has_links = bound.via_links < math.inf or world.has_short_cuts(bound.metric)
     bound.scale = world.min_cost * problem.rules.discount
-    _take_aim(world, problem)
+    _begin_targets(world, problem)
     targets.carry_on(world, search, search.work + SHORTEST_ROUND)
-    if bound.landmarks.offset < offset:  # the goal is cheaper to enter
-        excess += offset - bound.landmarks.offset
+    if bound.offset() < offset:  # the goal is cheaper to enter
+        excess += offset - bound.offset()
     if excess > 0 or has_links:
         search.trail.leeway += math.inf if has_links else excess
         search.trail.trusted = 0.0
