@@ -80,9 +80,7 @@ class Flood(Problem):
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
-        if (
-            world.size > _NEAR_NODES and world.min_cost < world.max_cost
-        ):  # it is sure to be expanded
+        if world.size > _NEAR_NODES and world.min_cost < world.max_cost:  # it will be expanded
             prefetch_item(world.costs, node)
             if world.overlay.is_on:
                 prefetch_item(world.overlay.extra, node)
@@ -133,10 +131,16 @@ def add_roots(meter: Meter, space: Workspace, nodes: Nodes) -> Steps[None]:
 def _begin(world: Topology, search: Search, unit: float) -> bool:
     if not fits(world, search):
         return False
-    loose = world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
+    restart_unlimited(world, search, unit, True)
+    return True
+
+
+@kernel
+def restart_unlimited(world: Topology, search: Search, unit: float, is_flood: bool) -> None:
+    """A flood's frontier may be loose, if no step is far cheaper than the usual one."""
+    loose = is_flood and world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
     restart(search, unit / world.min_cost if loose else unit * usual_buckets(world), loose)
     search.expanded, search.node_limit = 0, NO_LIMIT
-    return True
 
 
 @entry

@@ -47,13 +47,7 @@ class Doubts(Struct):
         """Take in every node whose steps some edits changed."""
         self.edited, self.checked = edited, 0
         meter.left -= 2 * CALL_WORK
-        while True:
-            is_done, work = doubt(
-                space.world, space.problem, space.search, self, max(meter.left, 1)
-            )
-            yield from meter.spend(work)
-            if is_done:
-                return
+        yield from meter.repeat(partial(doubt, space.world, space.problem, space.search, self))
 
     def take_frontier(self, meter: Meter, space: Workspace) -> Steps[None]:
         """Take in every open label, so that `reopen` gives each a new key."""

@@ -55,9 +55,8 @@ def _clean(costs: Span[float]) -> tuple[int, float, float]:
     for first in range(0, len(costs), _BLOCK):
         last, news = min(first + _BLOCK, len(costs)), 0
         for index in range(first, last):  # with no branch, this compiles to vector code
-            news += not (
-                (low <= costs[index]) & (costs[index] <= high) | (costs[index] == math.inf)
-            )
+            cost = costs[index]
+            news += not ((low <= cost) & (cost <= high) | (cost == math.inf))
         for index in range(first, last if news else first):
             if costs[index] != math.inf:
                 if not LOWEST_COST <= costs[index] <= HIGHEST_COST:

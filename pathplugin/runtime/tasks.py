@@ -37,6 +37,13 @@ class Meter:
         if self.left <= 0:
             yield
 
+    def repeat(self, run: Callable[[int], tuple[bool, int]], call_work: int = 0) -> Steps[None]:
+        """Call `run(budget)`, which returns whether it is done and its work, until it is done."""
+        is_done = False
+        while not is_done:
+            is_done, work = run(max(self.left, 1))
+            yield from self.spend(work + call_work)
+
     def sweep(
         self, count: int, items_per_node: float, visit: Callable[[int, int], int | None]
     ) -> Steps[None]:

@@ -40,11 +40,8 @@ class Rally:
         saved = self.searched / max(self.searches, 1) - _READING_WORK  # by each request
         has_paid = self.flooded <= self.read * saved  # as it does not if edits outdate each at once
         self.flood = None
-        if (
-            self.searches
-            and has_paid
-            and self.waiting * saved > _FLOOD_WORK * job.view.topology.size
-        ):
+        is_worth_it = self.waiting * saved > _FLOOD_WORK * job.view.topology.size
+        if self.searches and has_paid and is_worth_it:
             self.flood = FieldJob(
                 DistanceField, job.world, as_set(job.goal), None, job.profile, True
             )

@@ -90,11 +90,8 @@ class Answer(Struct):
         self.checked = min(first + _CHECKED_AT_ONCE, count)
         for index in range(first, self.checked):
             row, column = divmod(index - goals, right - left)
-            node = (
-                table.goals[index].node
-                if index < goals
-                else (top + row) * world.width + left + column
-            )
+            in_range = (top + row) * world.width + left + column
+            node = table.goals[index].node if index < goals else in_range
             if is_open(world, node) and table.gap(world, node, EUCLIDEAN, 0.0)[0] == 0:
                 self.shortfall = UNREACHABLE
                 return True, (index - first) // _CHECKED_PER_WORK

@@ -78,10 +78,8 @@ def _direction_at(
         other = world.neighbour(node, index) if weight > 0 else -1
         if other >= 0 and _is_joined(world, node, index, other):
             _, on_x, on_y = slopes.step_from(world, window, other)
-            sum_x, sum_y = (
-                sum_x + weight * (dx + on_x - off_x),
-                sum_y + weight * (dy + on_y - off_y),
-            )
+            sum_x += weight * (dx + on_x - off_x)
+            sum_y += weight * (dy + on_y - off_y)
 
     blend = math.hypot(sum_x, sum_y)
     if sum_x * own_x + sum_y * own_y > _AGREES * blend * own:

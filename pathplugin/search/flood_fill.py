@@ -77,9 +77,8 @@ class FloodFill(Struct):
         first = near.done + far.done
         last = min(self.allowed, (first // _NODES_PER_WORK + max(budget, 1)) * _NODES_PER_WORK)
         while near.done + far.done < last and near.done < near.count and self.state == SPREADING:
-            is_nears_turn = near.done == 0 or self.is_thorough & (
-                (near.done + far.done) & _TURN > 0
-            )
+            done = near.done + far.done
+            is_nears_turn = near.done == 0 or self.is_thorough & (done & _TURN > 0)
             # Once the goal's is dry, the start's may yet rule out more.
             front = near if is_nears_turn or far.done == far.count else far
             if not self._mark_neighbours(world, front):

@@ -18,7 +18,7 @@ from pathplugin.topology.base import Topology, distance_to
 _MOST_ROUNDS = 8
 _CLOSE = 1 / 16  # of the way there
 _ROUNDING = 1 + 1e-9
-_CELLS_PER_PACKED_GOAL = 4
+_CELLS_PER_PACKED_GOAL = 4  # goals that lie so close together are as good as one
 _GOALS_PER_WORK = 8
 
 
@@ -36,9 +36,7 @@ class Rounds(Struct):
         """Bound every goal and pick the first round's, if the tables allow. Returns the work."""
         goals, bound, box = targets.table.goals, targets.bound, targets.table.box
         area = (box.right - box.left + 1) * (box.bottom - box.top + 1)
-        is_packed = world.HAS_CELLS and area <= _CELLS_PER_PACKED_GOAL * len(
-            goals
-        )  # as good as one
+        is_packed = world.HAS_CELLS and area <= _CELLS_PER_PACKED_GOAL * len(goals)
         bound.reset(world, tables, True, True)
         if is_packed or len(goals) > MOST_BENCHED or not bound.uses_tables():
             return 0

@@ -87,11 +87,8 @@ def doubt_lines(world: Topology, batch: Batch, worsened: Span[Int32]) -> int:
             other = world.read_node(batch.numbers, row.first + batch.indices[kept + 1])
             for place in range(len(worsened)):
                 node = worsened[place]
-                detour = (
-                    _apart(world, one, node)
-                    + _apart(world, node, other)
-                    - _apart(world, one, other)
-                )
+                by_node = _apart(world, one, node) + _apart(world, node, other)
+                detour = by_node - _apart(world, one, other)
                 row.is_stale |= detour <= 2  # no part of a cell is farther than 1 from its centre
             looked += len(worsened)
     return looked // _ROWS_PER_WORK

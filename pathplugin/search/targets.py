@@ -181,9 +181,8 @@ def _pays_to_list_range(world: Topology, targets: Targets) -> bool:
     if not (targets.can_reach and targets.bound.uses_tables()):
         return False
     # On a graph it takes a look at every node.
-    steps = (
-        targets.bound.estimate(world, targets.start) - reach * world.min_cost
-    ) / world.typical_cost
+    to_rim = targets.bound.estimate(world, targets.start) - reach * world.min_cost
+    steps = to_rim / world.typical_cost
     return steps > 0 and world.size < _GRAPH_NODES_PER_WORK * steps * steps
 
 
@@ -199,9 +198,8 @@ def _list_row_of_range(world: Topology, targets: Targets) -> int:
         x = left
         while x <= right:
             node = y * world.width + x
-            depth = (
-                table.reach - table.distance(world, node, table.range_metric(world), math.inf)[0]
-            )
+            distance, _ = table.distance(world, node, table.range_metric(world), math.inf)
+            depth = table.reach - distance
             if depth >= 0 and (world.HAS_CELLS or world.costs[node] < math.inf):
                 targets.bound.cover(world, node)
             skipped = max(-depth, depth - rim)
@@ -272,9 +270,8 @@ def _scan_page(
         for node in range(first + row * world.width, first + row * world.width + right - left + 1):
             if targets.is_at_home(world, node):
                 work += _cover_if_closest(world, targets, node)
-    return (right - left + 1) * (bottom - top + 1) * min(
-        len(table.goals), 4
-    ) + work * _CELLS_PER_WORK
+    cells = (right - left + 1) * (bottom - top + 1)
+    return cells * min(len(table.goals), 4) + work * _CELLS_PER_WORK
 
 
 @routine

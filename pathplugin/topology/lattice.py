@@ -371,9 +371,8 @@ class Lattice(Topology):
         moves, barred = self.moves[node], self.barred_moves(node) if len(self.sides.closed) else 0
         outward, inward = barred & EVERY_MOVE, barred >> 8
         self.moves[node] = moves & ~outward
-        self.sides.irregular[node] = (
-            moves & ~(outward & inward) & (outward | inward | self.seam_moves(node))
-        )
+        unusual = outward | inward | self.seam_moves(node)
+        self.sides.irregular[node] = moves & ~(outward & inward) & unusual
 
     @kernel
     def find_row_of_moves(self, y: int) -> None:

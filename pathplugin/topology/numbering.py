@@ -101,10 +101,8 @@ class CellNumbering(Numbering):
 
     def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
         """Check one cell, or an array of them. `strays` become (-1, 0)."""
-        listed, sizes = (
-            list(cells) if isinstance(cells, set | frozenset) else cells,
-            self.shape[::-1],
-        )
+        listed = list(cells) if isinstance(cells, set | frozenset) else cells
+        sizes = self.shape[::-1]
         array = checks.points("a cell", listed, len(sizes))
         flat = array.reshape(-1, len(sizes))
         if (broken := flat != np.floor(flat)).any():

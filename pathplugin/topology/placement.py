@@ -23,9 +23,8 @@ class Placement(Struct):
 @kernel
 def to_lines(placement: Placement, x: float, y: float) -> tuple[float, float]:
     """A point's distance from the origin, in columns and rows."""
-    return (x - placement.origin_x) / placement.pitch_x, (
-        y - placement.origin_y
-    ) / placement.pitch_y
+    column = (x - placement.origin_x) / placement.pitch_x
+    return column, (y - placement.origin_y) / placement.pitch_y
 
 
 @kernel

@@ -94,9 +94,8 @@ def _enter(world: Lattice, ray: Line, time: float, cells: float) -> float:
         early, time = time, time + max(max(gap / 2, 2.0) / cells, 1e-15)
         while gap <= 4 and early < (early + time) / 2 < time:  # find the very next cell
             middle = (early + time) / 2
-            early, time = (
-                (middle, time) if _cell_at(world, ray, middle) == cell else (early, middle)
-            )
+            is_same = _cell_at(world, ray, middle) == cell
+            early, time = (middle, time) if is_same else (early, middle)
     return time
 
 
@@ -117,11 +116,8 @@ def _impact_on_entry(world: Lattice, ray: Line, node: int, line: Line, time: flo
         dx, dy = world.heading(index)
         apart = dot(world, dx, dy, dx, dy)
         is_touched = -dot(world, x, y, dx, dy) >= apart / 2 - 8 * _HAIR
-        if (
-            is_touched
-            and world.SIDE_DIRECTIONS >> index & 1
-            and dot(world, line.dx, line.dy, dx, dy) > 0
-        ):
+        is_side = world.SIDE_DIRECTIONS >> index & 1
+        if is_touched and is_side and dot(world, line.dx, line.dy, dx, dy) > 0:
             return _impact(world, ray, node, time, index)
     length = max(math.hypot(ray.dx, ray.dy), 1e-300)
     return Impact(node, ray.x, ray.y, -ray.dx / length, -ray.dy / length)

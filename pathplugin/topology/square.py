@@ -79,9 +79,8 @@ class Square(Lattice):
     def nearest_in_cell(self, column: int, row: int, x: float, y: float) -> tuple[float, float]:
         placement = self.placement
         left, low = from_lines(placement, column, self._flipped(row + 0.5) - 0.5)
-        return max(min(x, left + placement.pitch_x), left), max(
-            min(y, low + placement.pitch_y), low
-        )
+        right, high = left + placement.pitch_x, low + placement.pitch_y
+        return max(min(x, right), left), max(min(y, high), low)
 
     @kernel
     def heading(self, index: int) -> tuple[float, float]:
@@ -242,12 +241,8 @@ class Square(Lattice):
 
     @kernel
     def next_crossing(self, crossing: Crossing, line: Line) -> Crossing:
-        (wide, tall), node, across, down = (
-            _extents(line),
-            crossing.node,
-            crossing.across,
-            crossing.down,
-        )
+        wide, tall = _extents(line)
+        node, across, down = crossing.node, crossing.across, crossing.down
         step_x, step_y = 1 if line.dx >= 0 else -1, self.width if line.dy >= 0 else -self.width
         time, is_clear = min(across, down) * (1 / (wide * tall)), True
         if self.sides.are_plain:

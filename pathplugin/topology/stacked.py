@@ -90,9 +90,8 @@ class Stacked(Square):
         y, before = self._unfolded(row)
         x = wrapped(column, self.width, self.sides.wraps_x)
         y = wrapped(y, self.placement.rows, self.sides.wraps_y)
-        return (
-            -1 if (x | y | before) < 0 or before >= self.height else (before + y) * self.width + x
-        )
+        is_outside = (x | y | before) < 0 or before >= self.height
+        return -1 if is_outside else (before + y) * self.width + x
 
     @kernel
     def place_of(self, node: int) -> tuple[int, int]:
@@ -150,11 +149,8 @@ class Stacked(Square):
     @kernel
     def write_cell(self, path: Span[Int32], index: int, x: int, y: int) -> None:
         z = self._floor_of(y)
-        path[3 * index], path[3 * index + 1], path[3 * index + 2] = (
-            x,
-            y - z * self.placement.rows,
-            z,
-        )
+        y -= z * self.placement.rows
+        path[3 * index], path[3 * index + 1], path[3 * index + 2] = x, y, z
 
     @kernel
     def read_node(self, path: Span[Int32], index: int) -> int:

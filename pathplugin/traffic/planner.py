@@ -4,7 +4,6 @@ The board is sound between any two calls of a kernel, and each sweep starts afre
 is interrupted or cancelled leaves nothing to mend.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -102,12 +101,12 @@ class Planner:
                 break
         space.release()
         board.cursor, board.pushed = 0, NOBODY
-        yield from _finish(meter, partial(moves.decide, self.world, board))
+        yield from meter.repeat(partial(moves.decide, self.world, board), CALL_WORK)
         yield from self._sweep(meter, sweeps.CONCLUDE, result)
 
     def _sweep(self, meter: Meter, stage: int, result: Nodes = NO_NODES) -> Steps[None]:
         self.board.cursor = 0
-        return _finish(meter, partial(sweeps.sweep, self.world, self.board, stage, result))
+        return meter.repeat(partial(sweeps.sweep, self.world, self.board, stage, result), CALL_WORK)
 
     def _search_guides(self, meter: Meter, space: Workspace, with_doubted: bool) -> Steps[bool]:
         """Every stale guide, and then doubted ones in turn. Returns whether there were any."""
@@ -142,7 +141,7 @@ class Planner:
         )
         yield from self._run(meter, space, problem, routing.advance)
         keeping.begin(trace, search)
-        yield from _finish(meter, partial(keeping.walk, world, trace))
+        yield from meter.repeat(partial(keeping.walk, world, trace), CALL_WORK)
         tiles, route = trace.page_count, trace.array("route")[: trace.legs].copy()
         directory = np.zeros(2 << tiles.bit_length(), np.int64)
         self.arrays[index] = arrays = directory, zeros(tiles * PAGE_SIZE, np.float64), route
@@ -158,7 +157,8 @@ class Planner:
                 space.fit()
             meter.left -= 4 * CALL_WORK
             is_found = (yield from self._run(meter, space, problem, closest.advance)) == FOUND
-            yield from _finish(meter, partial(closest.assign, world, problem, search, is_found))
+            assign = partial(closest.assign, world, problem, search, is_found)
+            yield from meter.repeat(assign, CALL_WORK)
 
     def _run(
         self, meter: Meter, space: Workspace, problem: routing.Heading, advance: Any
@@ -173,11 +173,3 @@ class Planner:
             yield from meter.spend(space.search.work)
             if outcome != PAUSED:
                 return outcome
-
-
-def _finish(meter: Meter, run: Callable[[int], tuple[bool, int]]) -> Steps[None]:
-    """Call a kernel with what is left of the budget, until it says that it is done."""
-    is_done = False
-    while not is_done:
-        is_done, work = run(max(meter.left, 1))
-        yield from meter.spend(work + CALL_WORK)

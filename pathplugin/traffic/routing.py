@@ -10,16 +10,14 @@ import numpy as np
 from pathplugin.accelerators.landmarks.bound import LandmarkBound, LandmarkTable
 from pathplugin.engine.best_first import (
     IMPROVEMENT,
-    NO_LIMIT,
     Problem,
     Search,
     Successor,
     best_first,
     fits,
     offer,
-    restart,
-    usual_buckets,
 )
+from pathplugin.engine.flood import restart_unlimited
 from pathplugin.engine.labels import AS_ROOT, Label, arrival_in
 from pathplugin.jit import Int32, Span, entry, kernel, struct
 from pathplugin.runtime.memory import zeros
@@ -57,9 +55,7 @@ class Heading(Problem):
     def start(self, world: Topology, search: Search, root: int, node: int, scale: float) -> None:
         self.x, self.y, self.z = world.position(node)
         self.radius, self.scale, self.via_links, self.cost_limit = 0.0, scale, math.inf, math.inf
-        loose = scale == 0 and world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
-        restart(search, 1 / world.min_cost if loose else usual_buckets(world), loose)
-        search.expanded, search.node_limit = 0, NO_LIMIT
+        restart_unlimited(world, search, 1.0, scale == 0)
         offer(world, search, root, 0.0, root, AS_ROOT)
 
     @kernel

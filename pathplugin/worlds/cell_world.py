@@ -51,10 +51,8 @@ class CellWorld(World):
         self.numbering = (CellNumbering if self.AXES == 2 else FloorNumbering)(costs.shape)
         blank = self._make_topology()
         self._wrap = wrap if wrap is None else checks.one_of("wrap", wrap, ("x", "y", "xy"))
-        pitch, corner = (
-            cell_checks.pitch(cell_size, blank.aspect()),
-            cell_checks.pair("origin", origin),
-        )
+        pitch = cell_checks.pitch(cell_size, blank.aspect())
+        corner = cell_checks.pair("origin", origin)
         flip_y = checks.flag("flip_y", flip_y)
         blank.placement = Placement(*corner, *pitch, flip_y, self._height, 1 / self._height)
         if wrap:

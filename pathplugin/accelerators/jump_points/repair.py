@@ -95,10 +95,10 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
         if node < 0 or (phase == _REKEYING and key - trail.leeway > trail.trusted):
             continue
         if phase == _CHECKING:
-            marks, looks = _survey(world, table, search, visit, visit.clock, 0)
+            marks, looks = _mark_pages(world, table, search, visit, visit.clock, 0)
             work += looks
             if marks & _EDITED:
-                work += _survey(world, table, search, visit, 0, _DOUBTED)[1]
+                work += _mark_pages(world, table, search, visit, 0, _DOUBTED)[1]
                 trail.is_touched = True
         elif phase == _REKEYING:
             work += _rekey(world, problem, search, node)
@@ -109,7 +109,7 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
             if trail.marks[_mark_of(world, node)] & _DOUBTED:
                 work += _prune(world, problem, table, search, node)
                 if not is_frontier and label_of(world, search.labels, node).stamp == UNSEEN:
-                    work += _survey(world, table, search, visit, 0, _DOUBTED)[1]
+                    work += _mark_pages(world, table, search, visit, 0, _DOUBTED)[1]
     if trail.cursor >= count:
         trail.phase, trail.cursor, trail.has_lost = _next_phase(table, search), 0, False
     return work
@@ -143,7 +143,7 @@ def _prune(world: Square, problem: Problem, table: JumpTable, search: Search, no
     )  # fmt: skip
     trail.latest.enclose(x, y)
     trail.latest.enclose(from_x, from_y)
-    marks, work = _survey(world, table, search, trail.latest, trail.before, 0)
+    marks, work = _mark_pages(world, table, search, trail.latest, trail.before, 0)
     trail.latest.clear()
     holds = before.stamp != UNSEEN
     if holds and marks & _EDITED:
@@ -172,7 +172,7 @@ def _rekey(world: Topology, problem: Problem, search: Search, node: int) -> int:
 @kernel
 def _reopen(world: Topology, table: JumpTable, search: Search, visit: Visit) -> int:
     """The visit stays, as its node's children do."""
-    marks, work = _survey(world, table, search, visit, visit.clock, 0)
+    marks, work = _mark_pages(world, table, search, visit, visit.clock, 0)
     if marks & (_EDITED | _LOST):
         stamp, visit.clock = label_of(world, search.labels, visit.node).stamp, search.trail.since
         if stamp > search.labels.stamp:
@@ -196,7 +196,7 @@ def _mark_of(world: Topology, node: int) -> int:
 
 
 @routine
-def _survey(
+def _mark_pages(
     world: Topology, table: JumpTable, search: Search, box: Visit, clock: int, mark: int
 ) -> tuple[int, int]:
     """Add a mark to a box's pages. Returns all of theirs, and the work.

@@ -27,9 +27,8 @@ def _adopt(world: Topology, table: LandmarkTable, node: int, placed: int) -> Non
         cost = symmetric_cost(world, table, node, step)
         for landmark in range(placed):
             offered = table.distances[step.node * table.per_node + landmark] + cost
-            table.distances[here + landmark] = int(
-                min(table.distances[here + landmark] + 0.0, offered)
-            )
+            known = table.distances[here + landmark] + 0.0
+            table.distances[here + landmark] = int(min(known, offered))
 
 
 @entry

@@ -61,10 +61,8 @@ def nearest_open(
     indices = numbering.indices(given, strays=not world.is_graph)
     beyond = np.zeros((len(indices), 2), np.int32)  # how many columns and rows outside each lies
     if indices.min(initial=0) < 0:
-        cells, sizes = (
-            given.reshape(len(indices), -1).astype(float),
-            np.array(numbering.shape[::-1]),
-        )
+        cells = given.reshape(len(indices), -1).astype(float)
+        sizes = np.array(numbering.shape[::-1])
         for axis in map("xy".index, getattr(world, "wrap", None) or ""):
             cells[:, axis] %= sizes[axis]
         inside = cells.clip(0, sizes - 1)

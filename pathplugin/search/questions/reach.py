@@ -154,11 +154,8 @@ def connected(world: World, a: ArrayLike, b: ArrayLike, *, profile: Profile | No
     if upkeep and upkeep.version == view.version:
         return _connects(view.topology, upkeep.reach, start, goal)
     # After a wall is built, searches answer until they have cost as much as a rebuild will.
-    if (
-        upkeep
-        and upkeep.searched * _BUILT_PER_WORK < view.topology.size
-        and not upkeep.follow(view)
-    ):
+    size = view.topology.size
+    if upkeep and upkeep.searched * _BUILT_PER_WORK < size and not upkeep.follow(view):
         path = find_path(world, a, b, profile=profile)
         upkeep.searched += _SEARCH_WORK + path.expanded
         return path.reason is None
