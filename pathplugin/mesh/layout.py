@@ -59,13 +59,15 @@ class Layout:
         """That in a box; None if it has more than the `most` vertices."""
         ground, hair, reach = self.outline, self.hair, self.reach(bounds, clearance)
         box, near = shapely.box(*reach), self.index.near(reach, is_solid=not clearance)
+        near = near[shapely.intersects(box, near)]
         is_large = shapely.get_num_coordinates(near) > PIECE
         near = np.append(near[~is_large], shapes.parts(shapely.intersection(near[is_large], box)))
         if clearance:
             ground = shapes.offset(shapes.clipped(ground, box), -clearance, hair)
         ground = shapes.clipped(ground, shapely.box(*bounds))
         yield from meter.spend(2 * CALLS_WORK + _GROWING_WORK * _size(ground))
-        totals = np.cumsum(shapely.get_num_coordinates(near) + 1) // (2 * PIECE)
+        meetings = np.bincount(shapely.STRtree(near).query(near)[0], minlength=len(near))
+        totals = np.cumsum(shapely.get_num_coordinates(near) + meetings) // (2 * PIECE)
         for solids in np.split(near, np.flatnonzero(np.diff(totals)) + 1):
             if ground.is_empty or _size(ground) > most:
                 break

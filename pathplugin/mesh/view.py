@@ -8,6 +8,7 @@ in the same way, by opening up one small box after another.
 import contextlib
 import math
 import weakref
+from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self, cast
@@ -36,7 +37,7 @@ _UNHURRIED = 100_000  # nodes: a caller that gives so many at once keeps no fram
 _MOST = 6 * PIECE  # vertices of open ground in one box
 _SPLIT = 0.4871  # of a box: a half would often run along a wall
 _ROOM_EACH = 3.5, 16  # triangles of an inset, for a vertex and for an obstacle
-_SEWING_WORK = 40  # for each triangle
+_BOX_WORK, _SEWING_WORK = 200, 40  # the second for each triangle
 
 
 class MeshView(View):
@@ -139,7 +140,7 @@ class MeshView(View):
     def _build_in_pieces(self, meter: Meter) -> Steps[None]:
         layout, self._is_drafted = self._layout, False
         self.stand_in()
-        plain, boxes = self.topology.mesh, [_loose(layout.outline.bounds, layout.hair)]
+        plain, boxes = self.topology.mesh, deque([_loose(layout.outline.bounds, layout.hair)])
         counts = len(layout.index.borders.sides), len(layout.obstacles)
         room = int(np.dot(_ROOM_EACH, counts)) + splicing.SPARE
         growth = max(room / len(plain.regions), 1)
@@ -149,8 +150,9 @@ class MeshView(View):
         )  # fmt: skip
         splicing.allow_entries(self.mesh, int(2 * growth * len(plain.buckets.entries)))
         self._is_drafted = True
-        while boxes:
-            box = boxes.pop()
+        while boxes:  # the largest first, as those would cut out many of the others' triangles
+            box = boxes.popleft()
+            yield from meter.spend(_BOX_WORK)
             boxes += [] if (yield from self._open_up(meter, box)) else _halves(box)
             if self.is_filled:  # rounding has defeated it, and so it was built in one go
                 return
