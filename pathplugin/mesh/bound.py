@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from pathplugin.accelerators.landmarks.bound import widest_gap
 from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, struct
 from pathplugin.mesh.records import FIRST_LINK_END, Extent, Mesh, length
 
@@ -112,12 +113,9 @@ class Bound(Extent):
         straight = min(self._straight(x, y), self.via_links)
         if not self.edition:
             return straight
-        distances, gap = self.table.distances, np.int32(0)  # in 32 bits, this is vector code
-        for landmark in range(len(self.nearest)):
-            distance = distances[node * LANDMARKS + landmark]
-            short, beyond = self.nearest[landmark] - distance, distance - self.farthest[landmark]
-            gap = max(gap, max(np.int32(short), np.int32(beyond)))
-        return max(straight, (int(gap) - _ROUNDING) * self.table.quantum)
+        distances, count = self.table.distances, len(self.nearest)
+        gap = widest_gap(distances, node * LANDMARKS, self.nearest, self.farthest, count)
+        return max(straight, (gap - _ROUNDING) * self.table.quantum)
 
     @nan_free_kernel
     def _straight(self, x: float, y: float) -> float:

@@ -24,7 +24,7 @@ CALLS_WORK, _GROWING_WORK, _UNITING_WORK, _CUTTING_WORK = 1500, 25, 20, 10  # th
 class Layout:
     def __init__(self, outline: Shape, obstacles: dict[int, Shape], radius: float) -> None:
         self.outline, self.obstacles, self.radius = outline, obstacles, radius
-        self.hair = shapes.hair_of(outline)
+        self.bounds, self.hair = outline.bounds, shapes.hair_of(outline)
         self.link_ends = LinkEnd.zeros(0)  # in pairs; one that is not in use costs infinity
         self.link_details: dict[tuple[int, int], LinkDetails] = {}
         self.relinked = 0

@@ -18,6 +18,7 @@ from pathplugin.mesh.records import (
     WALL,
     HalfEdge,
     Mesh,
+    cross,
     gap_to,
     length,
     next_edge,
@@ -29,6 +30,8 @@ from pathplugin.topology.numbering import Nodes
 Patch = NDArray[Any]  # of half-edges
 SEAM = -2
 UNSEEN = UNUSED - 1  # as a region
+_WIDEST_FAN, _FLATTEST = 32, 1e-6  # triangles; and the least height of a new one, for its base
+_ONWARD = np.array([1, 1, -2])
 NOTHING: Patch = HalfEdge.zeros(0)
 
 
@@ -134,7 +137,7 @@ def _starts(patch: Patch) -> NDArray[np.complex128]:
 
 
 def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:
-    return edges + np.where(edges % 3 == 2, -2, 1)
+    return edges + _ONWARD[edges % 3]
 
 
 def _outlines(
@@ -149,8 +152,9 @@ def _outlines(
     uses -= np.bincount(indices[ends - 1], minlength=len(uses))  # a ring ends where it began
     sides = np.empty((len(points), 2), np.int32)
     count = _list_sides(vertices.view(np.float64), indices, uses, ends, tolerance, sides)
-    used, renumbered = np.unique(sides[:count], return_inverse=True)
-    return vertices[used], renumbered.reshape(-1, 2).astype(np.uint32)
+    is_used = np.zeros(len(vertices), np.bool_)
+    is_used[sides[:count]] = True
+    return vertices[is_used], is_used.cumsum(dtype=np.uint32)[sides[:count]] - 1
 
 
 def _delaunay(
@@ -168,6 +172,7 @@ def _delaunay(
     patch = HalfEdge.zeros(3 * len(triangles))
     corners, neighbours = (triangles[name].astype(np.int32) for name in ("vertices", "neighbors"))
     _pair_up(patch, cut.vertices_array().view(np.float64), corners, neighbours)
+    _narrow_fans(patch, corners, np.bincount(corners.ravel()))
     return patch
 
 
@@ -205,6 +210,41 @@ def _pair_up(
         for twin in range(beyond, beyond + 3 if beyond >= 0 else beyond):
             if vertices[twin] == vertices[next_edge(index)]:
                 edge.twin = twin
+
+
+@entry
+def _narrow_fans(patch: Span[HalfEdge], vertices: Span[Int32], degrees: Span[int]) -> None:
+    """Flip edges away from a vertex that has very many, as a change there cuts them all out.
+
+    Delaunay's rule joins all of a round room's wall to anything that stands in it.
+    """
+    is_flipping = True
+    while is_flipping:
+        is_flipping = False
+        for index in range(len(patch)):
+            twin, a, b = patch[index].twin, vertices[index], vertices[next_edge(index)]
+            if twin == WALL or degrees[a] <= _WIDEST_FAN:
+                continue
+            before, beyond = previous_edge(index), previous_edge(twin)
+            c, d = vertices[before], vertices[beyond]
+            is_evener = degrees[c] + degrees[d] + 2 < degrees[a] + degrees[b]
+            if is_evener and _can_flip(patch[index], patch[twin], patch[before], patch[beyond]):
+                degrees[a], degrees[b] = degrees[a] - 1, degrees[b] - 1
+                degrees[c], degrees[d] = degrees[c] + 1, degrees[d] + 1
+                for edge, source in ((index, beyond), (np.int64(twin), before)):
+                    new, old, vertices[edge] = patch[edge], patch[source], vertices[source]
+                    new.x, new.y, new.twin = old.x, old.y, old.twin
+                    if new.twin != WALL:
+                        patch[new.twin].twin = edge
+                patch[before].twin, patch[beyond].twin, is_flipping = beyond, before, True
+
+
+@kernel
+def _can_flip(a: HalfEdge, b: HalfEdge, c: HalfEdge, d: HalfEdge) -> bool:
+    """Whether the edge from d to c has a clearly on its left, and b on its right."""
+    dx, dy = c.x - d.x, c.y - d.y
+    least = min(cross(dx, dy, a.x - d.x, a.y - d.y), cross(b.x - d.x, b.y - d.y, dx, dy))
+    return least > _FLATTEST * (dx * dx + dy * dy)
 
 
 @entry

@@ -104,7 +104,9 @@ def find_pockets(meter: Meter, mesh: Mesh, table: PocketTable, edition: int) -> 
         ranges, table.leaves = Range.zeros(0).dtype, zeros(count, np.int32)
         table.beyond, table.around = zeros(3 * count, ranges), zeros(len(mesh.corners), ranges)
         table.twigs = zeros(count, _Twig.zeros(0).dtype)
-    yield from meter.sweep(count, _TRIANGLES_PER_WORK, lambda *span: _survey(mesh, table, *span))
+    yield from meter.sweep(
+        count, _TRIANGLES_PER_WORK, lambda *span: _find_leaves(mesh, table, *span)
+    )
     yield from meter.sweep(count, _TRIANGLES_PER_WORK, lambda *span: _peel(mesh, table, *span))
     count = table.leaf_count
     yield from meter.sweep(count, _TRIANGLES_PER_WORK, lambda *span: _number(mesh, table, *span))
@@ -112,7 +114,7 @@ def find_pockets(meter: Meter, mesh: Mesh, table: PocketTable, edition: int) -> 
 
 
 @entry
-def _survey(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
+def _find_leaves(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
     for triangle in range(first, last):
         if mesh.regions[triangle] != UNUSED:
             twig = table.twigs[triangle]

@@ -33,22 +33,25 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
         if shapes[-1] is None:
             rings[index] = _ring(name.format(index), polygon)
     array = np.array(shapes, object)
-    given = shapely.get_coordinates(array, return_index=True)
-    owners = np.repeat([*rings], [*map(len, rings.values())])
-    points = np.concatenate([np.empty((0, 2)), *rings.values()])
-    for coordinates, indices in (given, (points, owners)):
-        if (wrong := ~(np.abs(coordinates) <= FARTHEST).all(axis=1)).any():
-            raise ValueError(
-                f"{name.format(indices[wrong][0])} has the point "
-                f"{tuple(coordinates[wrong][0].tolist())}: coordinates must be finite, not NaN, "
-                f"and within ±{FARTHEST:g}"
-            )
+    if len(rings) < len(array):
+        _check_coordinates(name, *shapely.get_coordinates(array, return_index=True))
     if rings:
-        places = np.unique(owners, return_inverse=True)[1]
-        array[[*rings]] = shapely.polygons(shapely.linearrings(points, indices=places))
+        owners, points = np.array([*rings]), np.concatenate([*rings.values()])
+        places = np.arange(len(rings)).repeat([*map(len, rings.values())])
+        _check_coordinates(name, points, owners[places])
+        array[owners] = shapely.polygons(shapely.linearrings(points, indices=places))
     for index in np.flatnonzero(~shapely.is_valid(array)).tolist():
         array[index] = _mended(array[index])
     return array
+
+
+def _check_coordinates(name: str, points: NDArray[np.float64], owners: NDArray[np.intp]) -> None:
+    if not (is_near := np.abs(points) <= FARTHEST).all():
+        first = is_near.all(axis=1).argmin()
+        raise ValueError(
+            f"{name.format(owners[first])} has the point {tuple(points[first].tolist())}: "
+            f"coordinates must be finite, not NaN, and within ±{FARTHEST:g}"
+        )
 
 
 def _mended(shape: Shape) -> Shape:
@@ -133,7 +136,8 @@ def united(shapes: Shapes, hair: float) -> Shape:
 
 def owned_parts(shapes: Shape | Shapes) -> tuple[Shapes, NDArray[np.intp]]:
     """The single polygons, lines and points that shapes are made of, and whose each is."""
-    pieces, owners = shapely.get_parts(shapes, return_index=True)
+    pieces = np.array(shapes, object, ndmin=1)
+    owners = np.arange(len(pieces))
     while (shapely.get_type_id(pieces) >= _FIRST_COLLECTION).any():
         pieces, wholes = shapely.get_parts(pieces, return_index=True)
         owners = owners[wholes]

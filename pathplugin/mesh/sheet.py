@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
-from pathplugin.mesh.locating import Nearest
+from pathplugin.mesh.locating import LONGEST_MOVE, Nearest
 from pathplugin.mesh.pricing import price_leg
 from pathplugin.mesh.records import NOWHERE, Bounds, Mesh, gap_to, length
 from pathplugin.search.answer import COMPLETE, EDITED
@@ -164,8 +164,9 @@ def doubt_rows(
             is_near = min(to_start, to_link) + min(to_goal, to_link) <= row.radius * _ROUNDING
             if not opened and row.ended < version:
                 is_near = _passes(sheet, row, box)
-            is_near |= to_goal <= goals.reach
-            row.is_stale = is_near or (row.shortfall != COMPLETE and row.began < mesh.joined_at)
+            is_short = row.shortfall != COMPLETE  # its end depends on the goal's own way out
+            is_near |= to_goal <= goals.reach + is_short * LONGEST_MOVE * mesh.margin
+            row.is_stale = is_near or (is_short and row.began < mesh.joined_at)
     return (len(sheet.rows) + len(goals.points) + len(mesh.link_ends)) // 2
 
 

@@ -38,7 +38,7 @@ from pathplugin.search.rules import Rules
 from pathplugin.search.stages import RELAYING, run_slices, run_stages
 from pathplugin.topology.base import PAGE_SIZE
 
-POSED, _STEPPING_OUT, _AIMING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
+POSED, _STEPPING_OUT, _MARKING, SEARCHING, _SETTLING, _TRACING, ANSWERED = range(7)
 _ROW_WORK, _GOALS_PER_WORK = 6, 32
 _BUCKETS = 40.0  # of the frontier, for the side of one of the mesh's
 
@@ -97,7 +97,7 @@ def _run_stages(world: Surface, problem: MeshProblem, search: Search, budget: in
         if problem.stage == POSED:
             _begin(problem, search)
         if problem.stage < SEARCHING:
-            _aim(world, problem, search, budget)
+            _find_ends(world, problem, search, budget)
         if problem.stage == SEARCHING:
             outcome = problem.outcome = _search(world, problem, search, budget)
             if FOUND <= outcome <= AT_LIMIT:
@@ -130,7 +130,7 @@ def _begin(problem: MeshProblem, search: Search) -> None:
 
 
 @kernel
-def _aim(world: Surface, problem: MeshProblem, search: Search, budget: int) -> None:
+def _find_ends(world: Surface, problem: MeshProblem, search: Search, budget: int) -> None:
     mesh, targets, starts = problem.mesh, problem.targets, problem.targets.starts
     problem.row.is_stale |= problem.row.began != problem.sheet.version
     if problem.stage == _STEPPING_OUT:
@@ -139,7 +139,7 @@ def _aim(world: Surface, problem: MeshProblem, search: Search, budget: int) -> N
         if not is_out:
             return
         targets.begin(mesh)
-        problem.stage = _AIMING
+        problem.stage = _MARKING
     if problem.landmark == NO_LANDMARK and starts.count:
         search.work += targets.carry_on(mesh, budget - search.work)
         if targets.stage != READY:

@@ -124,7 +124,7 @@ class Targets(Struct):
             elif self.stage == _TRYING_SPOTS:
                 spot, self.cursor = nearest.spots[self.cursor], self.cursor + 1
                 if self.cursor <= nearest.count:
-                    self._aim(mesh, spot.x, spot.y, spot.eye_x, spot.eye_y, 0.0)
+                    self._allow_end(mesh, spot.x, spot.y, spot.eye_x, spot.eye_y, 0.0)
                 self.stage = _TRYING_SPOTS if self.cursor < nearest.count else READY
             else:
                 self._try_rim(mesh)
@@ -140,7 +140,7 @@ class Targets(Struct):
             spot = nearest.spots[index]
             if nearest.has_chosen(mesh, triangle_of(spot.edge)) and self.goals.reach == 0:
                 self.shortfall = COMPLETE
-                self._aim(mesh, goal.x, goal.y, spot.eye_x, spot.eye_y, goal.extra_cost)
+                self._allow_end(mesh, goal.x, goal.y, spot.eye_x, spot.eye_y, goal.extra_cost)
             elif self.shortfall != COMPLETE:
                 self.shortfall = UNREACHABLE
         if self.cursor == self.count():
@@ -191,13 +191,15 @@ class Targets(Struct):
         self.centre_x, self.centre_y, bound.edition, bound.reach = spot.x, spot.y, 0, reach
         bound.enclose(centre.x, centre.y)
         self.eye.scope.edition = 0
-        self._aim(mesh, spot.x, spot.y, spot.eye_x, spot.eye_y, 0.0)  # the rim may only touch it
+        self._allow_end(
+            mesh, spot.x, spot.y, spot.eye_x, spot.eye_y, 0.0
+        )  # the rim may only touch it
         if self.goals.in_sight:
             self._find_shadows(mesh)
 
     @kernel
     def _find_shadows(self, mesh: Mesh) -> None:
-        """From what `_aim` has just seen."""
+        """From what `_allow_end` has just seen."""
         centre, reach, x, y = self.goal(0), self.goals.reach * _INSIDE, self.centre_x, self.centre_y
         for index in range(self.eye.seen_count):
             node = self.eye.seen[index]
@@ -238,10 +240,10 @@ class Targets(Struct):
                         is_here = buckets.row(y) == row and buckets.column(x) == column
                         if 0 <= part <= 1 and is_here and self._is_lit(mesh, x, y):
                             eye_x, eye_y = just_inside(mesh, triangle, x, y)
-                            self._aim(mesh, x, y, eye_x, eye_y, 0.0)
+                            self._allow_end(mesh, x, y, eye_x, eye_y, 0.0)
 
     @routine
-    def _aim(
+    def _allow_end(
         self, mesh: Mesh, x: float, y: float, eye_x: float, eye_y: float, extra: float
     ) -> None:
         """Let the search end at an open point."""

@@ -174,8 +174,8 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
     sizes = np.bincount(regions[regions != UNUSED], minlength=1)
     best = np.full(1, UNUSED, np.int32)
     for landmark in range(LANDMARKS):
-        survey = partial(_survey, mesh, table, int(sizes.argmax()), landmark, best)
-        yield from meter.sweep(world.size, 4, survey)
+        seek = partial(_seek_farthest, mesh, table, int(sizes.argmax()), landmark, best)
+        yield from meter.sweep(world.size, 4, seek)
         if best[0] != UNUSED:
             corner, problem.landmark = mesh.corners[int(best[0])], landmark
             space.suit(world)
@@ -189,7 +189,7 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
 
 
 @entry
-def _survey(
+def _seek_farthest(
     mesh: Mesh, table: LandmarkTable, region: int, landmark: int, best: Span[Int32],
     first: int, last: int,
 ) -> None:  # fmt: skip

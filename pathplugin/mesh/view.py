@@ -140,12 +140,12 @@ class MeshView(View):
     def _build_in_pieces(self, meter: Meter) -> Steps[None]:
         layout, self._is_drafted = self._layout, False
         self.stand_in()
-        plain, boxes = self.topology.mesh, deque([_loose(layout.outline.bounds, layout.hair)])
+        plain, boxes = self.topology.mesh, deque([_loose(layout.bounds, layout.hair)])
         counts = len(layout.index.borders.sides), len(layout.obstacles)
         room = int(np.dot(_ROOM_EACH, counts)) + splicing.SPARE
         growth = max(room / len(plain.regions), 1)
         self.mesh = yield from splicing.blank_mesh(
-            meter, layout.outline.bounds, layout.hair, self._link_room(), room,
+            meter, layout.bounds, layout.hair, self._link_room(), room,
             plain.buckets.side / math.sqrt(growth),
         )  # fmt: skip
         splicing.allow_entries(self.mesh, int(2 * growth * len(plain.buckets.entries)))
@@ -188,8 +188,8 @@ class MeshView(View):
     def _reshape(self, bounds: Bounds, solid: Shape | None) -> None:
         """Block a `solid` that lies within some bounds, or else open up all that is free there."""
         layout, swap = self._layout, None
-        lowest, highest = np.tile(np.reshape(layout.outline.bounds, (2, 2)), 2)
-        bounds = _loose(np.clip(bounds, lowest, highest).tolist(), layout.hair)
+        lowest, highest = layout.bounds[:2] * 2, layout.bounds[2:] * 2
+        bounds = _loose(np.minimum(np.maximum(bounds, lowest), highest).tolist(), layout.hair)
         if self._piece and shapely.box(*self._piece).intersects(shapely.box(*bounds)):
             self._piece = None
         if self.is_filled or (self._filling and self._is_drafted):
@@ -230,7 +230,7 @@ class MeshView(View):
         return FIRST_LINK_END + len(self._layout.link_ends) <= self.mesh.first_corner
 
     def _remake(self, patch: patches.Patch, extra: int = 0, is_whole: bool = False) -> None:
-        bounds, hair = self._layout.outline.bounds, self._layout.hair
+        bounds, hair = self._layout.bounds, self._layout.hair
         self.mesh = splicing.make_mesh(patch, bounds, hair, self._link_room(), extra)
         if is_whole or self.is_filled:
             self._publish()

@@ -22,6 +22,7 @@ from pathplugin import (
     find_paths,
     line_of_sight,
 )
+from pathplugin.mesh import patches
 from pathplugin.mesh.space import MeshLane
 from pathplugin.mesh.view import MeshView
 from tests.interrupting import interrupt
@@ -205,6 +206,23 @@ def test_a_new_clearance_is_built_within_the_budget_and_through_edits(seed, monk
     fresh, (starts, goals) = copy.deepcopy(mesh), rng.uniform(0, side, (2, 50, 2))
     costs = [find_paths(each, starts, goals, profile=profile).costs for each in (mesh, fresh)]
     assert costs[0] == pytest.approx(costs[1])
+
+
+@pytest.mark.parametrize("is_room", [True, False])
+def test_no_piece_of_an_inset_takes_in_much_of_a_round_wall(is_room, monkeypatch):
+    circle, profile = shapely.Point(0, 0).buffer(100, quad_segs=150), Profile(clearance=0.5)
+    mesh = NavMesh(circle) if is_room else NavMesh(box(-200, -200, 200, 200), [circle])
+    sizes, ground_of = [], patches.ground_of
+    monkeypatch.setattr(patches, "ground_of", lambda old: sizes.append(len(old)) or ground_of(old))
+    scheduler = PathScheduler(mesh)
+    future = scheduler.register(profile=profile).request_path((-99, 0), (99, 0))
+    while not future.done():
+        scheduler.tick()
+    triangles = shapely.polygons(mesh.triangles(profile))
+    area = np.pi * 99.5**2 if is_room else 399**2 - np.pi * 100.5**2
+    assert shapely.area(triangles).sum() == pytest.approx(area, rel=1e-4)
+    assert shapely.is_ccw(shapely.get_exterior_ring(triangles)).all()
+    assert max(sizes) / 3 < len(triangles) / 3
 
 
 def test_requests_that_wait_for_an_inset_do_not_hold_up_others():
