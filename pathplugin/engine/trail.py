@@ -43,7 +43,7 @@ class Trail(Struct):
     latest: Visit  # the one that is being made
 
     # Of the rounds of repair:
-    rounds: int
+    rounds: int  # since it first ended
     phase: int
     cursor: int
     since: int  # the clock when the last one began

@@ -43,7 +43,7 @@ class _Progress:
     readied: int  # the tables' counts, when it last looked
     built: int
     spent: int = 0
-    first_work: int = 0  # what it had spent when it first came to its end
+    first_work: int = 0  # no less than it took to come to its end for the first time
     edits: int = 0
     best_try: int = 0  # the largest slice with which it has begun again
     upgrades: int = 0
@@ -184,7 +184,7 @@ class PathJob(Query):
         has_chance = uses_tables and budget >= max(2 * progress.best_try, spent // 2)
         if progress.outlasting and not has_chance:
             return progress.outlasting
-        if progress.outlasting or not self._can_carry_on(space, progress):
+        if progress.outlasting or not self._can_carry_on(space, progress, budget):
             progress.edits, progress.outlasting, progress.horizon = progress.edits + 1, None, None
             progress.best_try = max(progress.best_try, budget)
             is_cheap = uses_tables and progress.edits <= _RESTARTS and spent <= _CHEAP + 2 * budget
@@ -202,16 +202,18 @@ class PathJob(Query):
                 self.restart(space, plan.book)
         return progress.outlasting
 
-    def _can_carry_on(self, space: Workspace, progress: _Progress) -> bool:
+    def _can_carry_on(self, space: Workspace, progress: _Progress, budget: int) -> bool:
         """Whether it can be repaired later, or every edit lies beyond the keys it has reached."""
         view, problem = self.view, space.scratch.problem
         if self.version != view.version and space.search.has_trail:
             self.version, rounds = view.version, space.search.trail.rounds
-            progress.first_work = progress.first_work if rounds else progress.spent
-            if rounds >= _RESTARTS and progress.spent > _PATIENCE * progress.first_work + _CHEAP:
+            progress.first_work = progress.first_work if rounds else progress.spent + budget
+            if rounds and progress.spent > _PATIENCE * progress.first_work + _CHEAP:
                 return False
+            # A slice that is likely to see the end should not build on stale labels.
+            is_eager = 2 * budget >= progress.first_work
             is_same = view.tables.records is self.records
-            return is_same and stages.follow_trail(space.world, problem, space.search)
+            return is_same and stages.follow_trail(space.world, problem, space.search, is_eager)
         if self.version != view.version:
             rules, records = problem.rules, view.tables.records
             if not (

@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from pathplugin.accelerators.components import UNKNOWN
-from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
+from pathplugin.accelerators.jump_points.repair import AT_REST, begin_round, repair_jumps
 from pathplugin.accelerators.lower_bound import LowerBound, prefetch_bounds
 from pathplugin.accelerators.shortcuts import (
     NO_NODE,
@@ -225,7 +225,7 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     outcome = best_first(world, problem, search, until)
     if is_repairing and outcome <= AT_LIMIT:
         outcome = problem.outcome
-    if not FOUND <= outcome <= AT_LIMIT:
+    if outcome > AT_LIMIT or (outcome == PAUSED and not is_repairing):
         return outcome
     if outcome == AT_LIMIT and targets.fill.state == WAITING:
         return _begin_to_fill(world, targets, search)
@@ -233,9 +233,9 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     if search.has_trail:
         table = problem.tables.jump_points
         need = repair_jumps(world, problem, table, search, outcome == FOUND, budget)
-        if need != FOUND:
-            return need
-        problem.answer.needs_pricing |= trail.rounds > 0 and world.has_edges  # a link may be new
+        if need != FOUND or outcome == PAUSED:
+            return PAUSED
+        problem.answer.needs_pricing |= world.has_edges  # a new link may lie beside a jump
     if outcome == EXHAUSTED and problem.rules.uses_tables and not world.overlay.is_on:
         problem.ran_dry |= targets.seemed_connected(world)
     if problem.is_repairable:
@@ -386,7 +386,7 @@ def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_neede
 
 
 @entry
-def follow_trail(world: Topology, problem: PathProblem, search: Search) -> bool:
+def follow_trail(world: Topology, problem: PathProblem, search: Search, is_eager: bool) -> bool:
     """After edits: whether a search with a trail can go on, and be repaired when it has ended."""
     targets, bound, table = problem.targets, problem.targets.bound, problem.tables.jump_points
     has_targets = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
@@ -402,6 +402,10 @@ def follow_trail(world: Topology, problem: PathProblem, search: Search) -> bool:
     if excess > 0 or has_links:
         search.trail.leeway += math.inf if has_links else excess
         search.trail.trusted = 0.0
+    has_risen = table.risen_at > search.trail.since
+    if is_eager and has_risen and search.trail.count and search.trail.phase == AT_REST:
+        problem.outcome = PAUSED
+        begin_round(table, search)
     return (
         bound.scale == scale and targets.stage == READY and targets.can_reach and not targets.slack
     )

@@ -34,7 +34,7 @@ def test_paths_are_the_cheapest_for_the_world_in_which_they_arrive(make_scene):
         scene.model.costs[cell[::-1]] = min(scene.palette) / 2
         scene.world.set_cost(cell, min(scene.palette) / 2)
         scene.world.prepare()
-        with scheduler_on(scene.world, node_budget=3, policy="fifo") as scheduler:
+        with scheduler_on(scene.world, node_budget=scene.pick([3, 25]), policy="fifo") as scheduler:
             scene.edit()
             for _ in range(3):
                 scene.world.prepare()
@@ -42,7 +42,7 @@ def test_paths_are_the_cheapest_for_the_world_in_which_they_arrive(make_scene):
                 future = scheduler.register().request_path(start, goal)
                 job, search = future._request.job, None
                 for _ in range(scene.pick([1, 3, 8])):
-                    for _ in range(scene.pick([1, 2, 9])):
+                    for _ in range(scene.pick([1, 1, 2, 9])):
                         checked_tick(scheduler)
                         search = job.space.search if job.space else search
                     for _ in range(0 if future.done() else scene.pick([1, 5])):

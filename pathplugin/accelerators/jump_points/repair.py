@@ -44,7 +44,7 @@ _NUDGE, _ROUNDING = 1 - 1e-8, 1 + 1e-9
 def repair_jumps(
     world: Topology, problem: Problem, table: JumpTable, search: Search, is_found: bool, budget: int
 ) -> int:
-    """For a search that has ended. Returns `FOUND` if that stands, and otherwise `PAUSED`."""
+    """For a search that has ended, or is in a round. Returns `FOUND` if it stands, or `PAUSED`."""
     return FOUND
 
 
@@ -59,15 +59,12 @@ def _repair_jumps(
         if is_found and cost > search.key * _ROUNDING:  # that entry was for a forgotten label
             goal.stamp = search.labels.stamp
             return PAUSED
-        trail.rekeys = is_found and cost > trail.trusted
-        if trail.since == table.clock and not trail.rekeys:
+        rekeys = is_found and cost > trail.trusted
+        if trail.since == table.clock and not rekeys:
             return FOUND
-        trail.phase, trail.cursor, trail.rounds = _CHECKING, 0, trail.rounds + 1
-        trail.before, trail.since = trail.since, table.clock
-        trail.trusted = cost if trail.rekeys or not is_found else trail.trusted
-        trail.has_lost = trail.is_touched = False
-        for index in range(len(trail.marks)):
-            trail.marks[index] = 0
+        begin_round(table, search)
+        trail.rekeys, trail.rounds = rekeys, trail.rounds + 1
+        trail.trusted = cost if rekeys or not is_found else trail.trusted
     is_check = trail.phase == _CHECKING
     work = _go_on(world, problem, table, search, max(left, is_check * _SHORTEST_CHECK * _PER_WORK))
     search.work += -(-work // _PER_WORK)
@@ -78,6 +75,16 @@ def _repair_jumps(
             goal.stamp, search.expanded = search.labels.stamp, search.expanded - 1
             queue.push(search.frontier, search.key, search.node)
     return PAUSED
+
+
+@kernel
+def begin_round(table: JumpTable, search: Search) -> None:
+    """One may also come before the search has ended, so that it builds on nothing that is stale."""
+    trail = search.trail
+    trail.phase, trail.cursor, trail.before, trail.since = _CHECKING, 0, trail.since, table.clock
+    trail.has_lost = trail.is_touched = trail.rekeys = False
+    for index in range(len(trail.marks)):
+        trail.marks[index] = 0
 
 
 @kernel

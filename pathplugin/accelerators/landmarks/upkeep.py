@@ -166,7 +166,8 @@ class Landmarks(Accelerator):
         if len(edit.around) > world.size // 4 + 64:
             self.rebuild()
             return
-        distances.adopt(world, table, edit.changed, table.placed)
+        if edit.opened:
+            distances.adopt(world, table, edit.changed, table.placed)
         seeds, sizes = edit.around.copy(), np.zeros(len(self._begun))
         count = floods.keep_breaches(world, table, seeds, 0, sizes[: table.placed])
         if count:  # a storm that clears has none
