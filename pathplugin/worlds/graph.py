@@ -82,7 +82,7 @@ class Graph(World):
         neighbours = {node: list(row) for node, row in rows}
         edges = [(node, other) for node, row in neighbours.items() for other in row]
         if isinstance(costs, Mapping):
-            costs = [costs[node] for node in neighbours]
+            costs = [costs.get(node, ()) for node in neighbours]
         if isinstance(costs, Iterable) and (costs := list(costs)) and np.ndim(costs[0]):
             if [*map(len, costs)] != [*map(len, neighbours.values())]:
                 raise ValueError("costs must have one number for each neighbour in adjacency")
@@ -146,9 +146,7 @@ class Graph(World):
         way, room = (self.numbering.index(a), self.numbering.index(b)), len(self._edges.table)
         if way[0] == way[1]:
             raise ValueError(f"an edge joins two nodes, but both of its ends are {a}")
-        price = float(
-            self._lengths(np.array([way]))[0] if cost is None else edge_costs("cost", cost)
-        )
+        price = self._length(way) if cost is None else _one_cost(cost)
         ways = self._ways(way, two_way)
         self._reprice({each: min(price, self._edges.cost(*each)) for each in ways})
         if len(self._edges.table) > room:
@@ -156,8 +154,7 @@ class Graph(World):
 
     def set_edge_cost(self, a: int, b: int, cost: float, *, two_way: bool | None = None) -> None:
         """Reprice an edge: both ways in an undirected graph, unless `two_way` says otherwise."""
-        price = float(edge_costs("cost", cost))
-        self._reprice(dict.fromkeys(self._ways(self._edge(a, b), two_way), price))
+        self._reprice(dict.fromkeys(self._ways(self._edge(a, b), two_way), _one_cost(cost)))
 
     def close_edge(self, a: int, b: int, *, two_way: bool | None = None) -> None:
         self.set_edge_cost(a, b, math.inf, two_way=two_way)
@@ -167,7 +164,7 @@ class Graph(World):
         ways = self._ways(self._edge(a, b), two_way)
         closed = [way for way in ways if self._edges.cost(*way) == math.inf]
         if closed:
-            length = float(self._lengths(np.array(closed))[0])
+            length = self._length(closed[0])
             self._reprice({way: self._costs_when_open.get(way, length) for way in closed})
 
     def __len__(self) -> int:
@@ -220,6 +217,9 @@ class Graph(World):
         lengths: NDArray[np.float64] = np.linalg.norm(offsets, axis=1)
         return lengths
 
+    def _length(self, way: tuple[int, int]) -> float:
+        return float(self._lengths(np.array([way]))[0])
+
     def _edge(self, a: int, b: int) -> tuple[int, int]:
         way = self.numbering.index(a), self.numbering.index(b)
         if not self._edges.find(*way):
@@ -227,7 +227,8 @@ class Graph(World):
         return way
 
     def _ways(self, way: tuple[int, int], two_way: bool | None) -> list[tuple[int, int]]:
-        return [way, way[::-1]] if (not self._directed if two_way is None else two_way) else [way]
+        both = not self._directed if two_way is None else checks.flag("two_way", two_way)
+        return [way, way[::-1]] if both else [way]
 
     def _reprice(self, costs: dict[tuple[int, int], float]) -> None:
         """Give one or both ways of an edge new costs, as one edit."""
@@ -253,9 +254,17 @@ class Graph(World):
 
 def _checked_points(name: str, points: ArrayLike, axes: int) -> NDArray[np.float64]:
     checked = checks.points(name, points, axes)
+    if checked.ndim > 2:
+        raise ValueError(f"{name} must be a point or a list of them, not shape {checked.shape}")
     if np.abs(checked).max(initial=0) > HIGHEST_COST:
         raise ValueError(f"{name} must lie within ±{HIGHEST_COST:g}")
     return checked
+
+
+def _one_cost(cost: float) -> float:
+    if (checked := edge_costs("cost", cost)).ndim:
+        raise TypeError(f"cost must be one number, not {cost!r}")
+    return float(checked)
 
 
 def _refuse_profile(key: ProfileKey) -> NoReturn:

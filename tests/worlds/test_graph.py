@@ -150,3 +150,26 @@ def test_a_graph_refuses_bad_nodes_and_edges_and_stays_as_it_was():
     assert (len(graph), find_path(graph, 0, 2).cost, graph.add_node((9, 9))) == (4, 7, 4)
     with pytest.raises(RuntimeError, match="must not add nodes"):
         find_path(graph, 0, 2, heuristic=lambda a, b: graph.add_node(a))
+
+
+@pytest.mark.parametrize(
+    ("edit", "error", "message"),
+    [
+        (lambda graph: graph.close_edge(0, 1, two_way="no"), TypeError, "True or False"),
+        (lambda graph: graph.add_edge(0, 2, [1, 2]), TypeError, "one number"),
+        (lambda graph: graph.set_edge_cost(0, 1, [3]), TypeError, "one number"),
+        (lambda graph: graph.add_node(np.zeros((2, 2, 2))), ValueError, "a point or a list"),
+    ],
+)
+def test_a_misshapen_edit_is_named_and_changes_nothing(edit, error, message):
+    graph = Graph([(0, 0), (1, 0), (2, 0)], [(0, 1), (1, 2)])
+    with pytest.raises(error, match=message):
+        edit(graph)
+    assert (graph.views.version, len(graph), graph.edge_cost(0, 1)) == (0, 3, 1)
+
+
+def test_a_mapping_of_costs_may_leave_out_only_nodes_that_lead_nowhere():
+    points = [(0, 0), (1, 0)]
+    assert Graph.from_adjacency(points, [[1], []], costs={0: [2]}).edge_cost(0, 1) == 2
+    with pytest.raises(ValueError, match="one number for each neighbour"):
+        Graph.from_adjacency(points, [[1], [0]], costs={0: [2]})
