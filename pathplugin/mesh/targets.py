@@ -98,7 +98,7 @@ class Targets(Struct):
         self.stamp, self.stage, self.cursor = self.stamp + 1, _TRYING_GOALS, 0
         self.shortfall, self.finish.cost = GOAL_BLOCKED, math.inf
         self.is_range = self.is_straight = False
-        self.shadow_count = self.nearest.work = 0
+        self.shadow_count = self.work = self.nearest.work = 0
         self.nearest.choose_reachable(mesh, self.starts.spots, self.starts.count)
         scope = self.eye.scope
         for index in range(self.starts.count):
@@ -115,7 +115,7 @@ class Targets(Struct):
     @routine
     def carry_on(self, mesh: Mesh, budget: int) -> int:
         """Go through its stages. Returns the work."""
-        nearest, self.work = self.nearest, 0
+        nearest = self.nearest
         while self.stage != READY and self.work + nearest.work < max(budget, 1):
             if self.stage == _TRYING_GOALS:
                 self._try_goal(mesh)
@@ -128,7 +128,7 @@ class Targets(Struct):
                 self.stage = _TRYING_SPOTS if self.cursor < nearest.count else READY
             else:
                 self._try_rim(mesh)
-        work, nearest.work = self.work + nearest.work, 0
+        work, self.work, nearest.work = self.work + nearest.work, 0, 0
         return work
 
     @kernel
@@ -213,10 +213,8 @@ class Targets(Struct):
                 part, shadow = min(reached / length(dx, dy), 1.0), self.shadows[self.shadow_count]
                 shadow.x, shadow.y = corner.x, corner.y
                 shadow.to_x, shadow.to_y = corner.x + dx * part, corner.y + dy * part
-                self.shadow_count, self.work = (
-                    self.shadow_count + (part > 0),
-                    self.work + _LINE_WORK,
-                )
+                self.shadow_count += part > 0
+                self.work += _LINE_WORK
 
     @routine
     def _try_rim(self, mesh: Mesh) -> None:
@@ -231,6 +229,7 @@ class Targets(Struct):
         index = buckets.first[row * buckets.columns + column]
         while index:
             triangle, index = buckets.entries[index].triangle, buckets.entries[index].next
+            self.work += 1
             for edge in range(3 * triangle, 3 * triangle + 3):
                 a, b = mesh.edges[edge], mesh.edges[next_edge(edge)]
                 if a.twin == WALL and self.nearest.has_chosen(mesh, triangle):
@@ -303,6 +302,7 @@ class Targets(Struct):
             to_x, to_y = centre.x + (x - centre.x) * part, centre.y + (y - centre.y) * part
         if cost + away - reach < self.finish.cost and self._is_lit(mesh, to_x, to_y):
             self._try_leg(mesh, node, x, y, cost, to_x, to_y, to_x, to_y)
+        self.work += self.shadow_count // _MARKED_PER_WORK
         for index in range(self.shadow_count):
             shadow = self.shadows[index]
             to_x, to_y = foot(x, y, shadow.x, shadow.y, shadow.to_x, shadow.to_y)

@@ -18,6 +18,7 @@ from pathplugin import (
     Profile,
     SchedulerConfig,
     Search,
+    Within,
     find_path,
     find_paths,
     line_of_sight,
@@ -146,6 +147,17 @@ def test_ticks_keep_to_the_budget_and_a_short_request_passes_long_ones():
     assert limited.result().reason == "node_limit"
     assert limited.result().waypoints[-1].sum() > 20
     assert max(report.work for report in reports) < 2600
+
+
+def test_ticks_keep_to_the_budget_while_a_wide_range_is_sought():
+    mesh, side = crates(2500)
+    scheduler = PathScheduler(mesh, SchedulerConfig(node_budget=8000))
+    agent, works = scheduler.register(), []
+    for y in range(4):
+        agent.request_path((0, y), Within((side / 2, side / 2), side / 3, in_sight=y > 1))
+    while agent.pending:
+        works.append(scheduler.tick().work)
+    assert 8000 <= max(works) <= 9500
 
 
 def test_workers_search_a_copy_and_an_edit_does_not_wait_for_them(monkeypatch):
