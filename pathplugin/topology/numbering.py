@@ -56,14 +56,15 @@ class CellNumbering(Numbering):
         return is_plain_pair(nodes) or _has_length(nodes, 2)
 
     def index(self, node: Node) -> int:
-        if type(node) is tuple and len(node) == 2:
-            x, y = node
-            if type(x) is type(y) is int and 0 <= x < self.width and 0 <= y < self.height:
-                return y * self.width + x
         try:
-            x, y = map(operator.index, node.tolist() if isinstance(node, np.ndarray) else node)
-            if 0 <= x < self.width and 0 <= y < self.height:
-                return y * self.width + x
+            if type(node) is not tuple:
+                x, y = map(operator.index, node.tolist() if type(node) is np.ndarray else node)
+            else:
+                x, y = node
+                if type(x) is not int or type(y) is not int:
+                    x, y = operator.index(x), operator.index(y)
+            if x >= 0 and y >= 0 and x < self.width and y < self.height:
+                return y * self.width + x  # type: ignore[no-any-return]
         except (TypeError, ValueError):
             pass
         return self._checked_index(node)
