@@ -64,7 +64,7 @@ class CellNumbering(Numbering):
                 if type(x) is not int or type(y) is not int:
                     x, y = operator.index(x), operator.index(y)
             if x >= 0 and y >= 0 and x < self.width and y < self.height:
-                return y * self.width + x  # type: ignore[no-any-return]
+                return y * self.width + x
         except (TypeError, ValueError):
             pass
         return self._checked_index(node)
