@@ -137,7 +137,7 @@ def _starts(patch: Patch) -> NDArray[np.complex128]:
 
 
 def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:
-    return edges + _ONWARD[edges % 3]
+    return edges + _ONWARD.take(edges % 3)
 
 
 def _outlines(
@@ -231,7 +231,7 @@ def _narrow_fans(patch: Span[HalfEdge], vertices: Span[Int32], degrees: Span[int
             if is_evener and _can_flip(patch[index], patch[twin], patch[before], patch[beyond]):
                 degrees[a], degrees[b] = degrees[a] - 1, degrees[b] - 1
                 degrees[c], degrees[d] = degrees[c] + 1, degrees[d] + 1
-                for edge, source in ((index, beyond), (np.int64(twin), before)):
+                for edge, source in ((index, beyond), (twin, before)):
                     new, old, vertices[edge] = patch[edge], patch[source], vertices[source]
                     new.x, new.y, new.twin = old.x, old.y, old.twin
                     if new.twin != WALL:
