@@ -17,6 +17,7 @@ from pathplugin.runtime import checks
 from pathplugin.scheduling.frame_loop import FrameLoop
 from pathplugin.scheduling.scheduler import PathScheduler, TickReport
 from pathplugin.search.options import SearchOptions
+from pathplugin.worlds.floors import Floors
 from pathplugin.worlds.profile import Profile
 
 
@@ -80,6 +81,10 @@ class ArcadePlugin(FrameLoop):
             isinstance(rider, Rider) and not rider.unit.removed for rider in sprite.physics_engines
         ):
             raise ValueError(f"{sprite!r} has a unit already: remove() that one first")
+        if floor is None and isinstance(self.scheduler.world, Floors):
+            raise ValueError("this world has floors: say which the sprite is on, with floor=")
+        if floor is not None and not isinstance(self.scheduler.world, Floors):
+            raise ValueError(f"floor is {floor!r}, but this world has no floors")
         facing = None if facing is None else checks.finite("facing", facing)
         body = None if physics_engine is None else body_of(sprite, physics_engine)
         driven = checks.flag("driven", driven) or body is not None

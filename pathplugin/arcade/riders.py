@@ -41,18 +41,21 @@ class PymunkRider(Rider):
         unit, body = self.unit, self._body
         if unit.position != self._reported:
             body.position = unit.position[:2]
+        elif unit.link:
+            return
         try:
             unit.position, self._is_outside = (*body.position, *unit.position[2:]), False
         except ValueError:  # physics knows nothing of the world's edge
             self._is_outside = True
         if unit.position[:2] != body.position and not self._is_outside:  # nor of its seams
             body.position = unit.position[:2]
+        self._reported = unit.position
 
     def steer(self, dt: float) -> None:
         """Give the body its velocity for a frame. In one of no time, it stands still."""
         unit, body = self.unit, self._body
-        self._reported = unit.position
-        if not unit.driven:
+        is_carried, self._reported = unit.position != self._reported, unit.position
+        if is_carried or unit.link or not unit.driven:  # physics knows nothing of links
             body.position, body.velocity = unit.position[:2], _STILL
         elif dt == 0:
             body.velocity = _STILL

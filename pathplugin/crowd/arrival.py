@@ -21,7 +21,6 @@ from pathplugin.crowd.records import (
     FINISH,
     FLOW,
     IN_RANGE,
-    LONGEST_STALL,
     LOST,
     MOMENT,
     MOVER,
@@ -35,7 +34,6 @@ from pathplugin.crowd.records import (
     TRAVELLING,
     UNDECIDED,
     WAIT,
-    Body,
     Task,
     Units,
     alert,
@@ -52,6 +50,7 @@ _COVERS, _TOUCH = 0.9, 1.02  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
 _PACKED = 0.5  # stops behind those who have arrived
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
+_PATIENCE = SQUEEZE_AFTER + 2 * MOMENT  # gives up, as not even squeezing past others has helped
 
 
 @kernel
@@ -99,21 +98,13 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
         verdict = max(course.ending, CLOSEST) if has_range(task) else course.ending
         if is_final(task, verdict):
             settle(units, slot, verdict)
-    elif task.futile > _patience(body) and not task.asking and may_give_up(units, slot):
+    elif task.futile > _PATIENCE and not task.asking and may_give_up(units, slot):
         settle(units, slot, BLOCKED if units.moods[slot].barred else CLOSEST)
     elif task.futile > before and task.futile // _ASKS_AFTER > before // _ASKS_AFTER:
         if units.moods[slot].barred:
             alert(units, slot, BARRED)
         elif not body.touches:
             alert(units, slot, LOST)
-
-
-@kernel
-def _patience(body: Body) -> float:
-    """Walls will not make way. Other units may, and in the end it can squeeze past them."""
-    return 2 * MOMENT + (
-        0.0 if body.stalled == LONGEST_STALL and not body.touches else SQUEEZE_AFTER
-    )
 
 
 @kernel

@@ -18,7 +18,7 @@ from pathplugin.crowd.records import LONGEST_STALL, PERIOD, RETURNING, STEP, WAI
 from pathplugin.crowd.resting import keep_post
 from pathplugin.crowd.steering import steer
 from pathplugin.crowd.walking import drift, pace_of, walk
-from pathplugin.crowd.walls import edge_out, keep_out
+from pathplugin.crowd.walls import cuts_corner, edge_out, keep_out
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -88,8 +88,11 @@ def _step(world: Topology, units: Units, near: Neighbours, contacts: Span[Contac
     for index in range(units.awake_count):
         slot = units.awake[index]
         _conclude(world, units, slot)
+        body = units.bodies[slot]
+        if cuts_corner(world, units, slot):  # the game would see it there, and could stop it there
+            body.last_x, body.last_y = body.x, body.y
         units.awake[count] = slot
-        count += units.bodies[slot].awake
+        count += body.awake
     units.awake_count = count
 
 

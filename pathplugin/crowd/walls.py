@@ -70,17 +70,19 @@ def slide(
     """Where a body ends up that moves between two points, and along any wall in its way."""
     pieces = int(min(2 * length(to_x - x, to_y - y) / ground.side, 1e4)) + 1
     dx, dy, is_free = (to_x - x) / pieces, (to_y - y) / pieces, True
-    for _ in range(pieces):
-        next_x, next_y = x + dx, y + dy
+    for piece in range(pieces):
+        # Rounding decides the side of a thin wall, so it must end at the very point that it checks.
+        free_x, free_y = (to_x, to_y) if is_free and piece == pieces - 1 else (x + dx, y + dy)
+        next_x, next_y = free_x, free_y
         if not can_hop(world, ground, x, y, next_x, next_y, clearance == 0):
             next_x, next_y = _along_wall(world, ground, x, y, dx, dy, clearance == 0)
         if clearance > 0:
             next_x, next_y, fits = push_out(world, ground, next_x, next_y, clearance)
             if not fits or is_cut_off(world, ground, x, y, next_x, next_y):
                 return x, y
-        is_free = is_free and next_x == x + dx and next_y == y + dy
+        is_free = is_free and next_x == free_x and next_y == free_y
         x, y = next_x, next_y
-    return (to_x, to_y) if is_free else (x, y)
+    return x, y
 
 
 @routine
@@ -110,7 +112,8 @@ def measure(world: Topology, footing: Footing, ground: Ground) -> float:
     )
     footing.anchor_x, footing.anchor_y = footing.x, footing.y
     footing.wall_x, footing.wall_y = wall_x, wall_y
-    footing.leeway = nearest_ledge(world, footing.x, footing.y, max(gap - footing.room, 0.0))[0]
+    leeway = max(gap * _SNUG - footing.room, 0.0)
+    footing.leeway = nearest_ledge(world, footing.x, footing.y, leeway)[0]
     return gap
 
 
@@ -123,6 +126,18 @@ def keep_out(world: Topology, units: Units, slot: int) -> bool:
         footing.x, footing.y = body.x, body.y
         return False
     return _meet_walls(world, units, slot)
+
+
+@kernel
+def cuts_corner(world: Topology, units: Units, slot: int) -> bool:
+    """Whether a step has taken a body round a wall, so that the line between its ends meets it."""
+    body, footing, ground = units.bodies[slot], units.footings[slot], units.traits[slot].ground
+    x, y, is_on_way = body.last_x, body.last_y, not units.courses[slot].strayed
+    return (
+        (body.x - x) ** 2 + (body.y - y) ** 2 > footing.room**2
+        and length(x - footing.anchor_x, y - footing.anchor_y) >= footing.leeway
+        and not (body.aloft or can_hop(world, ground, x, y, body.x, body.y, is_on_way))
+    )
 
 
 @routine

@@ -146,6 +146,7 @@ def test_every_order_ends_and_all_come_to_rest(kind, seed):
 @pytest.mark.parametrize("kind", [Grid, HexGrid])
 @settings(max_examples=settings().max_examples // 12)
 @given(seed=seeds)
+@example(seed=2493)
 def test_no_unit_of_one_team_falls_short_of_a_goal_that_it_can_reach(kind, seed):
     random = np.random.default_rng(seed)
     grid = kind((random.random((30, 30)) > 0.15) * random.choice([1, 1, 1 + seed % 2], (30, 30)))

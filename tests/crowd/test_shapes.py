@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from pathplugin import Floors, Grid, HexGrid
 from tests.crowd.playing import block, crowd_on, field, outcomes, play
@@ -69,6 +69,26 @@ def test_a_door_that_shuts_turns_a_unit_back_and_no_knock_gets_it_through(radius
     assert play(crowd, order)[:, 0, 1].max() > 4
     unit.push((-400, 0))
     assert play(crowd, frames=90)[:, 0, 0].min() >= 5 + 0.99 * radius
+
+
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+@pytest.mark.parametrize("clearance", [0, 0.01])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_crush_or_knock_gets_a_body_with_little_clearance_out_of_a_pen(kind, clearance, seed):
+    random, grid = np.random.default_rng(seed), field(14, 12, kind)
+    is_in_pen = np.pad(np.ones((5, 5), bool), ((4, 5), (3, 4)))
+    pen, rest = np.argwhere(is_in_pen), np.argwhere(~is_in_pen)
+    inner, outer = np.nonzero(cdist(grid.to_world(pen), grid.to_world(rest)) < 1.01)
+    grid.close_edge(pen[inner], rest[outer])
+    starts = grid.to_world(pen[random.integers(25, size=40)]) + random.uniform(-0.25, 0.25, (40, 2))
+    speed, radii = random.choice([3, 12]), random.choice([0.3, 0.45, 0.8], 40)
+    crowd = crowd_on(grid)
+    units = crowd.add_many(starts, speed=speed, radius=radii, clearance=clearance)
+    for _ in range(5):
+        crowd.move(units[:25], random.uniform(1, 10, 2))
+        units[-1].push(random.normal(0, 40, 2))
+        x, y = grid.to_cell(play(crowd, frames=60, dt=1 / 45).reshape(-1, 2)).T
+        assert is_in_pen[x, y].all()
 
 
 def test_a_ledge_is_seen_over_and_jumped_down_but_nobody_is_jostled_off_it():
