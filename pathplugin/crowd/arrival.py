@@ -1,14 +1,14 @@
 """Judging a unit's progress, and when it is as near to its goal as it will get.
 
 A unit alone arrives by reaching the end of its way (see guidance.py). Among others, arrival spreads
-by touch, from those who stand on that end. A range is judged at the end of each update, on the
-positions that the game sees.
+by touch, from those who stand on that end.
 """
 
 import math
 
-from pathplugin.crowd.ground import cost_under, least_cost, length, sees
+from pathplugin.crowd.ground import cost_under, least_cost
 from pathplugin.crowd.neighbours import Neighbours, find
+from pathplugin.crowd.ranges import has_range, judge_range
 from pathplugin.crowd.records import (
     ARRIVED,
     ARRIVED_FELLOW,
@@ -24,7 +24,6 @@ from pathplugin.crowd.records import (
     LOST,
     MOMENT,
     MOVER,
-    NO_QUARRY,
     PERIOD,
     RESTER,
     RESTING,
@@ -34,10 +33,8 @@ from pathplugin.crowd.records import (
     TRAVELLING,
     UNDECIDED,
     WAIT,
-    Task,
     Units,
     alert,
-    shown,
 )
 from pathplugin.crowd.resting import NEAR_POST, is_final, pause_return, settle
 from pathplugin.crowd.seams import apart
@@ -46,28 +43,11 @@ from pathplugin.topology.base import Topology
 
 _ROOM = 1.3  # a pack's radius, over that of its discs melted into one
 _ROOM_GAINED = 0.5  # for each second stalled
-_COVERS, _TOUCH = 0.9, 1.02  # of the distance at which two bodies touch
+_COVERS = 0.9  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
 _PACKED = 0.5  # stops behind those who have arrived
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
 _PATIENCE = SQUEEZE_AFTER + 2 * MOMENT  # gives up, as not even squeezing past others has helped
-
-
-@kernel
-def has_range(task: Task) -> bool:
-    return task.within > 0 or task.quarry != NO_QUARRY
-
-
-@kernel
-def range_of(units: Units, slot: int) -> float:
-    """How near to its goal a unit stops. It can get no nearer to a quarry than to touch it."""
-    body, task = units.bodies[slot], units.tasks[slot]
-    if task.quarry == NO_QUARRY:
-        return task.within
-    quarry = units.bodies[task.quarry]
-    collide = body.radius > 0 and quarry.radius > 0 and body.layer == quarry.layer
-    touch = _TOUCH * (body.radius + quarry.radius) if collide else 0.0
-    return max(task.within, touch, 1e-6 * units.traits[slot].ground.side)
 
 
 @kernel
@@ -194,28 +174,10 @@ def judge(world: Topology, units: Units, slot: int) -> bool:
     task = units.tasks[slot]
     if task.events & IN_RANGE:
         task.events &= ~IN_RANGE
-        _judge_range(world, units, slot)
+        judge_range(world, units, slot)
     state = units.bodies[slot].state
     if state != TRAVELLING:
         task.events &= ENDED | LOST * (state == RETURNING)
     # Until the game's clock has caught up with the step, the unit is not there yet.
     is_early = task.events & ENDED != 0 and task.ended_at == units.steps and units.ahead > 0
     return task.events != 0 and not is_early
-
-
-@kernel
-def _judge_range(world: Topology, units: Units, slot: int) -> None:
-    body, task, gait = units.bodies[slot], units.tasks[slot], units.gaits[slot]
-    if body.state != TRAVELLING or body.aloft:
-        return
-    x, y, z = shown(units, slot)
-    goal = task.goal_x, task.goal_y, task.goal_z
-    goal_x, goal_y, goal_z = goal if task.quarry == NO_QUARRY else shown(units, task.quarry)
-    away = length(apart(units.traits[slot].ground.seams, x, y, goal_x, goal_y), goal_z - z)
-    if away > range_of(units, slot):
-        return
-    if task.in_sight and not sees(world, units.traits[slot].ground, x, y, goal_x, goal_y):
-        return
-    body.x, body.y, gait.z = body.last_x, body.last_y, gait.last_z = x, y, z
-    settle(units, slot, ARRIVED if task.within == 0 or away <= task.within else CLOSEST)
-    task.ended_at = -1

@@ -211,8 +211,7 @@ class OrderBook:
         """For a unit that has stopped: end its part in its order, and begin its next."""
         if errand := self.current.get(slot):
             self.planner.forget(slot)
-            errand.drop(slot, outcome)
-            if not errand.members:
+            if errand.drop(slot, outcome):
                 self._close(errand)
             del self.current[slot]
         queue = self.queues.get(slot)
@@ -237,12 +236,13 @@ class OrderBook:
     def _release(self, slots: list[int], outcome: Outcome) -> list[Errand]:
         """Take units off all their errands, and return those that this ends."""
         current, queues = self.current, self.queues
-        parts = [(current[slot], slot) for slot in slots if slot in current]
-        if queues:
-            parts += [(errand, slot) for slot in slots for errand in queues.get(slot, ())]
-        for errand, slot in parts:
-            errand.drop(slot, outcome)
-        ended = {errand: None for errand, _ in parts if not errand.members}
+        ended = {
+            errand: None
+            for slot in slots
+            if (errand := current.get(slot)) and errand.drop(slot, outcome)
+        }
+        for slot in slots if queues else ():
+            ended |= {errand: None for errand in queues.get(slot, ()) if errand.drop(slot, outcome)}
         self._closing |= ended
         for slot in slots if queues else ():
             queues.pop(slot, None)

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from pathplugin.crowd.arrival import has_range, range_of
 from pathplugin.crowd.crossings import mind_seams
 from pathplugin.crowd.flows import start_node
 from pathplugin.crowd.ground import NO_NODE, Ground, can_hop, length, node_at
 from pathplugin.crowd.places import is_walled_in, open_place
+from pathplugin.crowd.ranges import has_range, range_of
 from pathplugin.crowd.records import (
     ARRIVED,
     BEELINE,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pathplugin.crowd.crossings import find_footing
 from pathplugin.crowd.flows import cost_to_go, downhill, flow_slot, start_node
 from pathplugin.crowd.ground import NO_NODE, Ground, cell_cost_at, length, place_of, step_cost
+from pathplugin.crowd.plotting import leg_cost
 from pathplugin.crowd.records import (
     ARRIVED,
     FLOW,
@@ -20,7 +21,6 @@ from pathplugin.crowd.records import (
     alert,
     wake,
 )
-from pathplugin.crowd.routes import leg_cost
 from pathplugin.crowd.seams import Seams, copy_near
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology

@@ -25,6 +25,8 @@ from pathplugin.crowd.ground import (
     step_cost,
     way_cost,
 )
+from pathplugin.crowd.lines import last_stretch, may_cut
+from pathplugin.crowd.plotting import take_way
 from pathplugin.crowd.records import (
     ARRIVED,
     CLOSEST,
@@ -44,7 +46,6 @@ from pathplugin.crowd.records import (
     latitude,
     standpoint,
 )
-from pathplugin.crowd.routes import last_stretch, may_cut, take_way
 from pathplugin.crowd.seams import apart, copy_near
 from pathplugin.engine.exports import Window, slot_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine

@@ -20,6 +20,8 @@ from pathplugin.crowd.ground import (
     step_cost,
     way_cost,
 )
+from pathplugin.crowd.lines import has_aim_in_sight
+from pathplugin.crowd.ranges import chase
 from pathplugin.crowd.records import (
     ARRIVED,
     BEELINE,
@@ -36,6 +38,7 @@ from pathplugin.crowd.records import (
     UNDECIDED,
     WAIT,
     Course,
+    Task,
     Units,
     alert,
     latitude,
@@ -45,12 +48,10 @@ from pathplugin.crowd.resting import is_final, settle
 from pathplugin.crowd.routes import (
     aim_at_waypoint,
     go_on,
-    has_aim_in_sight,
-    has_drifted,
     look_along_route,
     pursue_route,
 )
-from pathplugin.crowd.seams import climb
+from pathplugin.crowd.seams import apart, climb
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -165,17 +166,18 @@ def _hunt(world: Topology, units: Units, slot: int) -> bool:
     if (
         course.guide != BEELINE
         and may_be_elsewhere
-        and has_drifted(world, course, task, body.x, body.y)
+        and _has_drifted(world, course, task, body.x, body.y)
     ):
         alert(units, slot, STALE)
     return False
 
 
 @kernel
-def chase(course: Course, x: float, y: float) -> None:
-    """Keep a beeline on a quarry that has moved."""
-    if course.guide == BEELINE and course.ending == ARRIVED:
-        course.aim_x, course.aim_y, course.end_x, course.end_y = x, y, x, y
+def _has_drifted(world: Topology, course: Course, task: Task, x: float, y: float) -> bool:
+    """Whether a quarry has gone so far from a way's end that a new search will pay."""
+    drift = apart(course.ground.seams, course.end_x, course.end_y, task.goal_x, task.goal_y)
+    drift -= task.within
+    return drift > max(length(task.goal_x - x, task.goal_y - y) / 3, course.ground.side)
 
 
 @routine

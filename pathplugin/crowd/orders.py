@@ -99,10 +99,12 @@ class Errand:
         self.given_at = 0  # the update, of its latest repetition
         self.version = -1  # of the world, when it ended
 
-    def drop(self, slot: int, outcome: Outcome) -> None:
+    def drop(self, slot: int, outcome: Outcome) -> bool:
+        """Returns whether it has no members left."""
         if outcome is not self.outcome and _RANKS[outcome] > _RANKS[self.outcome]:
             self.outcome = outcome
         self.members.discard(slot)
+        return not self.members
 
 
 # Stands for the errand of any unit that walks back to its post. That is near, or not worth it.

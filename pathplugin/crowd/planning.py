@@ -1,18 +1,17 @@
 """Getting ways for units: the requests that they make, and the answers that they are put on.
 
 A unit's need for a way is an event in its record, which is cleared only once a request for it has
-been made. Each answer stays in the inbox until it has been dealt with. So an exception loses none.
+been made. So an exception loses none.
 """
 
-import functools
 import math
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from pathplugin.crowd import commands, detours, flows, readings, routes, watching
+from pathplugin.crowd import commands, detours, flows, plotting, readings, watching
 from pathplugin.crowd.ground import Ground
 from pathplugin.crowd.group_search import GroupJob, SharedWay, Target
 from pathplugin.crowd.habitats import Habitat
@@ -30,16 +29,15 @@ from pathplugin.crowd.records import (
     WAIT,
     Waypoint,
 )
+from pathplugin.crowd.requests import Abandon, Request, Requests
 from pathplugin.crowd.roster import Point, Roster, as_slots
 from pathplugin.scheduling.agent import Agent
-from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import PathScheduler
 from pathplugin.search.goals import InRange
 from pathplugin.search.results import PartialReason, PathResult
 
 ASKS = STALE | LOST | BARRED
 _EARLY_STARTS, _WAITERS_POLLED = 8, 64  # in one update
-_CANCELS_AT_ONCE, _CANCELS = 4, 256  # by an order, and in one update
 _FINAL = {
     None: ARRIVED,
     PartialReason.UNREACHABLE: CLOSEST,
@@ -48,47 +46,19 @@ _FINAL = {
 }
 
 
-class Request:
-    __slots__ = (
-        "errand",
-        "future",
-        "habitat",
-        "key",
-        "made_at",
-        "point",
-        "slots",
-        "start",
-        "version",
-    )
-
-    future: PathFuture[Any]
-
-    def __init__(self, errand: Errand, habitat: Habitat, point: Point, made_at: int) -> None:
-        self.errand, self.habitat, self.point, self.made_at = errand, habitat, point, made_at
-        self.slots: set[int] = set()  # that still wait for it
-        self.key: Hashable = None  # under which others can share it
-        self.start: Any = None
-        self.version = 0  # of the view, when it was answered
-
-
 class Planner:
     UNUSED: tuple[str, ...] = ()  # the modules whose entries it never calls
 
     def __init__(
         self, scheduler: PathScheduler, roster: Roster, errands: dict[int, Errand],
-        abandon: Callable[[list[int], BaseException | None], None],
+        abandon: Abandon,
     ) -> None:  # fmt: skip
         self._scheduler, self._roster, self._errands = scheduler, roster, errands
-        self._abandon = abandon  # ends the orders of units whose request was cancelled, or failed
+        self._requests = Requests(abandon)
         self.options: dict[str, Any] = {}
         self.paths: dict[int, PathResult] = {}
         self.updates = 0
         self._agents: dict[int, Agent] = {}
-        self._requests: dict[int, Request] = {}
-        self._shared: dict[Hashable, Request] = {}
-        self._alone: OrderedDict[Request, int] = OrderedDict()  # unanswered, with its slot
-        self._inbox: deque[Request] = deque()
-        self._unwanted: list[Request] = []
         self._ways: dict[int, object] = {}  # kernels hold only their addresses
 
     def options_of(self, errand: Errand) -> dict[str, Any]:
@@ -114,15 +84,17 @@ class Planner:
 
         Returns how many requests that took. Units that would take it past `most` keep their events.
         """
-        roster, requests, made = self._roster, self._requests, 0
+        roster, requests, made = self._roster, self._requests.of, 0
         groups, kind_of = defaultdict[Hashable, list[int]](list), roster.habitat_of
         for slot in [slot for slot in slots if slot not in requests]:
             groups[self._fellows(errand, slot) if event == BARRED else kind_of[slot]].append(slot)
         for kind, members in groups.items():
             key = kind if event == BARRED else (errand, kind)
-            is_group = (len(members) > 1 or key in self._shared) and self._can_share(errand)
+            shared = self._requests.shared.get(key)
+            is_group = (len(members) > 1 or shared) and self._can_share(errand)
             if event == BARRED or (event == STALE and is_group):
-                self._share(key, errand, members, event == BARRED)
+                shared = shared or self._ask_together(errand, members, event == BARRED)
+                self._requests.join(shared, members, key)
                 made += 1
             else:
                 for slot in members[: max(most - made, 0)]:
@@ -137,21 +109,19 @@ class Planner:
 
         To drop all of them would starve a unit that is sent after something in every frame.
         """
-        will_do, requests, leavers = dict[Request, bool](), self._requests, []
-        for slot in [slot for slot in slots if slot in requests]:
-            request = requests[slot]
-            if len(slots) == 1 or len(request.errand.slots) > 1:  # a group would rather share one
-                if request not in will_do:
-                    will_do[request] = self._will_do(request, slot, point)
-                if will_do[request]:
-                    continue
-            leavers.append(slot)
-        self._leave(leavers)
+        requests, is_alone = self._requests.of, len(slots) == 1
+        waiters = {  # a group would rather share one request than keep one each
+            request: slot
+            for slot in slots
+            if (request := requests.get(slot)) and (is_alone or len(request.errand.slots) > 1)
+        }
+        kept = {request for request, slot in waiters.items() if self._will_do(request, slot, point)}
+        self._requests.leave([s for s in slots if requests.get(s) not in kept] if kept else slots)
 
     def withdraw(self, slot: int) -> None:
         """Stop waiting for a unit's request."""
-        if slot in self._requests:
-            self._leave([slot])
+        if slot in self._requests.of:
+            self._requests.leave([slot])
 
     def forget(self, slot: int) -> None:
         """For a unit that the kernels have taken off its way."""
@@ -168,12 +138,8 @@ class Planner:
 
     def take_answers(self) -> None:
         self.updates += 1
-        if self._unwanted:
-            self._cancel(_CANCELS)
-        while self._inbox:
-            self._take(self._inbox[0])
-            self._inbox.popleft()
-        if self._alone:
+        self._requests.deliver(self._take)
+        if self._requests.alone:
             self._start_some_early()
 
     def _will_do(self, request: Request, slot: int, point: Point) -> bool:
@@ -181,24 +147,6 @@ class Planner:
             return False
         away = math.dist(point, readings.find_place(self._roster.units, slot))
         return math.dist(point, request.point) < away / 2
-
-    def _leave(self, slots: list[int]) -> None:
-        """One order may replace a thousand, and to cancel all their requests would hold it up."""
-        requests, unwanted = self._requests, self._unwanted
-        for slot in slots:
-            request = requests[slot]
-            request.slots.discard(slot)
-            if not request.slots:
-                unwanted.append(request)
-            del requests[slot]
-        if unwanted:
-            self._cancel(_CANCELS_AT_ONCE)
-
-    def _cancel(self, most: int) -> None:
-        for _ in range(min(len(self._unwanted), most)):
-            if not self._unwanted[-1].slots:  # one that is shared may have been joined since
-                self._unwanted[-1].future.cancel()
-            self._unwanted.pop()
 
     def _agent(self, slot: int) -> Agent:
         if slot not in self._agents:
@@ -238,14 +186,11 @@ class Planner:
         roster, options = self._roster, self.options_of(errand)
         habitat = roster.habitat_of[slot].for_order(roster.world, options)
         start, beyond, x, y, z = commands.find_ends(roster.topology, roster.units, slot)
-        request = Request(errand, habitat, (x, y, z), self.updates)
-        request.start = start
-        request.future = self._agent(slot).request_path(
+        request = Request(errand, habitat, (x, y, z), self.updates, start)
+        future = self._agent(slot).request_path(
             *self._ends(request, slot, beyond), **options, profile=habitat.profile
         )
-        request.future.call_when_done(functools.partial(self._hear, request))
-        request.slots.add(slot)
-        self._requests[slot], self._alone[request] = request, slot
+        self._requests.join(self._requests.watch(request, future), [slot])
 
     def _ends(self, request: Request, slot: int, beyond: int) -> tuple[Any, Any]:
         """A unit's start and goal, as a search takes them."""
@@ -255,12 +200,6 @@ class Planner:
         if beyond >= 0:
             return start, beyond
         return start, self._target(request.errand, request.habitat, request.point).goal
-
-    def _share(self, key: Hashable, errand: Errand, slots: list[int], is_detour: bool) -> None:
-        request = self._shared.get(key) or self._ask_together(errand, slots, is_detour)
-        request.key, self._shared[key] = key, request
-        request.slots.update(slots)
-        self._requests.update(dict.fromkeys(slots, request))
 
     def _ask_together(self, errand: Errand, slots: list[int], is_detour: bool) -> Request:
         roster, first, options = self._roster, slots[0], self.options_of(errand)
@@ -274,31 +213,11 @@ class Planner:
         target = self._target(errand, habitat, point)
         job = GroupJob(roster, as_slots(slots), habitat, ground, target, options)
         request = Request(errand, habitat, point, self.updates)
-        request.future = self._agent(first).submit(job)
-        request.future.call_when_done(functools.partial(self._hear, request))
-        return request
+        return self._requests.watch(request, self._agent(first).submit(job))
 
-    def _hear(self, request: Request, future: PathFuture[Any]) -> None:
-        if self._shared.get(request.key) is request:
-            del self._shared[request.key]
-        self._alone.pop(request, None)
-        request.version = request.habitat.view.version
-        if not future.cancelled():
-            self._inbox.append(request)
-        elif request.slots:  # by whoever closed the scheduler
-            self._abandon(sorted(request.slots), None)
-
-    def _take(self, request: Request) -> None:
-        slots = sorted(request.slots)
-        if slots and (error := request.future.exception()):
-            self._abandon(slots, error)
-        elif slots:
-            take = self._take_path if request.key is None else self._take_flow
-            take = self._take_way_back if request.errand is HOMING else take
-            take(request, slots)
-            for slot in slots:
-                del self._requests[slot]
-            request.slots = set()
+    def _take(self, request: Request, slots: list[int]) -> None:
+        take = self._take_path if request.key is None else self._take_flow
+        (self._take_way_back if request.errand is HOMING else take)(request, slots)
 
     def _take_way_back(self, request: Request, slots: list[int]) -> None:
         (slot,), path = slots, request.future.result()
@@ -348,7 +267,7 @@ class Planner:
         kept, roster = path.waypoint_indices, self._roster
         route = Waypoint.zeros(len(kept) + 1)
         self._ways[slot] = self._ways.get(slot), route
-        return route, routes.follow_route(
+        return route, plotting.follow_route(
             roster.topology, roster.units, slot, ground, path.nodes, kept, route, ending
         )
 
@@ -378,9 +297,9 @@ class Planner:
     def _start_some_early(self) -> None:
         """Put a few of the units that have nothing to do on their best path so far."""
         thens, looked = self._roster.column("courses", "then"), 0
-        for _ in range(min(len(self._alone), _WAITERS_POLLED)):
-            request, slot = next(iter(self._alone.items()))
-            self._alone.move_to_end(request)
+        for _ in range(min(len(self._requests.alone), _WAITERS_POLLED)):
+            request, slot = next(iter(self._requests.alone.items()))
+            self._requests.alone.move_to_end(request)
             is_idle = slot in request.slots and slot in self._errands and thens[slot] == WAIT
             if is_idle and request.made_at < self.updates - 1:
                 path, looked = request.future.best_so_far(), looked + 1

@@ -6,35 +6,23 @@ a wall or a patch of mud, however fast it is.
 
 import math
 
-from pathplugin.crowd.arrival import has_range, range_of
 from pathplugin.crowd.crossings import cross, mind_seams
-from pathplugin.crowd.ground import cost_under, is_level, least_cost, length, sees
-from pathplugin.crowd.guidance import chase, reach_aim
+from pathplugin.crowd.ground import cost_under, is_level, least_cost, length
+from pathplugin.crowd.guidance import reach_aim
+from pathplugin.crowd.motion import accelerate, braking_speed, turn, turned, wish
+from pathplugin.crowd.ranges import has_range, is_content, way_into_range
 from pathplugin.crowd.records import (
-    FELLOW,
     FINISH,
-    IN_RANGE,
-    NO_QUARRY,
     RETURNING,
-    STEP,
     WAIT,
-    Body,
-    Gait,
-    Traits,
     Units,
-    alert,
 )
 from pathplugin.crowd.routes import is_next_aim_hidden
-from pathplugin.crowd.seams import copy_near
 from pathplugin.crowd.walls import keep_out, skirt
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
 _MOST_PIECES = 200_000
-# Among others, a unit with no limits of its own keeps to these, so that it does not twitch:
-_JOSTLED_ACCELERATION = 4.5  # of its pace, a second
-_JOSTLED_TURN_RATE = 8.0
-_INSIDE = 1 - 1e-7  # of a range, whatever the rounding
 _KNOCK_TIME = 0.25  # seconds in which a knock fades to 1/e
 
 
@@ -70,7 +58,7 @@ def _stride(world: Topology, units: Units, slot: int, seconds: float, is_plain: 
     """One piece. Returns the time taken."""
     body, gait, course = units.bodies[slot], units.gaits[slot], units.courses[slot]
     is_ranged = has_range(units.tasks[slot])
-    if (is_ranged and _is_content(world, units, slot)) or course.then == WAIT:
+    if (is_ranged and is_content(world, units, slot)) or course.then == WAIT:
         body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
         return seconds
     dx, dy, dz = course.aim_x - body.x, course.aim_y - body.y, course.aim_z - gait.z
@@ -79,12 +67,12 @@ def _stride(world: Topology, units: Units, slot: int, seconds: float, is_plain: 
         return _pass_aim(world, units, slot, seconds)
     scale = 1 / away
     body.way_x, body.way_y, gait.pace = dx * scale, dy * scale, pace_of(world, units, slot)
-    room = min(away, _way_into_range(units, slot, dz * scale)) if is_ranged else away
+    room = min(away, way_into_range(units, slot, dz * scale)) if is_ranged else away
     if not world.HAS_CELLS:
         taken = _glide(units, slot, seconds, away, room)
     else:
         taken = _walk_over_cells(world, units, slot, seconds, away, room, is_plain)
-    if is_ranged and _is_content(world, units, slot):
+    if is_ranged and is_content(world, units, slot):
         return seconds
     if body.x == course.aim_x and body.y == course.aim_y and gait.z == course.aim_z:
         return max(taken, _pass_aim(world, units, slot, seconds))
@@ -124,79 +112,21 @@ def _gate(units: Units, slot: int) -> float:
 
 
 @routine
-def _is_content(world: Topology, units: Units, slot: int) -> bool:
-    """Whether a unit with a range is in it; or, for a follower, behind others that are."""
-    body, task = units.bodies[slot], units.tasks[slot]
-    if task.quarry != NO_QUARRY:
-        quarry = units.bodies[task.quarry]
-        x, y = copy_near(units.traits[slot].ground.seams, quarry.x, quarry.y, body.x, body.y)
-        task.goal_x, task.goal_y, task.goal_z = x, y, units.gaits[task.quarry].z
-        chase(units.courses[slot], x, y)
-    dx, dy, dz = task.goal_x - body.x, task.goal_y - body.y, task.goal_z - units.gaits[slot].z
-    away = length(length(dx, dy), dz)
-    if away > range_of(units, slot):
-        return task.endless and _waits_its_turn(units, slot)
-    if task.in_sight and not sees(
-        world, units.traits[slot].ground, body.x, body.y, task.goal_x, task.goal_y
-    ):
-        return False
-    if task.endless:
-        task.futile, task.best = 0.0, math.inf
-    else:  # it may yet be nudged out again before that is judged
-        alert(units, slot, IN_RANGE)
-    return away <= _stop_at(units, slot) * (2 - _INSIDE) or body.driven
-
-
-@kernel
-def _waits_its_turn(units: Units, slot: int) -> bool:
-    """A follower that others keep out of range stops pushing, until its quarry moves on."""
-    task, quarry = units.tasks[slot], units.bodies[units.tasks[slot].quarry]
-    if quarry.way_x != 0 or quarry.way_y != 0 or units.moods[slot].barred:
-        task.has_given_way = False
-    elif units.bodies[slot].touches & FELLOW and units.bodies[slot].stalled > 0.2:
-        task.has_given_way = True
-    task.futile *= not task.has_given_way
-    return task.has_given_way
-
-
-@kernel
-def _stop_at(units: Units, slot: int) -> float:
-    """A little inside its range: by as much as its quarry can get away before that is judged."""
-    task, reach = units.tasks[slot], range_of(units, slot) * _INSIDE**4
-    if task.quarry == NO_QUARRY:
-        return reach
-    quarry = units.bodies[task.quarry]
-    return max(reach - 2 * STEP * length(quarry.velocity_x, quarry.velocity_y), reach / 2)
-
-
-@routine
-def _way_into_range(units: Units, slot: int, way_z: float) -> float:
-    """How far a unit must go straight on to be in range; infinite if it would miss, or is in it."""
-    body, task = units.bodies[slot], units.tasks[slot]
-    dx, dy, dz = task.goal_x - body.x, task.goal_y - body.y, task.goal_z - units.gaits[slot].z
-    along = dx * body.way_x + dy * body.way_y + dz * way_z
-    outside = dx * dx + dy * dy + dz * dz - _stop_at(units, slot) ** 2
-    if outside <= 0 or along <= 0 or along * along < outside:
-        return math.inf
-    return max(along - math.sqrt(along * along - outside), 1e-9 * along)
-
-
-@routine
 def _glide(units: Units, slot: int, seconds: float, away: float, room: float) -> float:
     """A piece along a graph's edge."""
     body, gait, course, traits = (
         units.bodies[slot], units.gaits[slot], units.courses[slot], units.traits[slot]
     )  # fmt: skip
-    speed = min(gait.pace, _braking_speed(units, slot, away, room))
+    speed = min(gait.pace, braking_speed(units, slot, away, room))
     flat = length(body.way_x, body.way_y)
     if flat > 0:
         before = length(body.velocity_x, body.velocity_y) / flat
         speed = min(speed, before + traits.acceleration * seconds)
     stride = min(speed * seconds, room)
     if flat > 0:
-        _turn(gait, body.way_x / flat, body.way_y / flat, traits.turn_rate * stride / speed)
+        turn(gait, body.way_x / flat, body.way_y / flat, traits.turn_rate * stride / speed)
     if body.driven:
-        _wish(units, slot, body.way_x, body.way_y, speed, room)
+        wish(units, slot, body.way_x, body.way_y, speed, room)
         return seconds
     gait.wish_x = body.velocity_x = body.way_x * speed
     gait.wish_y = body.velocity_y = body.way_y * speed
@@ -205,29 +135,6 @@ def _glide(units: Units, slot: int, seconds: float, away: float, room: float) ->
     body.y = course.aim_y + (body.y - course.aim_y) * back
     gait.z = course.aim_z + (gait.z - course.aim_z) * back
     return stride / speed
-
-
-@kernel
-def _braking_speed(units: Units, slot: int, away: float, room: float) -> float:
-    """The speed from which a unit can still stop at the end of its way."""
-    acceleration, task = units.traits[slot].acceleration, units.tasks[slot]
-    if acceleration == math.inf:
-        return math.inf
-    speed = math.sqrt(2 * acceleration * (room if room < away else away + units.courses[slot].left))
-    speed = max(speed - acceleration * STEP / 2, speed / 2)
-    if task.quarry == NO_QUARRY:
-        return speed
-    return speed + length(
-        units.bodies[task.quarry].velocity_x, units.bodies[task.quarry].velocity_y
-    )
-
-
-@kernel
-def _wish(units: Units, slot: int, way_x: float, way_y: float, speed: float, room: float) -> None:
-    """Ask the game for a velocity that does not overshoot in a frame like the last."""
-    gait = units.gaits[slot]
-    speed = min(speed, max(room / max(units.frame, STEP), gait.pace / 20))
-    gait.wish_x, gait.wish_y = way_x * speed, way_y * speed
 
 
 @kernel
@@ -250,18 +157,18 @@ def _walk_over_cells(
     )
     if is_free:
         piece = min(piece, room / speed)
-        _turn(gait, way_x, way_y, traits.turn_rate * piece)
+        turn(gait, way_x, way_y, traits.turn_rate * piece)
     else:
-        speed = min(speed, _braking_speed(units, slot, away, room))
-        way_x, way_y, speed = _turned(units, slot, way_x, way_y, speed, away, piece)
+        speed = min(speed, braking_speed(units, slot, away, room))
+        way_x, way_y, speed = turned(units, slot, way_x, way_y, speed, away, piece)
     if body.driven:
-        _wish(units, slot, way_x, way_y, speed, room)
+        wish(units, slot, way_x, way_y, speed, room)
         return seconds
     gait.wish_x, gait.wish_y = way_x * speed, way_y * speed
     if is_free:
         body.velocity_x, body.velocity_y = gait.wish_x, gait.wish_y
     else:
-        _accelerate(body, gait, traits, piece)
+        accelerate(body, gait, traits, piece)
     course.strayed |= not is_free or way_x != body.way_x
     return _advance(world, units, slot, piece, seconds, away, room)
 
@@ -277,49 +184,6 @@ def _steered(units: Units, slot: int, away: float) -> tuple[float, float, float]
     if footing.wall_x < math.inf:
         way_x, way_y = skirt(body, footing, way_x, way_y, away)
     return way_x, way_y, gait.pace * gait.throttle
-
-
-@kernel
-def _turned(
-    units: Units, slot: int, way_x: float, way_y: float, speed: float, away: float, piece: float
-) -> tuple[float, float, float]:
-    """Turn towards a direction. A unit with a turn rate goes only where it faces."""
-    gait, rate = units.gaits[slot], units.traits[slot].turn_rate
-    if rate == math.inf:
-        _turn(gait, way_x, way_y, _JOSTLED_TURN_RATE * piece if gait.jostled else math.inf)
-        return way_x, way_y, speed
-    _turn(gait, way_x, way_y, rate * piece)
-    ahead = gait.facing_x * way_x + gait.facing_y * way_y
-    aside = abs(gait.facing_x * way_y - gait.facing_y * way_x) if ahead > 0 else 1.0
-    # It slows down for a sharp turn, and enough that its circle passes well inside its aim.
-    speed = min(speed * max(0.3 + 0.7 * ahead, 0.0), 0.25 * rate * away / max(aside, 1e-9))
-    return gait.facing_x, gait.facing_y, speed
-
-
-@kernel
-def _turn(gait: Gait, way_x: float, way_y: float, angle: float) -> None:
-    """Face a direction, or turn towards it by an angle."""
-    x, y = gait.facing_x, gait.facing_y
-    ahead = x * way_x + y * way_y
-    # The series for the cosine settles most cases without a call.
-    if not angle < math.pi or ahead >= 1 - angle**2 / 2 + angle**4 / 24 or ahead >= math.cos(angle):
-        gait.facing_x, gait.facing_y = way_x, way_y
-        return
-    sine, cosine = math.sin(angle if x * way_y >= y * way_x else -angle), math.cos(angle)
-    gait.facing_x, gait.facing_y = x * cosine - y * sine, x * sine + y * cosine
-
-
-@kernel
-def _accelerate(body: Body, gait: Gait, traits: Traits, piece: float) -> None:
-    acceleration = traits.acceleration
-    if acceleration == math.inf and gait.jostled:
-        acceleration = _JOSTLED_ACCELERATION * max(gait.tempo, 1.0) * gait.pace
-    dx, dy = gait.wish_x - body.velocity_x, gait.wish_y - body.velocity_y
-    part = min(acceleration * piece / max(length(dx, dy), 1e-300), 1.0)
-    body.velocity_x, body.velocity_y = body.velocity_x + dx * part, body.velocity_y + dy * part
-    is_alone = gait.veer == 0 and gait.throttle == 1 and not body.touches
-    is_facing = gait.facing_x * body.way_x + gait.facing_y * body.way_y > 0.99
-    gait.jostled &= not (is_alone and part == 1 and is_facing)
 
 
 @kernel

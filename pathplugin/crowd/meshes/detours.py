@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathplugin.crowd.arrival import range_of
 from pathplugin.crowd.ground import Ground, barriers_between, enters, length, sees, way_cost
 from pathplugin.crowd.habitats import Habitat
 from pathplugin.crowd.meshes.ground import Floor, find_start, onto_ways, ways_of
+from pathplugin.crowd.ranges import range_of
 from pathplugin.crowd.records import ARRIVED, Units
 from pathplugin.engine.best_first import (
     FOUND,

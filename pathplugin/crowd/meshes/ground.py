@@ -11,9 +11,10 @@ from typing import ClassVar
 from pathplugin.crowd import ground as general
 from pathplugin.crowd import walls
 from pathplugin.crowd.ground import Ground, is_barred, length
+from pathplugin.crowd.lines import way_cost_near
 from pathplugin.crowd.places import nearest_room
+from pathplugin.crowd.plotting import leg_cost, read_path
 from pathplugin.crowd.records import Footing, Units, Waypoint, standpoint
-from pathplugin.crowd.routes import leg_cost, read_path, way_cost_near
 from pathplugin.jit import Int32, Span, at_like, entry, kernel, routine, struct, variant_of
 from pathplugin.mesh.records import FIRST_LINK_END, UNUSED, WALL, Mesh, foot, next_edge, triangle_of
 from pathplugin.mesh.surface import Surface

@@ -1,19 +1,19 @@
 """What differs on a mesh, outside the kernels. It has no fields, so each unit gets its own path."""
 
 import ctypes
-import functools
 from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
-from pathplugin.crowd import commands, detours, routes, watching
+from pathplugin.crowd import commands, detours, plotting, watching
 from pathplugin.crowd.ground import Ground
 from pathplugin.crowd.habitats import Habitat, Habitats
 from pathplugin.crowd.meshes.detours import DetourJob, Way, keep_enclosed
 from pathplugin.crowd.meshes.ground import Floor, find_start, plot_points
 from pathplugin.crowd.orders import Errand
-from pathplugin.crowd.planning import ASKS, Planner, Request
+from pathplugin.crowd.planning import ASKS, Planner
 from pathplugin.crowd.records import STALE, Waypoint
+from pathplugin.crowd.requests import Request
 from pathplugin.crowd.roster import Point, Roster, as_slots
 from pathplugin.mesh.navmesh import NavMesh
 from pathplugin.mesh.options import plan_for
@@ -87,7 +87,7 @@ class MeshPlanner(Planner):
         roster, route = self._roster, Waypoint.zeros(len(path.nodes) + 1)
         plot_points(roster.topology, ground, path.nodes, path.links, route)
         self._ways[slot] = self._ways.get(slot), route, ground
-        return (route, ground), routes.follow_route(
+        return (route, ground), plotting.follow_route(
             roster.topology, roster.units, slot, ground, _NO_NODES, _NO_NODES, route, ending
         )
 
@@ -99,9 +99,7 @@ class MeshPlanner(Planner):
         job = DetourJob(roster, first, habitat, habitat.with_barriers(roster.barriers(first)))
         request = Request(errand, habitat, point, self.updates)
         request.start = first, find_start(roster.topology, roster.units, first)
-        request.future = self._agent(first).submit(job)
-        request.future.call_when_done(functools.partial(self._hear, request))
-        return request
+        return self._requests.watch(request, self._agent(first).submit(job))
 
     def _take_flow(self, request: Request, slots: list[int]) -> None:
         way: Way = request.future.result()
