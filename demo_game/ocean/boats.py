@@ -15,8 +15,8 @@ COSTS = {
     Terrain.DEEP: 1,
     Terrain.SHALLOWS: 2,
     Terrain.LAND: math.inf,
-    Terrain.STORM: 2,
-    Terrain.SURF: 2,
+    Terrain.STORM: 3,
+    Terrain.SURF: 3,
 }
 """What a boat pays for a cell, unless its profile says otherwise."""
 _SECONDS_ON_STATION = 8
@@ -37,8 +37,9 @@ class Kind:
     priority: float = 1
 
 
-_DEEP_KEEL = {Terrain.SHALLOWS: math.inf, Terrain.SURF: math.inf, Terrain.STORM: 1.5}
-DINGHY = Kind(Profile(1, {Terrain.SHALLOWS: 1}, clearance=1.25), 2, 7, 5)
+_DEEP_KEEL = {Terrain.SHALLOWS: math.inf, Terrain.SURF: math.inf, Terrain.STORM: 2.5}
+_FLAT_KEEL = {Terrain.SHALLOWS: 1, Terrain.STORM: 3.5, Terrain.SURF: 3.5}
+DINGHY = Kind(Profile(1, _FLAT_KEEL, clearance=1.25), 2, 7, 5)
 SCHOONER = Kind(Profile(2, clearance=1.8), 3.1, 6, 3)
 GALLEON = Kind(Profile(3, _DEEP_KEEL, clearance=1.5), 4.2, 4.8, 1.8)
 FLAGSHIP = Kind(Profile(2, clearance=2.95), 5.4, 12, 4, priority=100)

@@ -36,7 +36,7 @@ from pathplugin.crowd.records import (
     Units,
     alert,
 )
-from pathplugin.crowd.resting import NEAR_POST, is_final, pause_return, settle
+from pathplugin.crowd.resting import FAR_FROM_POST, NEAR_POST, is_final, pause_return, settle
 from pathplugin.crowd.seams import apart
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
@@ -106,9 +106,9 @@ def _watch_return(units: Units, near: Neighbours, slot: int, left: float) -> Non
     body = units.bodies[slot]
     is_taken = body.touches != 0 and _taken_by(units, near, slot) > 0
     is_taken |= body.touches & ARRIVED_FELLOW != 0  # any place in its pack will do
-    if body.touches & MOVER or (body.touches and left < NEAR_POST * body.radius):
+    if body.touches and left < (FAR_FROM_POST if body.touches & MOVER else NEAR_POST) * body.radius:
         pause_return(units, slot)
-    elif is_taken or units.tasks[slot].futile > 2 * MOMENT:
+    elif is_taken or units.tasks[slot].futile > (MOMENT if units.moods[slot].barred else _PATIENCE):
         settle(units, slot, CLOSEST)
 
 

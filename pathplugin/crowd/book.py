@@ -48,6 +48,7 @@ class OrderBook:
         self.planner = planner(scheduler, roster, self.current, self._abandon)
         self._latest: dict[int, Errand] = {}  # that each unit was given, even if it has ended
         self._closing: dict[Errand, None] = {}
+        self._spent: list[Errand] = []  # an update frees them, as a thousand would hold up an order
 
     def give(
         self,
@@ -83,6 +84,7 @@ class OrderBook:
             with contextlib.suppress(QueueFullError):  # an update asks once there is room
                 self.planner.ask(errand, slots, STALE, _ASKS_AT_ONCE)
         self._settle(replaced)
+        self._spent = replaced
         return errand.order
 
     def said_again(self, slot: int, words: object) -> Order | None:
@@ -165,6 +167,7 @@ class OrderBook:
         return ended
 
     def settle_all(self) -> None:
+        self._spent = []
         if self._closing:
             self._settle(list(self._closing))
 
@@ -275,7 +278,8 @@ class OrderBook:
         errand.version, self._closing[errand] = self._version(), None
 
     def _settle(self, errands: list[Errand]) -> None:
+        unlist, unmark = self.open.pop, self._closing.pop
         for errand in errands:
             errand.order.fail(errand.error) if errand.error else errand.order.settle(errand.outcome)
-            self.open.pop(errand.number, None)
-            self._closing.pop(errand, None)
+            unlist(errand.number, None)
+            unmark(errand, None)

@@ -3,29 +3,19 @@
 Each step picks the contacts out of the listed pairs, and decides once what share of an overlap
 each of the two takes. It then goes over them `_PASSES` times. Bodies that cannot be nudged have
 the last word among bodies, as walls have after them.
-
-Three moods (see `Moods`) spread through touching bodies, one step weaker at each. So the back of
-a crowd knows what its front has met.
 """
 
 import math
 
+from pathplugin.crowd.dwelling import MORE_URGENT, precedence
 from pathplugin.crowd.ground import length
+from pathplugin.crowd.moods import STANDING, accord, feel, is_by_wall, is_standing
 from pathplugin.crowd.neighbours import Neighbours, Pair
 from pathplugin.crowd.records import (
-    ARRIVED_FELLOW,
-    BLOCKED,
-    BLOCKED_FELLOW,
-    FELLOW,
     HOLDING,
-    MOMENT,
-    MOVER,
-    PERIOD,
-    RESTER,
     RESTING,
     RETURNING,
     SQUEEZE_AFTER,
-    STEP,
     TRAVELLING,
     Body,
     Footing,
@@ -39,15 +29,12 @@ _PASSES = 10
 # As shares of the distance at which two bodies touch:
 _NEAR, _TOUCHING, _CRUSHED, _DEEPEST = 1.2, 1.05, 0.92, 0.7
 _SLOP, _LONGEST_PUSH = 0.006, 0.3
-_MOOD_STEPS = 40
 # A body's weight, as a multiple of its mass:
 _AT_REST, _STRAIN, _MOST_STRAIN = 0.15, 0.15, 2.0  # strain is for each radius from its post
 _SHOVE = 12.0  # gained for each second stalled
-_HASTE = 2.5  # the exponent gained for each second of delay
 _SECOND = 0.1  # of that, for one that is behind another
-_STANDING, _WEDGED = 0.3, 1.0  # seconds stalled
+_WEDGED = 1.0  # seconds stalled
 _SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.6  # of a nudge
-_AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
 
 @struct
@@ -57,6 +44,7 @@ class Contact(Struct):
     reach: float
     share: float  # of the overlap, that `one` takes
     is_solid: bool
+    is_standoff: bool  # each takes back its own advance, so neither pushes the other
 
 
 @routine
@@ -125,37 +113,40 @@ def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> b
     if not (one.awake or other.awake) or one.aloft or other.aloft:
         return False
     if dx * dx + dy * dy < (_TOUCHING * pair.reach) ** 2:
-        _feel(units, pair.one, pair.other)
-        _feel(units, pair.other, pair.one)
+        feel(units, pair.one, pair.other)
+        feel(units, pair.other, pair.one)
     contact.one, contact.other, contact.reach = pair.one, pair.other, pair.reach
     is_fixed, other_is_fixed = _is_fixed(one, other), _is_fixed(other, one)
     contact.is_solid = is_fixed or other_is_fixed or one.team != other.team
-    if is_fixed or other_is_fixed:
-        contact.share = 1.0 * other_is_fixed
-        return is_fixed != other_is_fixed
-    if one.team != other.team:  # each takes back its own advance, so neither pushes the other
-        mine, theirs = _advance(one, dx, dy), _advance(other, -dx, -dy)
-        contact.share = mine / (mine + theirs)
+    contact.is_standoff = contact.is_solid and not (is_fixed or other_is_fixed)
+    contact.share = 1.0 * other_is_fixed
+    if contact.is_solid:
+        return not (is_fixed and other_is_fixed)
+    if _is_halted(units, pair.one) and _is_halted(units, pair.other):
+        contact.share = min(max(_share_of_advance(one, other, dx, dy), 0.01), 0.99)
         return True
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
+    mine *= precedence(units.gaits[pair.one], units.gaits[pair.other])
     contact.share = theirs / (mine + theirs)
     return not (_squeezes(units, pair.one) or _squeezes(units, pair.other))
 
 
 @kernel
-def is_solid(body: Body, team: int) -> bool:
-    """Whether a team's units cannot nudge a body."""
-    return body.state == HOLDING or body.driven or body.team != team
-
-
-@kernel
-def is_standing(body: Body) -> bool:
-    return body.state != TRAVELLING or body.stalled > _STANDING
-
-
-@kernel
 def _is_fixed(body: Body, against: Body) -> bool:
     return body.state == HOLDING or body.driven or (body.team != against.team and not body.awake)
+
+
+@kernel
+def _is_halted(units: Units, slot: int) -> bool:
+    """Its crowd is caught between walls and foes, so to press on would only crush the front."""
+    moods = units.moods[slot]
+    return moods.barred > 0 and moods.queueing > 0 and is_standing(units.bodies[slot])
+
+
+@kernel
+def _share_of_advance(one: Body, other: Body, dx: float, dy: float) -> float:
+    mine, theirs = _advance(one, dx, dy), _advance(other, -dx, -dy)
+    return mine / (mine + theirs)
 
 
 @kernel
@@ -165,15 +156,9 @@ def _advance(body: Body, dx: float, dy: float) -> float:
 
 
 @kernel
-def _facing(one: Body, other: Body) -> float:
-    """1 for two that go the same way, -1 for two that meet head on, and 0 if one stands."""
-    return one.way_x * other.way_x + one.way_y * other.way_y
-
-
-@kernel
 def _weight(units: Units, slot: int, against: Body) -> float:
     body, traits = units.bodies[slot], units.traits[slot]
-    if units.moods[slot].barred and body.stalled > _STANDING:  # to shove would only crush its own
+    if units.moods[slot].barred and body.stalled > STANDING:  # to shove would only crush its own
         return traits.mass
     if body.state != TRAVELLING:
         task = units.tasks[slot]  # it resists more, the further it is from its post
@@ -183,16 +168,14 @@ def _weight(units: Units, slot: int, against: Body) -> float:
         return traits.mass * (_AT_REST + strain) * (1 + _SHOVE * body.stalled)
     # Of two who go the same way, only the first shoves, or they would wedge each other in a gap.
     is_second = (
-        _facing(body, against) > -0.5
+        accord(body, against) > -0.5
         and against.state == TRAVELLING
         and against.left < body.left
         and against.stalled > _WEDGED
     )
     push = 0.0 if units.moods[slot].yielding else body.stalled * (_SECOND if is_second else 1.0)
     priority = traits.priority if against.state == TRAVELLING else 1.0
-    delay = units.gaits[slot].delay
-    haste = math.exp(_HASTE * delay) if delay else 1.0
-    return traits.mass * priority * (1 + _SHOVE * push) * haste
+    return traits.mass * priority * (1 + _SHOVE * push)
 
 
 @kernel
@@ -200,55 +183,6 @@ def _squeezes(units: Units, slot: int) -> bool:
     """Two of a team that have no room to pass slip through each other in the end."""
     is_stuck = units.bodies[slot].state == TRAVELLING and units.tasks[slot].futile > SQUEEZE_AFTER
     return is_stuck and not units.moods[slot].barred
-
-
-@kernel
-def _feel(units: Units, slot: int, other_slot: int) -> None:
-    """Note what a body touches, and catch its moods."""
-    body, other = units.bodies[slot], units.bodies[other_slot]
-    moods, theirs = units.moods[slot], units.moods[other_slot]
-    is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
-    body.touches |= MOVER if travels else RESTER
-    if is_fellow:
-        body.touches |= FELLOW if travels else _news_from(units, slot, other_slot)
-    if is_solid(other, body.team):
-        if is_standing(other):
-            moods.barred = _MOOD_STEPS
-        return
-    if not other.awake:
-        return
-    moods.barred = max(moods.barred, theirs.barred - 1)
-    if is_fellow:
-        moods.settling = max(moods.settling, _MOOD_STEPS if travels else theirs.settling - 1)
-    if travels and body.state == TRAVELLING:  # a jam is not stuck while any of it moves
-        task = units.tasks[slot]
-        task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
-    facing = _facing(body, other)
-    if facing > 0.3:
-        moods.yielding = max(moods.yielding, theirs.yielding - 1)
-    elif facing < -0.5 and not is_fellow and _gives_way(units, slot, other_slot):
-        moods.yielding = _MOOD_STEPS
-
-
-@kernel
-def _news_from(units: Units, slot: int, fellow_slot: int) -> int:
-    """What it means to touch one that had the same goal, and has stopped."""
-    task = units.tasks[fellow_slot]
-    if task.verdict != BLOCKED:
-        is_back = units.bodies[slot].state == RETURNING
-        return ARRIVED_FELLOW * (is_back or task.verdict == units.courses[slot].ending)
-    is_alike = units.bodies[slot].radius >= units.bodies[fellow_slot].radius
-    return BLOCKED_FELLOW * (is_alike and (units.steps - task.ended_at) * STEP < MOMENT)
-
-
-@kernel
-def _gives_way(units: Units, slot: int, other_slot: int) -> bool:
-    """One direction must win a jam along its whole front, so this depends on nothing else."""
-    mine, theirs = units.traits[slot].priority, units.traits[other_slot].priority
-    if mine != theirs:
-        return mine < theirs
-    body, other = units.bodies[slot], units.bodies[other_slot]
-    return (other.way_x - body.way_x) * _AXIS_X + (other.way_y - body.way_y) * _AXIS_Y > 0
 
 
 @kernel
@@ -263,28 +197,36 @@ def _part(units: Units, seams: Seams, contact: Contact) -> bool:
     if gap < 1e-9 * reach:  # on one spot: the golden angle spreads a heap evenly
         angle = 2.39996 * (contact.one + 2 * contact.other)
         dx, dy, gap = math.cos(angle), math.sin(angle), 1.0
+    if contact.is_standoff:  # anew in each pass, as those behind may have pushed either on
+        contact.share = _share_of_advance(one, other, dx, dy)
     dx, dy = dx * depth / gap, dy * depth / gap
-    if contact.share > 0:
-        _nudge(units, contact.one, other, -dx * contact.share, -dy * contact.share)
-    if contact.share < 1:
-        _nudge(units, contact.other, one, dx * (1 - contact.share), dy * (1 - contact.share))
+    share = contact.share
+    if share > 0:
+        _nudge(units, contact.one, contact.other, -dx * share, -dy * share)
+    if share < 1:
+        _nudge(units, contact.other, contact.one, dx * (1 - share), dy * (1 - share))
     return True
 
 
 @kernel
-def _nudge(units: Units, slot: int, by: Body, dx: float, dy: float) -> None:
-    body = units.bodies[slot]
-    is_yielding = units.moods[slot].yielding > 0 and _facing(body, by) < -0.5
-    if body.state == RESTING or is_yielding:  # it steps aside, so as not to be carried along
-        ahead = (_YIELDING_SIDESTEP if is_yielding else _SIDESTEP) * max(
-            dx * by.way_x + dy * by.way_y, 0.0
-        )
-        aside = math.copysign(ahead, dy * by.way_x - dx * by.way_y)
+def _nudge(units: Units, slot: int, by_slot: int, dx: float, dy: float) -> None:
+    body, by, footing = units.bodies[slot], units.bodies[by_slot], units.footings[slot]
+    is_resting, facing = body.state == RESTING, accord(body, by)
+    is_outranked = units.gaits[by_slot].urgency - units.gaits[slot].urgency > MORE_URGENT
+    makes_way = is_resting or (is_outranked and facing < 0.5)
+    if makes_way or (units.moods[slot].yielding > 0 and facing < -0.5):
+        # It steps aside, so as not to be carried along; and a mover does so away from a wall.
+        ahead = max(dx * by.way_x + dy * by.way_y, 0.0)
+        ahead *= _SIDESTEP if makes_way else _YIELDING_SIDESTEP
+        out_x, out_y = dx, dy
+        if is_by_wall(body, footing) and not is_resting:
+            out_x, out_y = body.x - footing.wall_x, body.y - footing.wall_y
+        aside = math.copysign(ahead, out_y * by.way_x - out_x * by.way_y)
         dx, dy = dx - by.way_y * aside, dy + by.way_x * aside
         wake(units, slot)
     body.x, body.y = body.x + dx, body.y + dy
-    if units.footings[slot].wall_x < math.inf:
-        _lean_on_wall(body, units.footings[slot])
+    if footing.wall_x < math.inf:
+        _lean_on_wall(body, footing)
 
 
 @kernel
@@ -292,6 +234,7 @@ def _lean_on_wall(body: Body, footing: Footing) -> None:
     """The nearest wall pushes back at once, as if it were flat, so the next pass allows for it."""
     dx, dy = footing.anchor_x - footing.wall_x, footing.anchor_y - footing.wall_y
     gap = max(length(dx, dy), 1e-300)
-    depth = footing.room - ((body.x - footing.wall_x) * dx + (body.y - footing.wall_y) * dy) / gap
+    room = max(footing.room, 1e-5 * body.radius)  # on a thin wall, rounding would choose its side
+    depth = room - ((body.x - footing.wall_x) * dx + (body.y - footing.wall_y) * dy) / gap
     if depth > 0 and footing.leeway < body.radius / 2:
         body.x, body.y = body.x + dx * depth / gap, body.y + dy * depth / gap

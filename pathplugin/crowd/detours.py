@@ -8,8 +8,8 @@ contacts take a unit round the rest.
 import math
 
 from pathplugin.crowd.arrival import may_give_up
-from pathplugin.crowd.contacts import is_solid, is_standing
 from pathplugin.crowd.ground import Barrier, length, nearest_wall
+from pathplugin.crowd.moods import is_solid, is_standing
 from pathplugin.crowd.neighbours import Neighbours, find
 from pathplugin.crowd.records import BLOCKED, GONE, MOMENT, Body, Units
 from pathplugin.crowd.resting import settle

@@ -49,6 +49,15 @@ def mean_cost(
     return way_cost_near(world, ground, x, y, x + (to_x - x) * part, y + (to_y - y) * part)
 
 
+@routine
+def line_price(
+    world: Topology, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> float:
+    """Its mean cost times its length."""
+    away = length(to_x - x, to_y - y)
+    return away * mean_cost(world, ground, x, y, to_x, to_y, math.inf) if away else 0.0
+
+
 @kernel
 def has_aim_in_sight(world: Topology, course: Course, x: float, y: float) -> bool:
     return mean_cost(world, course.ground, x, y, course.aim_x, course.aim_y, WATCHED) < math.inf

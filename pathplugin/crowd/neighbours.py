@@ -57,6 +57,12 @@ class Threat(Struct):
 
 
 @struct
+class Spot(Struct):
+    x: float
+    y: float
+
+
+@struct
 class Neighbours(Struct):
     entries: Span[Snapshot]
     count: int
@@ -71,6 +77,7 @@ class Neighbours(Struct):
     pairs: Span[Pair]
     pair_count: int
     threats: Span[Threat]  # scratch, for steering.py
+    tracks: Span[Spot]  # for dwelling.py
     seams: Seams
 
 

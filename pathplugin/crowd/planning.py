@@ -252,18 +252,22 @@ class Planner:
         self, slot: int, path: PathResult, ending: int, ground: Ground | None = None
     ) -> bool:
         ground = self._roster.habitat_of[slot].ground if ground is None else ground
-        self._ways[slot] = self._ways.get(slot), ground
-        way, is_on_it = self._put_on(slot, path, ending, ground)
-        self._ways[slot], self.paths[slot] = (way, ground), path
-        return is_on_it
+        before = self._ways.get(slot)
+        self._ways[slot] = before, ground
+        way, result = self._put_on(slot, path, ending, ground)
+        if result == plotting.KEPT:
+            self._ways[slot] = before[0], ground  # type: ignore[index]
+        else:
+            self._ways[slot], self.paths[slot] = (way, ground), path
+        return result != plotting.MISSED
 
     def _ground(self, request: Request, slot: int) -> Ground:
         """That of a request, unless the unit has changed its habitat since."""
         asked, own = request.habitat.ground, self._roster.habitat_of[slot].ground
         return asked if asked.habitat == own.habitat else own
 
-    def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
-        """Returns what the unit now holds the address of, and whether it could get on the path."""
+    def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, int]:
+        """Returns what the unit now holds the address of, and what `follow_route` does."""
         kept, roster = path.waypoint_indices, self._roster
         route = Waypoint.zeros(len(kept) + 1)
         self._ways[slot] = self._ways.get(slot), route

@@ -13,7 +13,7 @@ from pathplugin.crowd.ground import (
     step_cost,
     way_cost,
 )
-from pathplugin.crowd.lines import last_stretch
+from pathplugin.crowd.lines import WATCHED, last_stretch
 from pathplugin.crowd.records import (
     ARRIVED,
     ROUTE,
@@ -25,35 +25,66 @@ from pathplugin.crowd.records import (
     standpoint,
     wake,
 )
-from pathplugin.crowd.routes import aim_at_waypoint, on_leg, rejoin
+from pathplugin.crowd.routes import aim_at_waypoint, on_leg, price_along, rejoin
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
+# A unit has gone too far to get on a path, and now waits; is on it; or keeps to its old one.
+MISSED, JOINED, KEPT = range(3)
 _MOST_DETOURS = 6
+_WORTH_TURNING = 1.25  # its route's price, over a new one's
 
 
 @entry
 def follow_route(
     world: Topology, units: Units, slot: int, ground: Ground, nodes: Span[Int32], kept: Span[Int32],
     route: Span[Waypoint], ending: int,
-) -> bool:  # fmt: skip
-    """Put a unit on a path. Returns False if it has gone too far to get on, and now waits.
+) -> int:  # fmt: skip
+    """Put a unit on a path, and say what came of that.
 
     `kept` are the indices of the path's waypoints, and `route` has room for one more. `ending` is
     the search's own verdict.
     """
     course = units.courses[slot]
-    course.ground = ground
+    is_same_ground, course.ground = course.ground.ways == ground.ways, ground
     read_path(world, units, slot, ground, nodes, kept, route)
     legs, ending = _plot(world, units, slot, ground, route, ending)
+    if ending == ARRIVED and is_same_ground and _holds_course(world, units, slot, route, legs):
+        course.ending = ending
+        return KEPT
     take_way(units, slot, ground, ending, route[0].left)
     course.guide, course.route, course.legs = ROUTE, route, legs
     course.ending, course.end_x, course.end_y = ending, route[legs - 1].x, route[legs - 1].y
     course.due, course.strayed = False, True
     if _join_edges(world, course) if not world.HAS_CELLS else _join_lines(world, units, slot):
-        return True
+        return JOINED
     course.then, course.ending, course.legs = WAIT, UNDECIDED, 0
-    return False
+    return MISSED
+
+
+@routine
+def _holds_course(
+    world: Topology, units: Units, slot: int, route: Span[Waypoint], legs: int
+) -> bool:
+    """Whether a new route would turn a unit round, and save it little.
+
+    As dear ground drifts, two ways round it can be the cheapest by turns.
+    """
+    body, course, end = units.bodies[slot], units.courses[slot], route[legs - 1]
+    is_under_way = course.guide == ROUTE and course.then != WAIT and not body.aloft
+    if not (world.HAS_CELLS and is_under_way) or is_level(world, course.ground):
+        return False
+    if course.ending != UNDECIDED or course.end_x != end.x or course.end_y != end.y:
+        return False
+    price, ahead = 0.0, legs - 1
+    for leg in range(legs - 1, 0, -1):
+        price += route[leg].cost * (_leg_length(route[leg - 1], route[leg]) or course.ground.side)
+        ahead = leg if route[0].left - route[leg].left > WATCHED * course.ground.side else ahead
+    dx, dy = route[ahead].x - body.x, route[ahead].y - body.y
+    if dx * body.way_x + dy * body.way_y > 0.5 * length(dx, dy):
+        return False
+    onward = price_along(world, course, body.x, body.y, course.legs - 1, end.x, end.y)
+    return onward < _WORTH_TURNING * price
 
 
 @kernel

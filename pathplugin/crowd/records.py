@@ -77,10 +77,11 @@ class Body(Struct):
 
 @struct
 class Moods(Struct):
-    """Steps left of three states that spread by touch (see contacts.py)."""
+    """Steps left of four states that spread by touch (see moods.py)."""
 
     barred: Int16  # by units that cannot be nudged
     yielding: Int16  # to those who come the other way
+    queueing: Int16  # in a crowd that is wedged against a wall
     settling: Int16  # among its party, so that it keeps any place that it is nudged to
 
 
@@ -94,13 +95,14 @@ class Gait(Struct):
     throttle: float
     pace: float  # its speed on this ground
     tempo: float  # how quickly it passes its own width, beside a usual unit
-    delay: float  # the time that others have lately cost it on dear ground
+    urgency: float  # its right of way (see dwelling.py)
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float
     knock_y: float
     z: float  # on a graph
     last_z: float
+    spots: Int16  # of its track, since it set off
     jostled: bool  # it is among others
     drowsy: bool  # it falls asleep at the end of this step, unless it is nudged
 
@@ -181,7 +183,7 @@ class Task(Struct):
     within: float
     speed_limit: float
     best: float  # the least way that it has had left
-    futile: float  # the time since that last fell; at rest, since it was last jostled
+    futile: float  # the time since that last fell
     cut_from: float  # the way that it had left when an edit blocked its route; otherwise 0
     hope: float  # what is left of a `MOMENT` since then
     ended_at: int  # the step

@@ -1,8 +1,8 @@
 """Coming to rest, and keeping a post.
 
-A unit at rest has its post in `Task.goal_x` and `goal_y`. If it is nudged off it, it waits until
-it is left in peace, and then walks back. If it cannot get there, or another has taken it,
- it takes the place where it stands for its post.
+A unit at rest has its post in `Task.goal_x` and `goal_y`. If it is nudged off it, it walks back:
+at once if that is far, and otherwise when those under orders have gone by. If it cannot get there,
+or another has taken it, it takes the place where it stands for its post.
 """
 
 import math
@@ -14,10 +14,8 @@ from pathplugin.crowd.records import (
     ENDED,
     MOVER,
     NO_QUARRY,
-    PERIOD,
     RESTING,
     RETURNING,
-    STEP,
     TRAVELLING,
     UNDECIDED,
     WAIT,
@@ -27,8 +25,8 @@ from pathplugin.crowd.records import (
 )
 from pathplugin.jit import kernel, routine
 
-_PEACE = 0.25  # seconds
 _AT_POST, NEAR_POST = 0.02, 0.3  # radii: in the open, and where others touch it
+FAR_FROM_POST = 1.5
 
 
 @routine
@@ -37,7 +35,7 @@ def stand(units: Units, slot: int) -> None:
     body, gait, course, task = (
         units.bodies[slot], units.gaits[slot], units.courses[slot], units.tasks[slot]
     )  # fmt: skip
-    body.state, body.stalled, gait.delay = RESTING, 0.0, 0.0
+    body.state, body.stalled, gait.urgency, gait.spots = RESTING, 0.0, 0.0, 0
     body.velocity_x = body.velocity_y = body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
     gait.veer, gait.throttle, gait.jostled = 0.0, 1.0, False
     course.guide, course.then, course.ending = BEELINE, WAIT, UNDECIDED
@@ -72,14 +70,12 @@ def keep_post(units: Units, slot: int) -> bool:
     if moods.settling or is_knocked or body.driven or body.radius == 0:
         task.goal_x, task.goal_y = body.x, body.y
     is_moved = body.x != body.last_x or body.y != body.last_y
+    is_moved &= not body.touches or moods.barred > 0  # it can push back at its own team
     is_moved |= body.driven and (body.velocity_x != 0 or body.velocity_y != 0)
-    task.futile = 0.0 if is_moved or body.touches & MOVER else task.futile + PERIOD * STEP
-    if task.futile < _PEACE or is_knocked:
+    away = length(task.goal_x - body.x, task.goal_y - body.y) * (body.state == RESTING)
+    if is_moved or is_knocked or (body.touches & MOVER and away <= FAR_FROM_POST * body.radius):
         return False
-    if body.state != RESTING or (
-        length(task.goal_x - body.x, task.goal_y - body.y)
-        <= (NEAR_POST if body.touches else _AT_POST) * body.radius
-    ):
+    if away <= (NEAR_POST if body.touches else _AT_POST) * body.radius:
         return True
     body.state, course.due, task.best, task.futile = RETURNING, True, math.inf, 0.0
     return False

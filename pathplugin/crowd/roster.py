@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.crowd import commands, detours, readings, records, stepping
 from pathplugin.crowd.contacts import Contact
+from pathplugin.crowd.dwelling import TRACK
 from pathplugin.crowd.flows import LOOKAHEAD
 from pathplugin.crowd.ground import Barrier
 from pathplugin.crowd.habitats import Habitat, Habitats
-from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot, Threat
+from pathplugin.crowd.neighbours import Neighbours, Pair, Snapshot, Spot, Threat
 from pathplugin.crowd.settings import Label, Settings
 from pathplugin.runtime import checks
 from pathplugin.search.options import make_plan
@@ -193,6 +194,7 @@ class Roster:
                 kept = units.array(name).view(np.uint8)
                 grown.view(np.uint8)[: len(kept)] = kept
             setattr(units, name, grown)
+        near.tracks = Spot.zeros(TRACK * capacity)
         self.links.taken = np.resize(self.links.array("taken"), capacity)
         near.seams = self.habitats.plain.ground.seams
         near.side = 1 << capacity.bit_length() // 2

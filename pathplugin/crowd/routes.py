@@ -14,7 +14,14 @@ from pathplugin.crowd.ground import (
     length,
     sees,
 )
-from pathplugin.crowd.lines import SURVEYED, WATCHED, has_aim_in_sight, may_cut, mean_cost
+from pathplugin.crowd.lines import (
+    SURVEYED,
+    WATCHED,
+    has_aim_in_sight,
+    line_price,
+    may_cut,
+    mean_cost,
+)
 from pathplugin.crowd.records import (
     FINISH,
     LINK,
@@ -27,6 +34,7 @@ from pathplugin.jit import Span, kernel, routine
 from pathplugin.topology.base import Topology
 
 _NO_DEARER = 1 + 1e-6
+_DEAREST_CUT = 1.5  # times the price of the route that it leaves out
 
 
 @routine
@@ -134,6 +142,21 @@ def look_along_route(world: Topology, course: Course, x: float, y: float, slack:
 
 
 @routine
+def price_along(
+    world: Topology, course: Course, x: float, y: float, last: int, to_x: float, to_y: float
+) -> float:
+    """From a point by way of its aim, and along its route to a point of some leg."""
+    price = line_price(world, course.ground, x, y, course.aim_x, course.aim_y)
+    x, y = course.aim_x, course.aim_y
+    for leg in range(course.leg, last + 1):
+        end = course.route[leg]
+        end_x, end_y = (to_x, to_y) if leg == last else (end.x, end.y)
+        price += end.cost * (course.ground.side if end.by_link else length(end_x - x, end_y - y))
+        x, y = end_x, end_y
+    return price
+
+
+@routine
 def pursue_route(world: Topology, course: Course, x: float, y: float, reach: float) -> bool:
     """Aim at the route some way ahead, if the unit may cut across to there."""
     route = course.route
@@ -147,7 +170,9 @@ def pursue_route(world: Topology, course: Course, x: float, y: float, reach: flo
         dx, dy = route[leg].x - start.x, route[leg].y - start.y
         behind = max((start.x - x) * dx + (start.y - y) * dy, 0.0) / max(length(dx, dy), 1e-300)
         to_x, to_y = on_leg(route, leg, x, y, max(ahead - behind, 0.0))
-        if may_cut(world, course.ground, x, y, to_x, to_y):
+        most = _DEAREST_CUT * price_along(world, course, x, y, leg, to_x, to_y)
+        is_worth_it = line_price(world, course.ground, x, y, to_x, to_y) <= most
+        if is_worth_it and may_cut(world, course.ground, x, y, to_x, to_y):
             _aim_along(course, leg, to_x, to_y)
             return True
     return False

@@ -7,8 +7,9 @@ who are near, so a unit finds the gap between two, and opposed streams sort them
 
 import math
 
-from pathplugin.crowd.contacts import is_solid
+from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
+from pathplugin.crowd.moods import is_solid
 from pathplugin.crowd.neighbours import Neighbours, Threat, find
 from pathplugin.crowd.records import RETURNING, STEP, Units
 from pathplugin.crowd.seams import shorter
@@ -21,13 +22,15 @@ _ANGLES = 0.0, -0.25, 0.25, -0.5, 0.5, -0.8, 0.8  # to the left, least bother fi
 _KEEP_RIGHT = 0.08  # so that two who meet head on choose alike
 _COURSES = tuple((math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * a) for a in _ANGLES)
 _CAUTION = 1.5  # the bother of a collision at its own pace; turning by a right angle is 1
-_MOST_RESPECT, _FOR_DELAY = 3.0, 2.0  # the second is an exponent, for each second
+_INTO_WALL = 2.0  # the bother of a right angle towards a wall that it touches
+_SWERVE = 0.5  # that of one to its other side, if it takes time to turn
+_MOST_RESPECT = 2.0
 _INTENT = 0.4  # another is expected to move partly as it wants to, and partly as it does
 _LANE = 0.8  # of the distance at which two touch
-_FOR_RESTERS = 0.5  # of the usual caution, as they step aside too
-_OFF_ROAD = 0.5  # of its speed: on such ground it shoves them, as going round takes too long
+_FOR_RESTERS = 0.3  # of the usual caution, as they step aside too
 _SLOWEST = 0.8  # of its pace. Harder braking clogs gaps, so it passes those who are slower
 _PATIENCE = 0.3  # off that, for each second stalled, so that a queue does not churn
+_HURRY = 0.2  # and back on, for each unit of urgency
 _CLOSING = 4.0  # a second, of the gap to the one in front
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 
@@ -62,8 +65,9 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
         threat.velocity_y = vy * body.way_x - vx * body.way_y
         may_meet = (away - reach) * away < horizon * (pace * away - vx * dx - vy * dy)
         count += is_ahead & may_meet & (not is_company) & (count + 1 < len(near.threats))
-    gait.veer = _clearest_veer(units, near, slot, count, horizon)
-    gait.throttle = max(speed / pace, _SLOWEST - _PATIENCE * body.stalled)
+    gait.veer = _clearest_veer(units, near, slot, count, horizon) if count else 0.0
+    slowest = _SLOWEST - _PATIENCE * body.stalled + _HURRY * gait.urgency
+    gait.throttle = max(speed / pace, min(slowest, 1.0))
     if body.touches:
         gait.throttle = min(gait.throttle, _LONGEST_STRIDE * body.radius / (pace * STEP))
     gait.jostled |= (gait.veer != 0) | (speed < pace)
@@ -71,11 +75,15 @@ def steer(units: Units, near: Neighbours, slot: int) -> None:
 
 @nan_free_kernel
 def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizon: float) -> float:
-    pace, least, veer = units.gaits[slot].pace, math.inf, 0.0
+    gait = units.gaits[slot]
+    pace, least, veer = gait.pace, math.inf, 0.0
+    to_left = _bother_to_left(units, slot)
+    swerve = _SWERVE if units.traits[slot].turn_rate < math.inf else 0.0
     for cosine, sine, bother in _COURSES:
         if bother >= least:
             break
-        for index in range(count):
+        bother += max(sine * to_left, 0.0) + swerve * abs(sine) * (sine * gait.veer < 0)
+        for index in range(count if bother < least else 0):
             threat = near.threats[index]
             danger = _danger(threat, pace * cosine, pace * sine, horizon)
             if danger > 0:
@@ -87,6 +95,17 @@ def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizo
         if bother < least:
             least, veer = bother, sine / cosine
     return veer
+
+
+@kernel
+def _bother_to_left(units: Units, slot: int) -> float:
+    """Negative for a wall to its right. No body comes from that side, but it is no way out."""
+    body, footing = units.bodies[slot], units.footings[slot]
+    dx, dy = footing.wall_x - body.x, footing.wall_y - body.y
+    if footing.wall_x == math.inf or length(dx, dy) >= footing.room + body.radius:
+        return 0.0
+    nearness = 1 - (length(dx, dy) - footing.room) / body.radius
+    return _INTO_WALL * nearness * (dy * body.way_x - dx * body.way_y) / max(length(dx, dy), 1e-300)
 
 
 @nan_free_kernel
@@ -113,8 +132,5 @@ def _respect(units: Units, slot: int, other_slot: int) -> float:
     if is_solid(other, body.team):
         return 1.0
     ratio = units.traits[other_slot].mass / units.traits[slot].mass
-    if other.state >= RETURNING:
-        later = theirs.delay - gait.delay
-        return min(ratio * math.exp(_FOR_DELAY * later) if later else ratio, _MOST_RESPECT)
-    is_off_road = gait.pace < units.traits[slot].speed * _OFF_ROAD
-    return 0.0 if is_off_road and body.touches else min(ratio, 1.0) * _FOR_RESTERS
+    ratio *= precedence(theirs, gait)
+    return min(ratio, _MOST_RESPECT) if other.state >= RETURNING else min(ratio, 1.0) * _FOR_RESTERS

@@ -10,7 +10,8 @@ import math
 from pathplugin.crowd.arrival import judge, watch_progress
 from pathplugin.crowd.contacts import Contact, part_bodies
 from pathplugin.crowd.crossings import find_footing
-from pathplugin.crowd.ground import is_level, length
+from pathplugin.crowd.dwelling import note_dwelling
+from pathplugin.crowd.ground import length
 from pathplugin.crowd.guidance import look_ahead
 from pathplugin.crowd.neighbours import Neighbours, list_pairs, sort_bodies
 from pathplugin.crowd.places import is_walled_in, open_place
@@ -26,9 +27,6 @@ LONGEST_UPDATE = 0.25  # seconds that are stepped; any more move units without a
 _USUAL_PACE, _FASTEST = 7.0, 4.0  # radii a second; and as a tempo
 _ON_TIME = 1e-9
 _HELD_UP = 0.4  # of its pace
-_OFF_ROAD = 0.75  # of its speed
-_FAIR_PACE, _FAIR_SHARE = 1.4, 0.9  # radii a second, or of its pace if that is less
-_LONGEST_DELAY = 6.0
 _PLACE_WORK = 4000.0  # in a step, as `open_place` measures it
 
 
@@ -130,6 +128,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
     if body.state >= RETURNING:
         gait.pace = pace_of(world, units, slot)
         gait.tempo = min(gait.pace / (_USUAL_PACE * body.radius), _FASTEST) if body.radius else 1.0
+        note_dwelling(units, near, slot)
         look_ahead(world, units, slot)
         away = length(course.aim_x - body.x, course.aim_y - body.y)
         body.left = away + course.left
@@ -147,6 +146,7 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     body, gait, moods = units.bodies[slot], units.gaits[slot], units.moods[slot]
     moods.barred = max(moods.barred - 1, 0)
     moods.yielding = max(moods.yielding - 1, 0)
+    moods.queueing = max(moods.queueing - 1, 0)
     moods.settling = max(moods.settling - 1, 0)
     footing = units.footings[slot]
     is_nudged = (footing.x != body.x or footing.y != body.y) and body.entry >= 0
@@ -171,22 +171,6 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     is_held_up = squared < _HELD_UP**2 * wished and (gait.jostled or footing.leeway == 0)
     change = STEP * max(gait.tempo, 1.0)
     body.stalled = min(max(body.stalled + (change if is_held_up else -change), 0.0), LONGEST_STALL)
-    if gait.delay > 0 or not is_level(world, units.traits[slot].ground):
-        _count_delay(units, slot, dx * body.way_x + dy * body.way_y)
-
-
-@kernel
-def _count_delay(units: Units, slot: int, progress: float) -> None:
-    """Dear ground leaves a unit little speed to spare, so there it earns right of way.
-
-    Elsewhere that would let the back of a queue shove its front.
-    """
-    body, gait = units.bodies[slot], units.gaits[slot]
-    speed = min(units.traits[slot].speed, units.tasks[slot].speed_limit)
-    lost = -1.0
-    if gait.jostled and gait.pace < _OFF_ROAD * speed and body.radius > 0:
-        lost = 1 - progress / min(_FAIR_SHARE * gait.pace, _FAIR_PACE * body.radius)
-    gait.delay = min(max(gait.delay + STEP * lost, 0.0), _LONGEST_DELAY)
 
 
 @routine

@@ -132,7 +132,8 @@ def keep_out(world: Topology, units: Units, slot: int) -> bool:
 def cuts_corner(world: Topology, units: Units, slot: int) -> bool:
     """Whether a step has taken a body round a wall, so that the line between its ends meets it."""
     body, footing, ground = units.bodies[slot], units.footings[slot], units.traits[slot].ground
-    x, y, is_on_way = body.last_x, body.last_y, not units.courses[slot].strayed
+    x, y = body.last_x, body.last_y
+    is_on_way = not (units.courses[slot].strayed or units.gaits[slot].jostled)
     return (
         (body.x - x) ** 2 + (body.y - y) ** 2 > footing.room**2
         and length(x - footing.anchor_x, y - footing.anchor_y) >= footing.leeway

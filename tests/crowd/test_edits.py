@@ -133,3 +133,16 @@ def test_an_order_that_falls_short_ends_though_other_ways_keep_opening(count):
         grid.set_cost((0, 2), 1), grid.set_cost((0, 2), 0)
         crowd.update(1 / 60)
     assert outcomes(order) == {"closest"}
+
+
+@pytest.mark.parametrize(("cost", "turns_round"), [(7, False), (30, True)])
+def test_a_unit_turns_round_only_for_a_way_that_saves_much(cost, turns_round):
+    costs = np.ones((21, 40))
+    costs[1:20, 1:39] = 0
+    costs[0, 30] = 2
+    crowd = crowd_on(grid := Grid(costs))
+    order = crowd.add((0.5, 10.5), speed=4).go_to((39.5, 10.5))
+    play(crowd, frames=15)
+    grid.set_cost((30, 20), cost)
+    y = play(crowd, order, dt=0.1)[:, 0, 1]
+    assert (order.result(), y.min() < 1) == ("arrived", turns_round)

@@ -130,6 +130,24 @@ def test_two_armies_swap_sides_through_a_gap(kind, gap):
     assert judge(wall_with_gap(gap, kind), starts, goals, 35) == pytest.approx(goals, abs=0.2)
 
 
+@pytest.mark.parametrize("kind", [Grid, HexGrid])
+def test_two_tight_blocks_trade_places_and_come_to_rest(kind):
+    west = block(8, 8, 6, 8, 1)
+    starts = np.vstack([west, west * (-1, 1) + (40, 0)])
+    goals = np.roll(starts, len(west), axis=0)
+    assert judge(kind(np.ones((30, 40))), starts, goals, 25) == pytest.approx(goals, abs=0.8)
+
+
+def test_hostile_armies_that_block_a_strait_do_not_crush_each_other():
+    crowd, west = crowd_on(wall_with_gap(6, width=70, thickness=10)), block(5, 8, 10, 10, 1.5)
+    east = west * (-1, 1) + (70, 0)
+    units = crowd.add_many([*west, *east], speed=6, radius=0.4, team=np.repeat([0, 1], 100))
+    orders = [unit.go_to(goal) for unit, goal in zip(units, [*east, *west], strict=True)]
+    tracks = play(crowd, *orders, dt=0.1, seconds=40)
+    assert "blocked" in outcomes(*orders) <= {"arrived", "blocked"}
+    assert min(pdist(frame).min() for frame in tracks) > 0.6
+
+
 def test_a_crowd_does_not_wedge_itself_in_a_gap_that_one_just_fits():
     crowd = crowd_on(wall_with_gap(1))
     order = crowd.move(crowd.add_many(block(12, 10, 8, 8), speed=3, radius=0.44), (40, 15))

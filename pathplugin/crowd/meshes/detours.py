@@ -214,9 +214,6 @@ class DetourJob:
     def estimate_work(self) -> float:
         return _RING * len(self._problem.ground.barriers)
 
-    def best_so_far(self) -> PathResult:
-        raise TypeError("only a request for a path has a best path so far")
-
     def release(self) -> int:
         space, self.space = self.space, None
         return space.release() if space else 0

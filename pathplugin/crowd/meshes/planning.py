@@ -83,7 +83,7 @@ class MeshPlanner(Planner):
         start = find_start(roster.topology, roster.units, slot)
         return start, Within(point, reach) if is_range else point
 
-    def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, bool]:
+    def _put_on(self, slot: int, path: PathResult, ending: int, ground: Ground) -> tuple[Any, int]:
         roster, route = self._roster, Waypoint.zeros(len(path.nodes) + 1)
         plot_points(roster.topology, ground, path.nodes, path.links, route)
         self._ways[slot] = self._ways.get(slot), route, ground

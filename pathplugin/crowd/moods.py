@@ -1,0 +1,108 @@
+"""What bodies learn from those that they touch.
+
+Four moods (see `Moods`) spread through touching bodies, one step weaker at each. So the back of
+a crowd knows what its front has met.
+"""
+
+import math
+
+from pathplugin.crowd.dwelling import MORE_URGENT
+from pathplugin.crowd.records import (
+    ARRIVED_FELLOW,
+    BLOCKED,
+    BLOCKED_FELLOW,
+    FELLOW,
+    HOLDING,
+    MOMENT,
+    MOVER,
+    PERIOD,
+    RESTER,
+    RETURNING,
+    STEP,
+    TRAVELLING,
+    Body,
+    Footing,
+    Units,
+)
+from pathplugin.jit import kernel
+
+STANDING, _QUEUEING = 0.3, 0.7  # seconds stalled
+_MOOD_STEPS = 40
+_AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
+
+
+@kernel
+def is_solid(body: Body, team: int) -> bool:
+    """Whether a team's units cannot nudge a body."""
+    return body.state == HOLDING or body.driven or body.team != team
+
+
+@kernel
+def is_standing(body: Body) -> bool:
+    return body.state != TRAVELLING or body.stalled > STANDING
+
+
+@kernel
+def accord(one: Body, other: Body) -> float:
+    """1 for two that go the same way, -1 for two that meet head on, and 0 if one stands."""
+    return one.way_x * other.way_x + one.way_y * other.way_y
+
+
+@kernel
+def is_by_wall(body: Body, footing: Footing) -> bool:
+    return footing.leeway < body.radius / 4 and footing.wall_x < math.inf
+
+
+@kernel
+def feel(units: Units, slot: int, other_slot: int) -> None:
+    """Note what a body touches, and catch its moods."""
+    body, other = units.bodies[slot], units.bodies[other_slot]
+    moods, theirs = units.moods[slot], units.moods[other_slot]
+    is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
+    body.touches |= MOVER if travels else RESTER
+    if is_fellow:
+        body.touches |= FELLOW if travels else _news_from(units, slot, other_slot)
+    if is_solid(other, body.team):
+        if is_standing(other):
+            moods.barred = _MOOD_STEPS
+        return
+    if not other.awake:
+        return
+    moods.barred = max(moods.barred, theirs.barred - 1)
+    if is_fellow:
+        moods.settling = max(moods.settling, _MOOD_STEPS if travels else theirs.settling - 1)
+    if travels and body.state == TRAVELLING:  # a jam is not stuck while any of it moves
+        task = units.tasks[slot]
+        task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
+    facing = accord(body, other)
+    is_wedged = travels and body.stalled > _QUEUEING and is_by_wall(body, units.footings[slot])
+    moods.queueing = max(moods.queueing, _MOOD_STEPS if is_wedged else theirs.queueing - 1)
+    lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
+    if facing > 0.3 and lead < MORE_URGENT:
+        moods.yielding = max(moods.yielding, theirs.yielding - 1)
+    elif facing < -0.5 and not is_fellow and _gives_way(units, slot, other_slot):
+        moods.yielding = _MOOD_STEPS
+
+
+@kernel
+def _news_from(units: Units, slot: int, fellow_slot: int) -> int:
+    """What it means to touch one that had the same goal, and has stopped."""
+    task = units.tasks[fellow_slot]
+    if task.verdict != BLOCKED:
+        is_back = units.bodies[slot].state == RETURNING
+        return ARRIVED_FELLOW * (is_back or task.verdict == units.courses[slot].ending)
+    is_alike = units.bodies[slot].radius >= units.bodies[fellow_slot].radius
+    return BLOCKED_FELLOW * (is_alike and (units.steps - task.ended_at) * STEP < MOMENT)
+
+
+@kernel
+def _gives_way(units: Units, slot: int, other_slot: int) -> bool:
+    """One direction must win a jam along its whole front, so in the end only the axis counts."""
+    mine, theirs = units.traits[slot].priority, units.traits[other_slot].priority
+    if mine != theirs:
+        return mine < theirs
+    lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
+    if abs(lead) > MORE_URGENT:
+        return lead < 0
+    body, other = units.bodies[slot], units.bodies[other_slot]
+    return (other.way_x - body.way_x) * _AXIS_X + (other.way_y - body.way_y) * _AXIS_Y > 0
