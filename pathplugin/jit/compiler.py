@@ -68,9 +68,10 @@ class _Entry(dict[type, Callable[..., Any]]):
         if numba.config.DISABLE_JIT:
             return self.setdefault(cls, _interpret(self.function))
         first = cls if is_struct(cls) else self.first
-        with global_compiler_lock:
-            if first not in self._results:
-                self._results[first] = _load_or_compile(self.function, first)
+        if first not in self._results:  # or a frame might wait for another thread's compiling
+            with global_compiler_lock:
+                if first not in self._results:
+                    self._results[first] = _load_or_compile(self.function, first)
         return self.setdefault(cls, self._results[first].entry_point)
 
 

@@ -223,7 +223,7 @@ def test_a_workspace_outlives_its_stamps():
     search.step(1)
     search._job.space.labels.stamp = best_first.LAST_STAMP - 6
     del search
-    assert [find_path(grid, (0, 0), (2, 0)).cost for _ in range(6)] == 6 * [4]
+    assert [find_path(grid, (0, 0), (2, 0), accelerate=False).cost for _ in range(6)] == 6 * [4]
     assert workspace.acquire().labels.stamp < 20
 
 
