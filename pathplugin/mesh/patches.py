@@ -137,7 +137,7 @@ def _starts(patch: Patch) -> NDArray[np.complex128]:
 
 
 def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:
-    return edges + _ONWARD.take(edges % 3)
+    return edges + _ONWARD[edges % 3]  # type: ignore[no-any-return]
 
 
 def _outlines(
