@@ -95,7 +95,7 @@ class Nearest(Struct):
     y: float
     reach: float  # of the square; 0 when it is done
     row: int
-    is_choosy: bool  # it takes only the regions that have its stamp
+    is_choosy: bool  # it takes only the components that have its stamp
     is_walked: bool  # it takes only spots to which the line enters no obstacle
     may_relent: bool  # if there is none of those, it takes any
     stamps: Span[int]
@@ -120,15 +120,15 @@ class Nearest(Struct):
 
     @kernel
     def has_chosen(self, mesh: Mesh, triangle: int) -> bool:
-        return self.stamps[mesh.regions[triangle]] == self.stamp
+        return self.stamps[mesh.components[triangle]] == self.stamp
 
     @routine
     def choose_reachable(self, mesh: Mesh, spots: Span[Spot], count: int) -> None:
-        """Stamp the regions of some spots, and those that links lead to from there."""
+        """Stamp the components of some spots, and those that links lead to from there."""
         self.stamp += 1
         for index in range(count):
-            region = mesh.regions[triangle_of(spots[index].edge)]
-            self.stamps[max(region, 0)] = self.stamp
+            component = mesh.components[triangle_of(spots[index].edge)]
+            self.stamps[max(component, 0)] = self.stamp
         is_growing = True
         while is_growing:
             is_growing, self.work = False, self.work + len(mesh.link_ends) // _ENTRIES_PER_WORK
@@ -136,7 +136,10 @@ class Nearest(Struct):
                 here = mesh.corners[FIRST_LINK_END + end].edge
                 there = mesh.corners[FIRST_LINK_END + (end ^ 1)].edge
                 if here != UNUSED and there != UNUSED and mesh.link_ends[end].cost < math.inf:
-                    near, far = mesh.regions[triangle_of(here)], mesh.regions[triangle_of(there)]
+                    near, far = (
+                        mesh.components[triangle_of(here)],
+                        mesh.components[triangle_of(there)],
+                    )
                     if self.stamps[near] == self.stamp != self.stamps[far]:
                         self.stamps[far], is_growing = self.stamp, True
 

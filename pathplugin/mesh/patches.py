@@ -29,7 +29,7 @@ from pathplugin.topology.numbering import Nodes
 
 Patch = NDArray[Any]  # of half-edges
 SEAM = -2
-UNSEEN = UNUSED - 1  # as a region
+UNSEEN = UNUSED - 1  # as a component
 _WIDEST_FAN, _FLATTEST = 32, 1e-6  # triangles; and the least height of a new one, for its base
 _ONWARD = np.array([1, 1, -2])
 NOTHING: Patch = HalfEdge.zeros(0)
@@ -64,7 +64,7 @@ def cut_out(mesh: Mesh, triangles: Nodes) -> Patch:
 
 
 def whole(mesh: Mesh) -> Patch:
-    return cut_out(mesh, np.flatnonzero(mesh.array("regions") != UNUSED).astype(np.int32))
+    return cut_out(mesh, np.flatnonzero(mesh.array("components") != UNUSED).astype(np.int32))
 
 
 def corners_of(patch: Patch) -> NDArray[np.float64]:

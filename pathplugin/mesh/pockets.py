@@ -99,7 +99,7 @@ class Scope(Struct):
 
 
 def find_pockets(meter: Meter, mesh: Mesh, table: PocketTable, edition: int) -> Steps[None]:
-    count, table.leaf_count, table.numbered = len(mesh.regions), 0, 0
+    count, table.leaf_count, table.numbered = len(mesh.components), 0, 0
     if not len(table.twigs):
         ranges, table.leaves = Range.zeros(0).dtype, zeros(count, np.int32)
         table.beyond, table.around = zeros(3 * count, ranges), zeros(len(mesh.corners), ranges)
@@ -116,7 +116,7 @@ def find_pockets(meter: Meter, mesh: Mesh, table: PocketTable, edition: int) -> 
 @entry
 def _find_leaves(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
     for triangle in range(first, last):
-        if mesh.regions[triangle] != UNUSED:
+        if mesh.components[triangle] != UNUSED:
             twig = table.twigs[triangle]
             twig.number, twig.size, twig.way_out = _BELOW, 1, WALL
             twig.neighbours = 2 * (mesh.link_ends_in[triangle] != 0)
@@ -128,7 +128,7 @@ def _find_leaves(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
 
 @entry
 def _peel(mesh: Mesh, table: PocketTable, first: int, last: int) -> None:
-    """The last triangle of a region that has no holes is left, as its root."""
+    """The last triangle of a component that has no holes is left, as its root."""
     while first < min(last, table.leaf_count):
         triangle, first = table.leaves[first], first + 1
         twig = table.twigs[triangle]

@@ -55,15 +55,15 @@ def random_nodes(
 ) -> Points:  # fmt: skip
     view: Any = view_of(world, profile)
     mesh, nearest, start = view.mesh, view.topology.nearest, _start_of(world, reachable_from)
-    regions = None
+    components = None
     if reachable_from is not None:
         _move_to_nearest(view.topology, *start, np.empty(0))  # which leaves the ways out
-        regions = {mesh.regions[spot.edge // 3] for spot in nearest.spots[: nearest.count]}
+        components = {mesh.components[spot.edge // 3] for spot in nearest.spots[: nearest.count]}
     known, totals = _areas.get(view, (None, np.empty(0)))
-    if known != (view.version, regions):
-        totals = np.empty(len(mesh.regions))
+    if known != (view.version, components):
+        totals = np.empty(len(mesh.components))
         _add_up_areas(view.topology, *start, totals)
-        _areas[view] = (view.version, regions), totals
+        _areas[view] = (view.version, components), totals
     if count and not totals[-1] > 0:
         raise ValueError("there is no open ground to choose from")
     points = random.random((count, 2))
@@ -95,7 +95,7 @@ def _start_of(world: Any, point: Any) -> tuple[float, float]:
 
 @routine
 def _choose(surface: Surface, x: float, y: float) -> bool:
-    """Stamp the regions that a start leads to. Returns False if it is NaN, which stands for all."""
+    """Stamp the components that a start leads to. Returns False for NaN, which stands for all."""
     if math.isnan(x):
         return False
     nearest = surface.nearest
@@ -180,7 +180,7 @@ def _move_to_nearest(surface: Surface, from_x: float, from_y: float, points: Spa
 def _add_up_areas(surface: Surface, from_x: float, from_y: float, totals: Span[float]) -> None:
     mesh, is_choosy, total = surface.mesh, _choose(surface, from_x, from_y), 0.0
     for triangle in range(len(totals)):
-        is_used = mesh.regions[triangle] != UNUSED
+        is_used = mesh.components[triangle] != UNUSED
         if is_used and (not is_choosy or surface.nearest.has_chosen(mesh, triangle)):
             a, b, c = mesh.corners_of(triangle)
             total += max(cross(b.x - a.x, b.y - a.y, c.x - a.x, c.y - a.y), 0.0)

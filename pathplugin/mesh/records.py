@@ -158,9 +158,9 @@ class Buckets(Struct):
 @struct
 class Mesh(Struct):
     edges: Span[HalfEdge]
-    regions: Span[Int32]  # each triangle's connected component, or `UNUSED`
-    region_count: int
-    joined_at: int  # the version of the last edit that may have joined regions
+    components: Span[Int32]  # each triangle's connected component, or `UNUSED`
+    component_count: int
+    joined_at: int  # the version of the last edit that may have joined components
     corners: Span[Corner]  # by node
     first_corner: int
     buckets: Buckets

@@ -57,8 +57,8 @@ def make_mesh(patch: Patch, bounds: Bounds, hair: float, link_ends: int, extra: 
     mesh = run_to_end(blank_mesh, bounds, hair, link_ends, room, side)
     allow_entries(mesh, 2 * (_count_entries(mesh, patch) + _ENTRIES_EACH * (extra + 4 * SPARE)))
     patch["corner"] = NO_CORNER
-    regions, mesh.region_count = pieces_of(patch)
-    sew(mesh, _NONE, patch, regions, Extent())
+    components, mesh.component_count = pieces_of(patch)
+    sew(mesh, _NONE, patch, components, Extent())
     return mesh
 
 
@@ -68,7 +68,7 @@ def blank_mesh(
     """With room for so many triangles, and buckets of some side."""
     mesh = Mesh(hair=hair, first_corner=FIRST_LINK_END + link_ends)
     nodes = -(-(mesh.first_corner + room) // PAGE_SIZE) * PAGE_SIZE
-    mesh.edges, mesh.regions = zeros(3 * room, NOTHING.dtype), zeros(room, np.int32)
+    mesh.edges, mesh.components = zeros(3 * room, NOTHING.dtype), zeros(room, np.int32)
     mesh.corners = corners = zeros(nodes, Corner.zeros(0).dtype)
     mesh.unused_triangles, mesh.unused_corners = Pool(0, room), Pool(mesh.first_corner, nodes)
     mesh.link_ends, mesh.link_ends_in = LinkEnd.zeros(0), zeros(room, np.int32)
@@ -77,7 +77,7 @@ def blank_mesh(
     mesh.buckets.first = zeros(columns * rows, np.int32)
 
     def clear(first: int, last: int) -> None:
-        corners["edge"][first:last] = mesh.array("regions")[first:last] = UNUSED
+        corners["edge"][first:last] = mesh.array("components")[first:last] = UNUSED
 
     yield from meter.sweep(nodes, _CLEARED_PER_WORK, clear)
     return mesh
@@ -103,28 +103,28 @@ def triangles_in(mesh: Mesh, bounds: Bounds) -> Nodes:
     return np.unique(found[:count])
 
 
-def sew(mesh: Mesh, triangles: Nodes, patch: Patch, regions: Nodes, changed: Extent) -> Nodes:
+def sew(mesh: Mesh, triangles: Nodes, patch: Patch, components: Nodes, changed: Extent) -> Nodes:
     """Put a patch in place of some triangles. `changed` takes in the corners that come or go."""
-    slots = np.empty(len(regions), np.int32)
-    _splice(mesh, triangles, patch, regions, slots, changed)
+    slots = np.empty(len(components), np.int32)
+    _splice(mesh, triangles, patch, components, slots, changed)
     return slots
 
 
-def number_regions(meter: Meter, mesh: Mesh) -> Steps[None]:
-    used = mesh.array("regions")[: mesh.unused_triangles.fresh]
+def number_components(meter: Meter, mesh: Mesh) -> Steps[None]:
+    used = mesh.array("components")[: mesh.unused_triangles.fresh]
     np.copyto(used, UNSEEN, where=used != UNUSED)
     flood = Flood(len(used))
     while not number_pieces(flood, mesh.array("edges"), used, _NUMBERED_AT_ONCE):
         yield from meter.spend(_NUMBERED_AT_ONCE // 2)
-    mesh.region_count = flood.count
+    mesh.component_count = flood.count
 
 
 def replace(
     mesh: Mesh, triangles: Nodes, old: Patch, new: Patch, changed: Extent
 ) -> tuple[Nodes, bool]:
-    """As `sew`. Returns the new triangles, and whether regions may have joined.
+    """As `sew`. Returns the new triangles, and whether components may have joined.
 
-    Regions are numbered afresh only if the patches join their seams differently.
+    Components are numbered afresh only if the patches join their seams differently.
     """
     (before, old_count), (after, count) = pieces_of(old), pieces_of(new)
     pieces = [
@@ -133,31 +133,31 @@ def replace(
         for seams in [np.flatnonzero(patch["twin"] <= SEAM)]
     ]
     pairs = {(pieces[0][seam], piece) for seam, piece in pieces[1].items()}
-    regions = np.full(count, UNUSED, np.int32)
+    components = np.full(count, UNUSED, np.int32)
     for seam, piece in pieces[1].items():
-        regions[piece] = mesh.regions[(SEAM - seam) // 3]
-    islands = np.flatnonzero(regions == UNUSED)
-    regions[islands] = mesh.region_count + np.arange(len(islands))
-    mesh.region_count += len(islands)
-    is_full = mesh.region_count > len(mesh.regions)
-    regions *= not is_full
-    slots = sew(mesh, triangles, new, regions[after], changed)
+        components[piece] = mesh.components[(SEAM - seam) // 3]
+    islands = np.flatnonzero(components == UNUSED)
+    components[islands] = mesh.component_count + np.arange(len(islands))
+    mesh.component_count += len(islands)
+    is_full = mesh.component_count > len(mesh.components)
+    components *= not is_full
+    slots = sew(mesh, triangles, new, components[after], changed)
     is_alike = all(len({*each.values()}) == len(pairs) for each in pieces)
     if not is_alike or is_full:
-        run_to_end(number_regions, mesh)
+        run_to_end(number_components, mesh)
     return slots, not is_alike or old_count != len(pairs)
 
 
 @entry
 def _splice(
-    mesh: Mesh, old: Span[Int32], patch: Span[HalfEdge], regions: Span[Int32], slots: Span[Int32],
-    changed: Extent,
+    mesh: Mesh, old: Span[Int32], patch: Span[HalfEdge], components: Span[Int32],
+    slots: Span[Int32], changed: Extent,
 ) -> None:  # fmt: skip
     """A half-edge's `corner` in the patch is the number that it should keep, if it can."""
     edges, corners = mesh.edges, mesh.corners
     for index in range(len(old)):
         _enter(mesh, edges, old[index], _DROP)
-        mesh.regions[old[index]] = UNUSED
+        mesh.components[old[index]] = UNUSED
         for place in range(3 * old[index], 3 * old[index] + 3):
             if edges[place].corner != NO_CORNER:
                 corners[edges[place].corner].edge = _RETIRED
@@ -171,7 +171,7 @@ def _splice(
         if given.twin <= SEAM:
             edge.twin, edges[SEAM - given.twin].twin = SEAM - given.twin, place
     for index in range(len(slots)):
-        mesh.regions[slots[index]] = regions[index]
+        mesh.components[slots[index]] = components[index]
         _enter(mesh, edges, slots[index], _ADD)
     for index in range(len(patch)):
         if edges[_placed(slots, index)].corner == _UNNUMBERED:

@@ -32,16 +32,17 @@ class Surface(Topology):
 
     mesh: Mesh
     nearest: Nearest  # for any kernel that holds the GIL
+    lacking: float  # of an inset's margin, while the plain mesh stands in for it
 
     def __init__(self, radius: float) -> None:
         super().__init__(PAGE_SIDE, 1)
         self.nearest, self.min_cost, self.max_cost, self._radius = Nearest(), 1, 1, radius
 
-    def take(self, mesh: Mesh) -> None:
+    def take(self, mesh: Mesh, lacking: float = 0.0) -> None:
         self.nearest.fit(mesh)
         self.size, self.height = len(mesh.corners), len(mesh.corners) // PAGE_SIDE
         self.mesh = self.taken = mesh  # Python reads the second several times quicker
-        self._spacing = mesh.buckets.side
+        self._spacing, self.lacking = mesh.buckets.side, lacking
 
     def traits(self) -> Traits:
         return TRAITS

@@ -170,8 +170,8 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
         table.queue, table.is_queued = zeros(world.size, np.int32), zeros(world.size, np.bool_)
     across = buckets.side * (buckets.columns + buckets.rows)
     table.quantum = max(across / _QUANTA_ACROSS, 8 * mesh.hair)
-    regions = mesh.array("regions")[:: len(mesh.regions) // 256 | 1]
-    sizes = np.bincount(regions[regions != UNUSED], minlength=1)
+    components = mesh.array("components")[:: len(mesh.components) // 256 | 1]
+    sizes = np.bincount(components[components != UNUSED], minlength=1)
     best = np.full(1, UNUSED, np.int32)
     for landmark in range(LANDMARKS):
         seek = partial(_seek_farthest, mesh, table, int(sizes.argmax()), landmark, best)
@@ -190,7 +190,7 @@ def _place(meter: Meter, world: Surface, records: Records) -> Steps[None]:
 
 @entry
 def _seek_farthest(
-    mesh: Mesh, table: LandmarkTable, region: int, landmark: int, best: Span[Int32],
+    mesh: Mesh, table: LandmarkTable, component: int, landmark: int, best: Span[Int32],
     first: int, last: int,
 ) -> None:  # fmt: skip
     """Look in a range of nodes for a better place for a landmark. The first clears them too."""
@@ -199,7 +199,11 @@ def _seek_farthest(
         if landmark == 0:
             table.forget(node)
         edge, distance = mesh.corners[node].edge, _distance_to_earlier(table, landmark, node)
-        if edge != UNUSED and distance > farthest and mesh.regions[triangle_of(edge)] == region:
+        if (
+            edge != UNUSED
+            and distance > farthest
+            and mesh.components[triangle_of(edge)] == component
+        ):
             best[0], farthest = node, distance
 
 

@@ -102,7 +102,8 @@ class MeshView(View):
         if not self._views:
             self.filled()
         elif not self.is_filled:
-            self.topology.take(cast("MeshView", self._views.plain).filled().mesh)
+            plain = cast("MeshView", self._views.plain).filled()
+            self.topology.take(plain.mesh, shapes.BULGE * self.clearance - plain.clearance)
 
     def prepare(self) -> None:
         self.filled()
@@ -143,7 +144,7 @@ class MeshView(View):
         plain, boxes = self.topology.mesh, deque([_loose(layout.bounds, layout.hair)])
         counts = len(layout.index.borders.sides), len(layout.obstacles)
         room = int(np.dot(_ROOM_EACH, counts)) + splicing.SPARE
-        growth = max(room / len(plain.regions), 1)
+        growth = max(room / len(plain.components), 1)
         self.mesh = yield from splicing.blank_mesh(
             meter, layout.bounds, layout.hair, self._link_room(), room,
             plain.buckets.side / math.sqrt(growth),
@@ -157,10 +158,10 @@ class MeshView(View):
             if self.is_filled:  # rounding has defeated it, and so it was built in one go
                 return
         version = self.version
-        for _ in splicing.number_regions(meter, self.mesh):
+        for _ in splicing.number_components(meter, self.mesh):
             yield
             if version != self.version:  # or edits could keep it from ever ending
-                run_to_end(splicing.number_regions, self.mesh)
+                run_to_end(splicing.number_components, self.mesh)
                 break
         if self._has_room_for_links():
             self._publish()
@@ -220,8 +221,8 @@ class MeshView(View):
         return None
 
     def _draft(self, swap: Swap) -> None:
-        regions = np.zeros(len(swap.new) // 3, np.int32)  # they are numbered at the end
-        splicing.sew(self.mesh, swap.triangles, swap.new, regions, Extent())
+        components = np.zeros(len(swap.new) // 3, np.int32)  # they are numbered at the end
+        splicing.sew(self.mesh, swap.triangles, swap.new, components, Extent())
 
     def _link_room(self) -> int:
         return 2 * len(self._layout.link_ends) + _SPARE_LINK_ENDS

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 
-from pathplugin import NavMesh, Profile, find_path
+from pathplugin import NavMesh, Profile, Within, find_path
 from tests.crowd.playing import block, crowd_on, field, outcomes, play, strides, wall_with_gap
 from tests.crowd.test_random_games import Game
 
@@ -208,6 +208,28 @@ def test_a_unit_of_a_new_radius_sets_off_while_ticks_build_its_inset():
     assert not mesh.views.kept(Profile(clearance=0.3)).is_filled
     tracks = play(crowd, order := unit.go_to((26, 26)))
     assert (order.result(), gaps(mesh, tracks).min() > 0.299) == ("arrived", True)
+
+
+def test_a_unit_that_waits_for_its_inset_takes_no_gap_that_will_be_closed():
+    mesh = NavMesh(ROOM, [[(14, 0), (22, 0), (15, 9.4995)], [(14, 20), (22, 20), (15, 10.5005)]])
+    unit = (crowd := crowd_on(mesh)).add((12, 10), speed=9, radius=0.5)
+    order = unit.go_to((18, 10))
+    for _ in range(60):
+        crowd.update(1 / 60)
+    play(crowd, order)
+    assert find_path(mesh, (12, 10), (18, 10), profile=Profile(clearance=0.5)).reason
+    assert (order.result(), unit.position[0] < 15) == ("closest", True)
+
+
+def test_a_point_in_a_wall_is_in_sight_from_where_a_search_ends():
+    mesh = NavMesh(ROOM, [shapely.box(10, 5, 20, 15) - shapely.box(12, 10, 20, 10.4)])
+    goal, crowd = (13, 9.8), crowd_on(mesh)
+    sought, profile = Within(goal, 4, in_sight=True), Profile(clearance=0.5)
+    assert find_path(mesh, (3, 3), sought, profile=profile).status == "complete"
+    play(
+        crowd, order := crowd.add((3, 3), speed=9, radius=0.5).go_to(goal, within=4, in_sight=True)
+    )
+    assert order.result() == "arrived"
 
 
 def test_a_unit_on_the_very_edge_of_a_turned_wall_gains_its_clearance():

@@ -137,15 +137,15 @@ def _is_cut_off(world: Floor, ground: Ground, x: float, y: float, to_x: float, t
     """A body may just fit a gap beside a corner that its ways do not."""
     if not ways_of(world, ground).is_inset():
         return False
-    here, there = _region_near(world, ground, x, y), _region_near(world, ground, to_x, to_y)
+    here, there = _component_near(world, ground, x, y), _component_near(world, ground, to_x, to_y)
     return here != there and min(here, there) != UNUSED
 
 
 @routine
-def _region_near(world: Floor, ground: Ground, x: float, y: float) -> int:
+def _component_near(world: Floor, ground: Ground, x: float, y: float) -> int:
     mesh, nearest = ways_of(world, ground), at_like(world, ground.ways).nearest
     if nearest.find(mesh, x, y, _DEEPEST * mesh.margin, False):
-        return mesh.regions[triangle_of(nearest.spots[0].edge)]
+        return mesh.components[triangle_of(nearest.spots[0].edge)]
     return UNUSED
 
 
@@ -161,9 +161,25 @@ def _nearest_room(world: Floor, ground: Ground, x: float, y: float) -> tuple[flo
     return x, y
 
 
+@routine
+def _flanks_reach(
+    world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float
+) -> float:
+    """Until a body's inset is built, it goes only as far as both of its flanks are clear."""
+    mesh, lacking, reached = ways_of(world, ground), at_like(world, ground.ways).lacking, ARRIVED
+    if lacking > 0:
+        part = lacking / max(length(to_x - x, to_y - y), mesh.hair)
+        for side in (part, -part):
+            dx, dy = (to_y - y) * side, (x - to_x) * side
+            reached = min(reached, cast(mesh, x + dx, y + dy, to_x + dx, to_y + dy)[0])
+    return reached
+
+
 @variant_of(general.way_cost)
 def _way_cost(world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float) -> float:
     if len(ground.barriers) and is_barred(ground, x, y, to_x, to_y):
+        return math.inf
+    if _flanks_reach(world, ground, x, y, to_x, to_y) < ARRIVED:
         return math.inf
     mesh = ways_of(world, ground)
     if cast(mesh, x, y, to_x, to_y)[0] == ARRIVED:
@@ -199,6 +215,7 @@ def _clear_part(
     world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float, dearest: float
 ) -> float:
     reached = cast(world.mesh, x, y, to_x, to_y)[0]
+    reached = min(reached, _flanks_reach(world, ground, x, y, to_x, to_y))
     if reached == ARRIVED:
         return 1.0
     return min(max(reached, 0.0) / max(length(to_x - x, to_y - y), 1e-300), 1 - 1e-12)
@@ -206,12 +223,18 @@ def _clear_part(
 
 @variant_of(general.sees)
 def _sees(world: Floor, ground: Ground, x: float, y: float, to_x: float, to_y: float) -> bool:
-    """A point in an obstacle is seen with the part of its wall that is about the nearest to it."""
+    """A point in an obstacle is seen with the nearest part of its wall, or of the body's ways."""
     reached, mesh, nearest = cast(world.mesh, x, y, to_x, to_y)[0], world.mesh, world.nearest
     if reached == ARRIVED or reached < 0:
         return reached == ARRIVED
     rest = length(to_x - x, to_y - y) - reached
-    return nearest.find(mesh, to_x, to_y, rest, False) and 0 < rest <= 1.5 * nearest.gap
+    if not nearest.find(mesh, to_x, to_y, rest + mesh.hair, False) or nearest.gap < mesh.hair:
+        return False
+    if rest <= 1.5 * nearest.gap:
+        return True
+    ways, nearest = ways_of(world, ground), at_like(world, ground.ways).nearest
+    is_any, spot = nearest.find(ways, to_x, to_y, math.inf, False), nearest.spots[0]
+    return is_any and cast(mesh, x, y, spot.eye_x, spot.eye_y)[0] == ARRIVED
 
 
 @entry
