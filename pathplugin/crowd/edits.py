@@ -130,7 +130,7 @@ def check_ways(
 
 @kernel
 def _may_gain(world: Topology, units: Units, slot: int, area: Area) -> bool:
-    """Whether an opening could shorten a diversion, or get a unit nearer to its goal."""
+    """Whether an opening could shorten a detour, or get a unit nearer to its goal."""
     course, task = units.courses[slot], units.tasks[slot]
     reach = units.traits[slot].clearance  # within it, only the wall by the goal keeps the unit off
     if task.cut_from > 0 and units.bodies[slot].left > 2 * (reach + course.ground.side):

@@ -141,7 +141,7 @@ def _take_snapshot(near: Neighbours, body: Body, slot: int) -> None:
 
 
 @kernel
-def _survey(units: Units, near: Neighbours) -> None:
+def _measure_crowd(units: Units, near: Neighbours) -> None:
     """The period is the mean of what suits each body, so that one bullet counts for little."""
     total, count, near.widest = 0.0, 0, 0.0
     for slot in range(units.count):
@@ -156,7 +156,7 @@ def _survey(units: Units, near: Neighbours) -> None:
 @routine
 def _size_buckets(units: Units, near: Neighbours) -> None:
     """The usual extent is the largest that is not far above the mean of those like it."""
-    _survey(units, near)
+    _measure_crowd(units, near)
     limit, largest = math.inf, 0.0
     for _ in range(3):
         total, count, largest = 0.0, 0, 0.0
