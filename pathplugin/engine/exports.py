@@ -28,7 +28,8 @@ from pathplugin.topology.numbering import Nodes
 
 _NO_PARENT = -1
 _COPY_WORK, _SKIPPED_PER_WORK = 6, 32  # for pages
-_NO_NODES, _EVERY_PAGE = np.empty(0, np.int32), np.empty(0, np.bool_)
+_EVERY_PAGE = np.empty(0, np.bool_)
+_USUAL_WAY = 2048  # nodes: a longer one is followed twice
 _FLOAT, _INT32 = np.dtype(np.float64), np.dtype(np.int32)
 _new = tuple.__new__  # three times as quick as calling a NamedTuple
 
@@ -61,10 +62,12 @@ class Export(NamedTuple):
         return nodes
 
     def way_to_root(self, world: Topology, node: int) -> Nodes:
-        length = _follow_parents(world, self.window, self.parents, node, _NO_NODES)
-        way = np.empty(length, np.int32)
-        _follow_parents(world, self.window, self.parents, node, way)
-        return way
+        length = _USUAL_WAY
+        while True:
+            way = np.empty(length, np.int32)
+            length = _follow_parents(world, self.window, self.parents, node, way)
+            if length <= len(way):
+                return way[:length]
 
     def step_downhill(self, world: Topology, nodes: Nodes, outdated: bool) -> None:
         """Replace each node but -1 by the next on its way to a root, if it can step there."""

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from pathplugin.engine.workspace import Workspace
-from pathplugin.search.fields import DistanceField, FieldJob
+from pathplugin.search.fields import DistanceField, FieldJob, read_path
 from pathplugin.search.goals import as_set
 from pathplugin.search.job import PathJob
 from pathplugin.search.results import PathResult
@@ -14,7 +12,7 @@ from pathplugin.worlds.view import View
 FEWEST_PENDING = 32  # with fewer requests in the queue, none is looked at
 FEWEST_WAITING = 8  # for one goal: the first few are quicker in runs with the other requests
 _FLOOD_WORK = 2  # for each node of the world: twice the usual, so that it surely pays
-_READING_WORK, _STEPS_PER_WORK = 250, 16
+_READING_WORK, _STEPS_PER_WORK = 150, 12
 _SHORT = 64  # an estimate of a search that should not wait for a flood
 
 
@@ -88,10 +86,9 @@ class RallyJob:
             if flood.result is not None:
                 self._chunks += flood.release()
             return work
-        start = job.world.numbering.nodes(np.array([job.start]))[0] if flood else None
-        if flood and flood.result is not None and start in flood.result:
-            self.result, rally.read = flood.result.path_from(start), rally.read + 1
-            return _READING_WORK + len(self.result.nodes) // _STEPS_PER_WORK
+        if flood and flood.result is not None and (path := read_path(flood.result, job.start)):
+            self.result, rally.read = path, rally.read + 1
+            return _READING_WORK + len(path.nodes) // _STEPS_PER_WORK
         job.result = None
         return self._note(job.advance(budget))
 

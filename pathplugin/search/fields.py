@@ -131,10 +131,10 @@ class DistanceField(_Field):
         From a node with no cost, or one whose way an edit has spoilt, an ordinary search gives the
         path; but beyond `max_cost` the result is that node alone, and partial.
         """
-        index, has_cost = self._world.numbering.index(node), node in self
-        if has_cost and (path := self._path(index)):
+        index = self._world.numbering.index(node)
+        if path := read_path(self, index):
             return path
-        if has_cost or self._limit == math.inf or (self.next_steps(node) != node).any():
+        if node in self or self._limit == math.inf or (self.next_steps(node) != node).any():
             self._roots.lay_out(self._world.views.plain.topology)
             return find_path(self._world, node, self._roots, **self._options())
         alone, reason = self._world.numbering.nodes(np.array([index])), PartialReason.UNREACHABLE
@@ -198,6 +198,12 @@ class DistanceField(_Field):
         if isinstance(self._key, OverlaidKey):
             job.view = cast("View", OverlaidView(view, self._key))
         return job
+
+
+def read_path(field: DistanceField, index: int) -> PathResult | None:
+    """The path from a node's index, if the field holds one that no edit has spoilt."""
+    slot = field._labels.slots(index)
+    return field._path(index) if slot >= 0 and field._labels.costs[slot] < math.inf else None
 
 
 class Reachable(_Field):
