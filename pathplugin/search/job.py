@@ -21,6 +21,7 @@ from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import Task
 from pathplugin.search import stages
 from pathplugin.search.answer import COMPLETE
+from pathplugin.search.between_slices import follow_trail, guess_work, renew_bound, would_gain
 from pathplugin.search.goals import GoalSet
 from pathplugin.search.horizon import Horizon
 from pathplugin.search.outlasting import outlast_edits
@@ -33,7 +34,7 @@ _RESTARTS = 3  # for edits, and as many again for tables
 _PATIENCE = 8  # times a search's own work, for repairs: as much as single steps would take
 _CHEAP = 5000  # nodes
 _scratch_bound = LowerBound()
-_guess_work = stages.guess_work.by_class  # type: ignore[attr-defined]
+_guess_work = guess_work.by_class  # type: ignore[attr-defined]
 
 
 @dataclass(slots=True)
@@ -197,7 +198,7 @@ class PathJob(Query):
                 progress.outlasting = Task(outlast_edits, self, space, 0)
         elif progress.readied != tables.readied and progress.upgrades < _RESTARTS:
             progress.readied = tables.readied
-            if not plan.limited and stages.would_gain(space.world, problem, tables.records):
+            if not plan.limited and would_gain(space.world, problem, tables.records):
                 progress.upgrades, progress.horizon = progress.upgrades + 1, None
                 self.restart(space, plan.book)
         return progress.outlasting
@@ -213,7 +214,7 @@ class PathJob(Query):
             # A slice that is likely to see the end should not build on stale labels.
             is_eager = 2 * budget >= progress.first_work
             is_same = view.tables.records is self.records
-            return is_same and stages.follow_trail(space.world, problem, space.search, is_eager)
+            return is_same and follow_trail(space.world, problem, space.search, is_eager)
         if self.version != view.version:
             rules, records = problem.rules, view.tables.records
             if not (
@@ -227,7 +228,7 @@ class PathJob(Query):
             progress.owed += progress.horizon.lower(self, has_ended=False)
             scale = view.topology.min_cost * rules.discount
             is_cheaper = scale < problem.targets.bound.scale or view.topology.has_edges
-            if stages.renew_bound(space.world, problem, records, is_cheaper):
+            if renew_bound(space.world, problem, records, is_cheaper):
                 space.run(0)
             if problem.targets.stage != READY or problem.targets.slack:
                 return False

@@ -8,6 +8,7 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.search import problem as kernels
 from pathplugin.search import stages
+from pathplugin.search.between_slices import renew_bound
 from pathplugin.search.goals import AnyOf, as_set
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.query import Query
@@ -66,7 +67,7 @@ def _repair(
         must_renew |= query.book.rules.uses_tables and len(goal.among(view.topology, nodes)) > 0
         yield from meter.spend(CALL_WORK + len(nodes) // 8)
     records = view.tables.records
-    if not query.heuristic and stages.renew_bound(view.topology, problem, records, must_renew):
+    if not query.heuristic and renew_bound(view.topology, problem, records, must_renew):
         query.records = records
         yield from begun.doubts.take_frontier(meter, space)
         while problem.targets.stage != READY:

@@ -4,12 +4,11 @@
 returns `FOUND` once the answer is whole. With a batch, it goes on to the next question.
 """
 
-import math
 from typing import Any
 
 from pathplugin.accelerators.components import UNKNOWN
-from pathplugin.accelerators.jump_points.repair import AT_REST, begin_round, repair_jumps
-from pathplugin.accelerators.lower_bound import LowerBound, prefetch_bounds
+from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
+from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.shortcuts import (
     NO_NODE,
     NONE,
@@ -52,11 +51,10 @@ from pathplugin.search.batch import Batch
 from pathplugin.search.flood_fill import CUT_OFF, FIRST_LOOK, IDLE, SPREADING, WAITING
 from pathplugin.search.goal_table import GoalTable
 from pathplugin.search.problem import PathProblem
-from pathplugin.search.repairs import SHORTEST_ROUND
 from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
 from pathplugin.search.smoothing import smooth
 from pathplugin.search.targets import READY, Targets
-from pathplugin.topology.base import WALKING, Topology, can_leave, is_open
+from pathplugin.topology.base import Topology, can_leave, is_open
 
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
@@ -189,11 +187,11 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
     restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
     offer(world, search, targets.start, 0.0, targets.start, AS_ROOT)
     problem.forget_closest()
-    _begin_targets(world, problem)
+    begin_targets(world, problem)
 
 
 @kernel
-def _begin_targets(world: Topology, problem: PathProblem) -> None:
+def begin_targets(world: Topology, problem: PathProblem) -> None:
     rules, targets = problem.rules, problem.targets
     needs_bound = rules.bounds_by_tables and problem.shortcuts != WHOLE_WAY
     targets.bound.reset(world, problem.tables, needs_bound, False)
@@ -369,72 +367,3 @@ def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
         prefetch_shortcuts(world, tables, node)
         prefetch_bounds(tables, node)
     return PAUSED
-
-
-@entry
-def renew_bound(world: Topology, problem: PathProblem, tables: Records, is_needed: bool) -> bool:
-    """Start on the targets again if that is needed, or if the tables have made it so.
-
-    Returns whether it has. Every key in the frontier is then out of date.
-    """
-    bound = problem.targets.bound
-    if not (is_needed or bound.is_outdated()):
-        return False
-    problem.tables, bound.scale = tables, world.min_cost * problem.rules.discount
-    _begin_targets(world, problem)
-    return True
-
-
-@entry
-def follow_trail(world: Topology, problem: PathProblem, search: Search, is_eager: bool) -> bool:
-    """After edits: whether a search with a trail can go on, and be repaired when it has ended."""
-    targets, bound, table = problem.targets, problem.targets.bound, problem.tables.jump_points
-    has_targets = problem.stage == SEARCHING and targets.stage == READY and targets.slack == 0
-    if not (has_targets and table.ready and table.built_at <= search.trail.since):
-        return False
-    scale, offset, excess = bound.scale, bound.offset(), bound.excess()
-    has_links = bound.via_links < math.inf or world.has_short_cuts(bound.metric)
-    bound.scale = world.min_cost * problem.rules.discount
-    _begin_targets(world, problem)
-    targets.carry_on(world, search, search.work + SHORTEST_ROUND)
-    if bound.offset() < offset:  # the goal is cheaper to enter
-        excess += offset - bound.offset()
-    if excess > 0 or has_links:
-        search.trail.leeway += math.inf if has_links else excess
-        search.trail.trusted = 0.0
-    has_risen = table.risen_at > search.trail.since
-    if is_eager and has_risen and search.trail.count and search.trail.phase == AT_REST:
-        problem.outcome = PAUSED
-        begin_round(table, search)
-    return (
-        bound.scale == scale and targets.stage == READY and targets.can_reach and not targets.slack
-    )
-
-
-@entry
-def guess_work(
-    world: Topology, book: Rulebook, tables: Records, scratch: LowerBound, start: int, goal: int
-) -> float:
-    """How many nodes a whole search may take, from the distance to its goal."""
-    scratch.metric, scratch.scale = WALKING, world.min_cost
-    scratch.reset(world, tables, True, False)
-    scratch.allow_slack()
-    scratch.cover(world, goal)
-    scratch.finish()
-    scratch.via_links = math.inf
-    steps = scratch.estimate(world, start) / world.typical_cost
-    if steps > world.size:  # the tables only say that there is no way
-        steps = scratch.straight_estimate(world, start) / world.typical_cost
-    strides = book.rules.takes_shortcuts and on_offer(world, tables, start, NO_NODE) == STRIDES
-    return steps if strides else steps * (1 + steps / 8)
-
-
-@entry
-def would_gain(world: Topology, problem: PathProblem, tables: Records) -> bool:
-    """Whether tables have become ready with which starting again is quicker than carrying on."""
-    rules = problem.rules
-    if problem.stage != SEARCHING or problem.shortcuts != NONE or not rules.takes_shortcuts:
-        return False
-    is_unguided = rules.bounds_by_tables and not problem.targets.bound.uses_tables()
-    strides = on_offer(world, tables, problem.targets.start, NO_NODE) != NONE
-    return strides or (is_unguided and problem.targets.bound.is_complete(tables))
