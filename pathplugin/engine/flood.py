@@ -112,14 +112,12 @@ def _list_cells_back(world: Lattice, search: Search, node: int, cost: float, way
     return ways
 
 
-def start(
-    space: Workspace, world: Topology, problem: Problem, advance: Advance, unit: float = 1.0
-) -> None:
-    """Begin a flood that waits for its roots. Its costs are counted in multiples of `unit`."""
+def start(space: Workspace, world: Topology, problem: Problem, advance: Advance) -> None:
+    """Begin a flood that waits for its roots."""
     space.world, space.problem = world, problem
     space.advance = advance.by_class[type(world)]  # type: ignore[attr-defined]
     space.search.drops_gil = world.is_private
-    while not _begin(world, space.search, unit):
+    while not _begin(world, space.search):
         space.fit()
 
 
@@ -128,19 +126,25 @@ def add_roots(meter: Meter, space: Workspace, nodes: Nodes) -> Steps[None]:
 
 
 @entry
-def _begin(world: Topology, search: Search, unit: float) -> bool:
+def _begin(world: Topology, search: Search) -> bool:
     if not fits(world, search):
         return False
-    restart_unlimited(world, search, unit, True)
+    restart_unlimited(world, search, True)
     return True
 
 
 @kernel
-def restart_unlimited(world: Topology, search: Search, unit: float, is_flood: bool) -> None:
+def restart_unlimited(world: Topology, search: Search, is_flood: bool) -> None:
+    buckets_per_cost, loose = frontier_shape(world, is_flood)
+    restart(search, buckets_per_cost, loose)
+    search.expanded, search.node_limit = 0, NO_LIMIT
+
+
+@kernel
+def frontier_shape(world: Topology, is_flood: bool) -> tuple[float, bool]:
     """A flood's frontier may be loose, if no step is far cheaper than the usual one."""
     loose = is_flood and world.HAS_CELLS and 64 * world.min_cost > world.typical_cost
-    restart(search, unit / world.min_cost if loose else unit * usual_buckets(world), loose)
-    search.expanded, search.node_limit = 0, NO_LIMIT
+    return 1 / world.min_cost if loose else usual_buckets(world), loose
 
 
 @entry

@@ -80,8 +80,10 @@ def guess_work(
     steps = scratch.estimate(world, start) / world.typical_cost
     if steps > world.size:  # the tables only say that there is no way
         steps = scratch.straight_estimate(world, start) / world.typical_cost
-    strides = book.rules.takes_shortcuts and on_offer(world, tables, start, NO_NODE) == STRIDES
-    return steps if strides else steps * (1 + steps / 8)
+    # Guesses are compared long after they are made, so edits that drop the jumps do not count.
+    had_strides = tables.jump_points.is_edited and len(world.overlay.extra) == 0
+    strides = had_strides or on_offer(world, tables, start, NO_NODE) == STRIDES
+    return steps if strides and book.rules.takes_shortcuts else steps * (1 + steps / 8)
 
 
 @entry

@@ -171,6 +171,11 @@ class Topology(Struct):
         return ways
 
     @kernel
+    def prune_symmetric(self, node: int, ways: int, arrival: int) -> int:
+        """The same, eagerly, where a step costs the same both ways: as landmarks measure it."""
+        return ways
+
+    @kernel
     def position(self, node: int) -> tuple[float, float, float]:
         """Where a node lies, in units that `measure` understands."""
         raise NotImplementedError

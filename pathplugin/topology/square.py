@@ -157,7 +157,51 @@ class Square(Lattice):
                 outdone |= straight_on * (here > (self.diagonal_cost - _CLEARLY) * before)
                 outdone |= self._outdone_by_siblings(extra, node, arrival, ahead, here, before)
             outdone |= straight_on * (here == before)
-        return ways & ~((outdone << arrival | outdone << arrival >> 8) & EVERY_MOVE)
+        elif eager and not backward and self.diagonal_cost < 2 and self._is_narrow():
+            outdone |= self._outdone_ahead(node, arrival, ahead, False)
+        return _without(ways, outdone, arrival)
+
+    @kernel
+    def _is_narrow(self) -> bool:
+        """Whether no path can cost so much that rounding would hide a step."""
+        is_plain = not self.has_edges and len(self.overlay.extra) == 0
+        return is_plain and self.max_cost * self.size < 1e9 * self.min_cost
+
+    @kernel
+    def prune_symmetric(self, node: int, ways: int, arrival: int) -> int:
+        ahead, costs = (ways & EVERY_MOVE) * 0x101 >> arrival, self.costs
+        if self.diagonal_cost > 2 * _CLEARLY:
+            return ways
+        if self.min_cost == self.max_cost:
+            return self.prune(node, ways, arrival, False, True)
+        may_cut_back = not self.has_edges or self._cost_beside(node, arrival + 4, 1) <= costs[node]
+        outdone = self._outdone_ahead(node, arrival, ahead, True) | 0b00111000 * may_cut_back
+        return _without(ways, outdone, arrival)
+
+    @kernel
+    def _outdone_ahead(self, node: int, arrival: int, ahead: int, is_symmetric: bool) -> int:
+        """The steps to either side whose ends the parent reaches as cheaply without this node."""
+        here, length, outdone = self.costs[node], self.directions[1].nudged, 0
+        for sense in range(-1, 2, 2):
+            front, side, has = sense & 7, 2 * sense & 7, ahead >> (3 * sense & 7) & 1
+            if arrival & 1:
+                sibling = self._cost_beside(node, arrival + 3 * sense, has)
+                outdone |= (has & (sibling <= (here if is_symmetric else length * here))) << side
+                continue
+            has &= ahead >> side
+            sibling = self._cost_beside(node, arrival + side, has)
+            end = self._cost_beside(node, arrival + front, has & ahead >> front)
+            if is_symmetric:  # comparisons alone, so that no rounding of the steps can differ
+                before = self._cost_beside(node, arrival + 4, 1)
+                is_cut, is_passed = (
+                    min(sibling, before) <= here,
+                    (sibling <= here) & (before == end),
+                )
+            else:
+                is_cut = (length - _CLEARLY) * sibling < here
+                is_passed = length * (sibling - end) <= here - end
+            outdone |= (has & is_cut) << side | (has & is_passed) << front
+        return outdone
 
     @kernel
     def _outdone_by_siblings(
@@ -179,6 +223,10 @@ class Square(Lattice):
     def _cost_near(self, extra: Span[float], node: int, index: int, steps: int) -> float:
         node += self.directions[index & 7].offset & -steps
         return self.costs[node] + extra[node] if len(extra) else self.costs[node]
+
+    @kernel
+    def _cost_beside(self, node: int, index: int, steps: int) -> float:
+        return self.costs[node + (self.directions[index & 7].offset & -steps)]
 
     @kernel
     def position(self, node: int) -> tuple[float, float, float]:
@@ -303,6 +351,12 @@ class Square(Lattice):
             beside = self.cost_towards(node, index - 1) + self.cost_towards(node, (index + 1) & 7)
         is_clear = target >= 0 and beside < math.inf and self.fence(node, index) == NO_FENCE
         return target if target >= 0 else node, is_clear
+
+
+@kernel
+def _without(ways: int, outdone: int, arrival: int) -> int:
+    """Bit 0 of `outdone` is the direction of arrival."""
+    return ways & ~((outdone << arrival | outdone << arrival >> 8) & EVERY_MOVE)
 
 
 @kernel

@@ -55,7 +55,7 @@ class Heading(Problem):
     def start(self, world: Topology, search: Search, root: int, node: int, scale: float) -> None:
         self.x, self.y, self.z = world.position(node)
         self.radius, self.scale, self.via_links, self.cost_limit = 0.0, scale, math.inf, math.inf
-        restart_unlimited(world, search, 1.0, scale == 0)
+        restart_unlimited(world, search, scale == 0)
         offer(world, search, root, 0.0, root, AS_ROOT)
 
     @kernel

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from pathplugin import Grid
 from pathplugin.accelerators.components import component_of
-from pathplugin.accelerators.landmarks import floods
+from pathplugin.accelerators.landmarks import upkeep
 from pathplugin.accelerators.landmarks.bound import UNREACHED
 from tests.scenes import SCENES, GraphScene, GridScene, scheduler_on, seeds
 
@@ -102,9 +102,9 @@ def gains(table, model, has_edges):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_slack_covers_every_short_cut_while_floods_race_and_edits_land(seed, monkeypatch):
-    monkeypatch.setattr(floods, "_HEAD_START", 5)
-    monkeypatch.setattr(floods, "_TURN", 5)
+def test_slack_covers_every_short_cut_while_floods_are_tried_and_edits_land(seed, monkeypatch):
+    trials = [(kind, trial // 500) for kind, trial in upkeep._ATTEMPTS]
+    monkeypatch.setattr(upkeep, "_ATTEMPTS", trials)
     scene = GridScene(seed, links=seed % 4 == 0, side=24)
     scene.world.prepare()
     scheduler = scheduler_on(scene.world, node_budget=scene.pick([10, 100, 500]))

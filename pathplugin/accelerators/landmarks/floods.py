@@ -1,62 +1,70 @@
-"""The floods that give a landmark's distances, and mend them where a step breaks the invariant.
+"""The flood that gives a landmark's distances, and mends them where a step breaks the invariant.
 
-There are two ways to mend a breach: lower the distances beyond it, or raise those that lead to it.
-Either can reach most of the world, but seldom both, so the two floods race. They keep their results
-in their labels, and only the winner's are written to the table. A flood that raises is one that
-lowers, with distances counted down from `UNREACHED`.
+It works in the table itself, as labels would make it three times as slow. It may either lower the
+distances beyond a breach, or raise those that lead to it. A flood that raises is one that lowers,
+with *levels* counted down from `UNREACHED`. One that is on trial logs what it overwrites.
+
+A flood under way stays between the lowest and the highest distances that could mend the table, so
+the slack that held before it still does.
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
-from pathplugin.engine import flood, workspace
-from pathplugin.engine.best_first import EXHAUSTED, NO_LIMIT, Problem, Search, Successor, offer
-from pathplugin.engine.labels import AS_ROOT, Label, arrival_in, label_in
-from pathplugin.engine.workspace import Workspace
-from pathplugin.jit import Int32, Span, entry, kernel, prefetch_item, struct
-from pathplugin.runtime import memory
-from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
-from pathplugin.topology.base import PAGE_SIDE, Step, Topology
-from pathplugin.topology.numbering import Nodes
+from pathplugin.engine import frontier as queue
+from pathplugin.engine.flood import frontier_shape
+from pathplugin.engine.frontier import Frontier
+from pathplugin.engine.labels import AS_ROOT, arrival_in, origin_of, parent_in
+from pathplugin.jit import (
+    Int32,
+    Span,
+    Struct,
+    drop_gil,
+    entry,
+    kernel,
+    prefetch_item,
+    struct,
+    take_gil,
+)
+from pathplugin.runtime.memory import lazy_zeros
+from pathplugin.topology.base import BY_EDGE, Step, Topology
 
-PLACING, LOWERING, RAISING = range(3)
-_HEAD_START, _TURN = 1000, 400  # nodes. Lowering keeps the distances true, and is mostly quick
-_ODDS = 3  # that raising wins, once lowering has had its head start
-_PAGE_WORK = 3
+LOWERING, RAISING = 0, UNREACHED  # the bits in which a level differs from a distance
+FOR_GOOD = 0  # as the length of a trial
+_PER_WORK, _NODE, _STEP, _EDGE = 11, 4, 2, 4  # work is counted here in parts of a node
+_RUN = 16  # steps, at most, that are taken out of turn
+_PRECISE = 1024  # quanta in a step, so that rounding cannot change which way is the cheapest
 
 
 @struct
-class _Distances(Problem):
-    BATCH: ClassVar[int] = flood.Flood.BATCH
+class Overwritten(Struct):
+    node: Int32
+    distance: Int32
 
+
+@struct
+class LandmarkFlood(Struct):
     table: LandmarkTable
     landmark: int
     kind: int
+    frontier: Frontier  # of nodes with their arrivals, as in a label's `origin`
+    sown: int  # of the roots that it was last given
+    trial: int  # it gives up once it has logged this many
+    log: Span[Overwritten]
+    logged: int
 
-    @kernel
-    def price(self, world: Topology, node: int, step: Step) -> float:
-        return symmetric_cost(world, self.table, node, step)
+    def __init__(self, table: LandmarkTable) -> None:
+        self.table, self.frontier, self.log = table, Frontier(), Overwritten.zeros(0)
 
-    @kernel
-    def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
-        if label.stamp >= search.labels.stamp:
-            return successor.cost < label.cost
-        known = UNREACHED if self.kind == PLACING else self.level_of(successor.node)
-        return successor.cost < known or arrival_in(successor.origin) == AS_ROOT
-
-    @kernel
-    def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
-        if self.kind != PLACING:
-            for row in range(-1, 2, 2):
-                prefetch_item(self.table.distances, self.slot(node + row * world.width))
-        if world.min_cost < world.max_cost:
-            prefetch_item(world.costs, node)
-        return cost
+    def make_room(self, world: Topology) -> int:
+        """For one more node's steps. Returns how many those may be."""
+        degree = world.max_degree
+        self.frontier.make_room(degree, world.size // 2)
+        if self.trial and len(self.log) < self.trial + degree * _RUN:
+            self.grow("log", 4 * (self.trial + degree * _RUN), lazy_zeros)
+        return degree
 
     @kernel
     def slot(self, node: int) -> int:
@@ -64,80 +72,82 @@ class _Distances(Problem):
 
     @kernel
     def level_of(self, node: int) -> int:
-        return self.turned(self.table.distances[self.slot(node)])
-
-    @kernel
-    def turned(self, distance: int) -> int:
-        return UNREACHED - distance if self.kind == RAISING else distance
-
-
-def spread(
-    meter: Meter, spaces: list[Workspace], world: Topology, table: LandmarkTable, landmark: int,
-    roots: Nodes, kinds: tuple[int, ...], before_writing: Callable[[], None],
-) -> Steps[int]:  # fmt: skip
-    """Race one or two kinds of flood from the distances at some nodes. Returns the winner.
-
-    It adds to `spaces` if they are too few. They are the caller's to `release`.
-    """
-    turn, begun, most = 0, 0, _HEAD_START if len(kinds) > 1 else NO_LIMIT
-    while True:
-        if turn == len(spaces):
-            spaces.append(workspace.acquire())
-        space = spaces[turn]
-        if turn == begun:
-            problem, begun = _Distances(table=table, landmark=landmark, kind=kinds[turn]), begun + 1
-            flood.start(space, world, problem, _advance, table.quantum)
-            meter.left -= 3 * CALL_WORK
-            yield from space.sow(meter, partial(_list_roots, world, problem, space.search), roots)
-        outcome = space.run(max(min(meter.left, most), 1))
-        most -= space.search.work
-        yield from meter.spend(space.search.work)
-        if outcome == EXHAUSTED:
-            break
-        if most <= 0:
-            turn, most = 1 - turn, (_TURN + space.search.expanded // 8) * (1 if turn else _ODDS)
-    before_writing()
-    write = partial(_write, world, space.problem, space.search)
-    yield from meter.sweep(space.labels.touched_count, 1 / _PAGE_WORK, write)
-    return kinds[turn]
-
-
-def release(meter: Meter, spaces: list[Workspace]) -> Steps[None]:
-    count = sum([space.chunks_used for space in spaces])
-    for space in spaces:
-        if space.chunks_used:
-            space.shed()
-        space.release()
-    return meter.sweep(count, 1 / memory.FREEING_WORK, lambda a, b: memory.free_surplus(b - a))
+        return self.table.distances[self.slot(node)] ^ self.kind
 
 
 @entry
-def _list_roots(world: Topology, problem: _Distances, search: Search, nodes: Span[Int32]) -> None:
-    for index in range(len(nodes)):
-        node = nodes[index]
-        level = 0 if problem.kind == PLACING else problem.level_of(node)
-        if world.costs[node] < math.inf and level < UNREACHED:
-            offer(world, search, node, level + 0.0, node, AS_ROOT)
+def begin(world: Topology, flood: LandmarkFlood, landmark: int, kind: int, trial: int) -> None:
+    flood.landmark, flood.kind, flood.trial, flood.logged = landmark, kind, trial, 0
+    buckets_per_cost, loose = frontier_shape(world, True)
+    queue.clear(flood.frontier, buckets_per_cost * flood.table.quantum, loose)
 
 
 @entry
-def _advance(world: Topology, problem: _Distances, search: Search, budget: int) -> int:
-    return flood.spread(world, problem, search, budget)
-
-
-@entry
-def _write(world: Topology, problem: _Distances, search: Search, first: int, last: int) -> None:
-    """Copy the labels of a range of the pages that a flood has touched."""
-    labels = search.labels
+def undo(flood: LandmarkFlood, first: int, last: int) -> None:
+    """A range of the log, counted from its end."""
     for index in range(first, last):
-        page = labels.touched[index]
-        left, top = world.corner_of(page)
-        for y in range(PAGE_SIDE):
-            for x in range(PAGE_SIDE):
-                label = label_in(labels, page, y * PAGE_SIDE + x)
-                if label.stamp >= labels.stamp:
-                    slot = problem.slot((top + y) * world.width + left + x)
-                    problem.table.distances[slot] = problem.turned(int(label.cost))
+        old = flood.log[flood.logged - 1 - index]
+        flood.table.distances[flood.slot(old.node)] = old.distance
+
+
+@entry
+def spread(
+    world: Topology, flood: LandmarkFlood, roots: Span[Int32], degree: int, budget: int
+) -> int:
+    """From any roots that are left, and then from the frontier. Returns the work."""
+    frontier, work, thread = flood.frontier, 0, drop_gil() if world.is_private else 0
+    while work < budget * _PER_WORK and frontier.count + degree < len(frontier.entries):
+        if flood.logged >= flood.trial > 0:
+            break
+        if flood.sown < len(roots):
+            node, flood.sown = roots[flood.sown], flood.sown + 1
+            key, origin = flood.level_of(node) + 0.0, origin_of(node, AS_ROOT)
+        elif frontier.count:
+            key, origin = queue.pop(frontier)
+        else:
+            break
+        node, work = parent_in(origin), work + _NODE
+        is_current = key == flood.level_of(node) and world.costs[node] < math.inf
+        ways = _ways_on(world, flood, node, arrival_in(origin)) if is_current else 0
+        while ways:
+            is_usual = ways & world.USUAL_WAYS != 0
+            step, ways = world.next_step(node, ways)
+            work += _relax(world, flood, node, key, step, step.direction if is_usual else BY_EDGE)
+    if thread:
+        take_gil(thread)
+    return work // _PER_WORK
+
+
+@kernel
+def _ways_on(world: Topology, flood: LandmarkFlood, node: int, arrival: int) -> int:
+    ways, is_precise = world.ways_from(node), world.min_cost > _PRECISE * flood.table.quantum
+    return world.prune_symmetric(node, ways, arrival) if arrival < BY_EDGE and is_precise else ways
+
+
+@kernel
+def _relax(
+    world: Topology, flood: LandmarkFlood, node: int, key: float, step: Step, arrival: int
+) -> int:
+    """A step, and those after it while the only way on is straight ahead. Returns the work."""
+    table, run = flood.table, 0
+    while True:
+        key += symmetric_cost(world, table, node, step)
+        known, before, node, run = flood.level_of(step.node), node, step.node, run + 1
+        if key >= known:
+            break
+        if flood.trial:
+            old, flood.logged = flood.log[flood.logged], flood.logged + 1
+            old.node, old.distance = node, known ^ flood.kind
+        table.distances[flood.slot(node)] = int(key) ^ flood.kind
+        may_run = arrival & (BY_EDGE | 1) == 0 and step.cost == step.cost_back and run < _RUN
+        if not (may_run and _ways_on(world, flood, node, arrival) == 1 << arrival):
+            queue.push(flood.frontier, key, origin_of(node, arrival))
+            if world.HAS_CELLS:
+                prefetch_item(table.distances, flood.slot(2 * node - before))
+            break
+        step = world.usual_step(node, 1 << arrival)[0]
+        prefetch_item(table.distances, flood.slot(node + 4 * (node - before)))
+    return _EDGE if arrival == BY_EDGE else run * _STEP
 
 
 @entry

@@ -1,8 +1,7 @@
 """Placing landmarks, and repairing their distances after edits."""
 
 import math
-from collections import deque
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,7 @@ from pathplugin.accelerators.landmarks.bound import (
     UNREACHED,
     LandmarkTable,
 )
-from pathplugin.accelerators.landmarks.floods import LOWERING, PLACING, RAISING
-from pathplugin.engine.workspace import Workspace
+from pathplugin.accelerators.landmarks.floods import FOR_GOOD, LOWERING, RAISING, LandmarkFlood
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
@@ -25,16 +23,15 @@ from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
-_SEARCHED_PER_REPAIR = 2  # nodes of searching that pay for one of repair
-_MEASURED_PER_WORK = 3
+_SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
+_MOST_SAVED = 3  # for repairs: nodes of work for each of the world's
 _DUG_PER_WEAR = 16
+_UNDONE_PER_WORK = 16
 _HOPELESS = UNREACHED // 512  # slack: about the cost of crossing the world
-
-
-class _Breach(NamedTuple):
-    size: float  # in quanta
-    nodes: Nodes
-    may_raise: bool
+# Either way of mending can reach most of the world, but seldom both. Lowering keeps the distances
+# true, so it comes first and last. The numbers are of distances that a trial may change.
+_ATTEMPTS = (LOWERING, 5000), (RAISING, 50_000), (LOWERING, FOR_GOOD)
+_NO_NODES = np.empty(0, np.int32)
 
 
 class _Landmark:
@@ -42,72 +39,70 @@ class _Landmark:
 
     def __init__(self, table: LandmarkTable, index: int) -> None:
         self.table, self.index = table, index
-        self.breaches: list[_Breach] = []
+        self.roots: list[Nodes] = []  # at breaches
         self.repair: Task[bool] | None = None
-        self.meanwhile: deque[Nodes] | None = None  # what has eased during the flood under way
+        self.flood: LandmarkFlood | None = None  # under way
         self.is_behind = False  # so that its breaches have been merged
-        self._mending = 0.0
-        self._is_writing = False
+        self._tried: list[Nodes] = []  # the roots that a trial leaves, if it is undone
 
     def add(self, size: float, nodes: Nodes) -> None:
-        # Raising up to ground that no landmark has reached would flatten all the rest.
-        self.breaches.append(_Breach(size, nodes, size < UNREACHED / 4))
-        if len(self.breaches) > _BREACHES_LISTED:
-            sizes, lists, _ = zip(*self.breaches, strict=True)
-            self.breaches = [_Breach(sum(sizes), np.unique(np.concatenate(lists)), False)]
-            self.is_behind = True
-        self._publish()
+        slack = self.table.array("slack")
+        slack[self.index] = min(int(slack[self.index]) + size, UNREACHED)
+        self.is_behind |= _append(self.roots, nodes) and not self.flood
 
-    def note(self, size: float, nodes: Nodes, around: Nodes) -> None:
-        """Hear of an edit that has eased some steps, with a breach of any size."""
-        if self.meanwhile is not None:
-            self.meanwhile.append(around)
-            self._mending += math.inf if self._is_writing else size
-            self.table.edition += UNREACHED * self._is_writing
-            self._publish()
-        elif size:
-            self.add(size, nodes)
+    def overhear(self, world: Topology, edit: Edit) -> None:
+        """An edit has landed on its flood, which may have pruned a step on the strength of it.
 
-    def mend(self, meter: Meter, world: Topology) -> Steps[bool]:
-        """The oldest breach. Returns whether that raised distances."""
-        (self._mending, nodes, may_raise), self.is_behind = self.breaches.pop(0), False
-        kinds = (LOWERING, RAISING) if may_raise else (LOWERING,)
-        return (yield from self.flood(meter, [], world, nodes, kinds)) == RAISING
+        Breaches among half-mended distances do not tell what a fall in cost has gained.
+        """
+        table, nodes = self.table, edit.around.copy()
+        if edit.eased and table.slack[self.index] < UNREACHED:
+            table.slack[self.index], table.edition = UNREACHED, table.edition + UNREACHED
+        if count := floods.keep_breaches(world, table, nodes, self.index, np.zeros(1)):
+            _append(self.roots, nodes[:count].copy())
+        if self.flood and self.flood.trial:
+            _append(self._tried, edit.around)
 
-    def flood(
-        self, meter: Meter, spaces: list[Workspace], world: Topology, roots: Nodes,
-        kinds: tuple[int, ...],
-    ) -> Steps[int]:  # fmt: skip
-        def before_writing() -> None:
-            self._is_writing = True
-            if meanwhile:  # it has not seen those edits, and may make breaches at them
-                self._mending, table.edition = math.inf, table.edition + UNREACHED
-                self._publish()
+    def mend(
+        self, meter: Meter, world: Topology, spare: list[LandmarkFlood],
+        attempts: tuple[tuple[int, int], ...],
+    ) -> Steps[bool]:  # fmt: skip
+        """All of its breaches. Returns whether that raised distances."""
+        flood = self.flood = spare.pop() if spare else LandmarkFlood(self.table)
+        self.is_behind = False
+        for kind, trial in attempts:
+            self.roots, self._tried = self.roots + self._tried, []
+            floods.begin(world, flood, self.index, kind, trial)
+            if (yield from self._spread(meter, world, flood)):
+                break
+            yield from meter.sweep(flood.logged, _UNDONE_PER_WORK, partial(floods.undo, flood))
+        self.flood, self._tried, self.table.slack[self.index] = None, [], 0
+        spare.append(flood)
+        return flood.kind == RAISING
 
-        table, meanwhile, measured = self.table, deque[Nodes](), 0
-        self.meanwhile = meanwhile
-        kind = yield from floods.spread(
-            meter, spaces, world, table, self.index, roots, kinds, before_writing
-        )
-        if kind != PLACING:  # the next landmark's flood takes as much memory
-            yield from floods.release(meter, spaces)
-        while meanwhile:
-            nodes, size = meanwhile.popleft().copy(), np.zeros(1)
-            count = floods.keep_breaches(world, table, nodes, self.index, size)
-            if size[0]:
-                self.add(size[0], nodes[:count].copy())
-            work = CALL_WORK + len(nodes) // _MEASURED_PER_WORK
-            meter.left, measured = meter.left - work, measured + work
-            if meter.left <= 0 and measured > 500:  # more than a tick's edits, at any budget
-                measured = 0
+    def _spread(self, meter: Meter, world: Topology, flood: LandmarkFlood) -> Steps[bool]:
+        """Returns whether it came to its end."""
+        roots, flood.sown = _NO_NODES, 0
+        while self.roots or flood.sown < len(roots) or flood.frontier.count:
+            if flood.logged >= flood.trial > 0:
+                return False
+            if meter.left <= 0:
                 yield
-        self.meanwhile, self._mending, self._is_writing = None, 0.0, False
-        self._publish()
-        return kind
+            if self.roots and flood.sown == len(roots):
+                roots, self.roots, flood.sown = np.concatenate(self.roots), [], 0
+                self._tried += [roots] if flood.trial else []
+            degree = flood.make_room(world)
+            meter.left -= CALL_WORK + floods.spread(world, flood, roots, degree, meter.left)
+        return True
 
-    def _publish(self) -> None:
-        slack = self._mending + sum([breach.size for breach in self.breaches])
-        self.table.array("slack")[self.index] = min(slack, UNREACHED)
+
+def _append(lists: list[Nodes], nodes: Nodes) -> bool:
+    """Returns whether they had become so many that they were merged."""
+    lists.append(nodes)
+    if len(lists) > _BREACHES_LISTED:
+        lists[:] = [np.unique(np.concatenate(lists))]
+        return True
+    return False
 
 
 class Landmarks(Accelerator):
@@ -150,6 +145,7 @@ class Landmarks(Accelerator):
         self._saved, self._searched_when_saved = self.world.size, 0
         self._had_edges = self.world.has_edges
         self._begun: list[_Landmark] = []
+        self._spare: list[LandmarkFlood] = []
         self.building = Task(_place, self.world, table, self._forest, self._begun)
 
     def note(self, edit: Edit) -> None:
@@ -160,25 +156,33 @@ class Landmarks(Accelerator):
         falls = len(edit.changed) - len(edit.worsened)
         # Costs that come and go are not worth new landmarks.
         self._add_wear(len(edit.worsened) + falls * (1 / _DUG_PER_WEAR if edit.opened else -2))
-        if self._is_above_floor(edit) or not edit.eased:
+        if self._is_above_floor(edit):
             return
         world, table = self.world, self.record
-        if len(edit.around) > world.size // 4 + 64:
+        if edit.eased and len(edit.around) > world.size // 4 + 64:
             self.rebuild()
             return
         if edit.opened:
             distances.adopt(world, table, edit.changed, table.placed)
-        seeds, sizes = edit.around.copy(), np.zeros(len(self._begun))
-        count = floods.keep_breaches(world, table, seeds, 0, sizes[: table.placed])
-        if count:  # a storm that clears has none
-            self._floor, self._searched_at_breach = None, self.searched
-            self._add_wear(0 if edit.opened else 2 * falls)
-            table.edition += int(max(sizes.tolist()))
-        if count or self.is_due:
-            seeds = seeds[:count].copy()
-            for landmark, size in zip(self._begun, sizes.tolist(), strict=True):
-                landmark.note(size, seeds, edit.around)
+        if edit.eased:
+            self._note_breaches(edit, falls)
+        if self.is_due:
+            for landmark in self._begun:
+                if landmark.flood:
+                    landmark.overhear(world, edit)
             self._count_ready()
+
+    def _note_breaches(self, edit: Edit, falls: int) -> None:
+        table = self.record
+        seeds, sizes = edit.around.copy(), np.zeros(table.placed)
+        if count := floods.keep_breaches(self.world, table, seeds, 0, sizes):  # a storm has none
+            self._floor, self._searched_at_breach, table.ready = None, self.searched, 0
+            self._add_wear(0 if edit.opened else 2 * falls)
+            seeds, breaches = seeds[:count].copy(), sizes.tolist()
+            table.edition += int(max(breaches))
+            for landmark, size in zip(self._begun, breaches, strict=False):
+                if size:
+                    landmark.add(size, seeds)
 
     def work(self, budget: int) -> int:
         """Mend a landmark if that is paid for, or if all are placed. Otherwise go on placing."""
@@ -187,12 +191,13 @@ class Landmarks(Accelerator):
             work = super().work(budget)
         else:
             landmark = self._begun[table.ready]
-            task = landmark.repair = landmark.repair or Task(landmark.mend, self.world)
-            work = task.advance(budget) + CALL_WORK
+            task = landmark.repair or Task(landmark.mend, self.world, self._spare, _ATTEMPTS)
+            landmark.repair = task
+            work = task.advance(budget)
             if task.done:
                 landmark.repair = None
                 self._add_wear(task.value)
-            self._saved = max(self._savings() - work, -budget)
+            self._saved = max(self._savings() - work, -2 * self.world.size)
             self._searched_when_saved = self.searched
         self._count_ready()
         return work
@@ -209,15 +214,19 @@ class Landmarks(Accelerator):
         self._worn_from = min(self._worn_from, self.searched) if is_worn else math.inf
 
     def _is_paid_for(self) -> bool:
-        """Whether the next repair is. For a landmark that is behind, it may flood the world."""
+        """Whether the next repair is. The later its landmark, the more must be left for others."""
         table = self.record
-        return table.ready < table.placed and self._savings() >= (
-            self.world.size if self._begun[table.ready].is_behind else 1
+        if table.ready >= table.placed:
+            return False
+        landmark = self._begun[table.ready]
+        reserve = (
+            _MOST_SAVED * (table.ready > 0) if landmark.is_behind else 0.5 - 2 / (table.ready + 1)
         )
+        return landmark.repair is not None or self._savings() >= reserve * self.world.size
 
     def _savings(self) -> int:
         earned = max(self.searched - self._searched_when_saved, 0) // _SEARCHED_PER_REPAIR
-        return min(self._saved + earned, self.world.size)
+        return min(self._saved + earned, _MOST_SAVED * self.world.size)
 
     def _count_ready(self) -> None:
         table = self.record
@@ -250,7 +259,7 @@ def _place(
     # Leave room for a path that winds across the world hundreds of times.
     table.quantum = 2.0 ** math.ceil(math.log2(typical * 512 * math.sqrt(world.size) / UNREACHED))
     place, home = distances.NO_NODE, main_component(world, forest)
-    spaces: list[Workspace] = []
+    spare: list[LandmarkFlood] = []
 
     def clear(first: int, last: int) -> None:
         nonlocal place
@@ -262,5 +271,6 @@ def _place(
         # The first pass also waits for the system to supply the memory.
         yield from meter.sweep(world.size, 3 if index else 1, clear)
         place = max(place, 0)
-        yield from begun[-1].flood(meter, spaces, world, np.array([place], np.int32), (PLACING,))
-    yield from floods.release(meter, spaces)
+        table.distances[place * table.per_node + index] = 0
+        begun[-1].add(UNREACHED, np.array([place], np.int32))
+        yield from begun[-1].mend(meter, world, spare, _ATTEMPTS[-1:])
