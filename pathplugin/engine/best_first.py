@@ -160,21 +160,29 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
     frontier, labels = search.frontier, search.labels
     if frontier.count + search.listed >= len(frontier.entries):
         return NEEDS_ROOM
+    need, first = PAUSED, search.relaxed
+    accepted = first
     while search.relaxed < search.listed:
         successor = search.successors[search.relaxed]
         node, cost = successor.node, successor.cost
         if not take_page(labels, successor.page):
-            return NEEDS_PAGES
+            need = NEEDS_PAGES
+            break
         search.relaxed += 1
         label = label_in(labels, successor.page, successor.place)
         if problem.accepts(world, search, successor, label):
             label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
             key = problem.key(world, search, node, cost)
             if key == UNKNOWN_KEY:
-                return NEEDS_KEY
-            queue.push(frontier, key, node)
-    search.listed = search.relaxed = 0
-    return PAUSED
+                need = NEEDS_KEY
+                break
+            waiting, accepted = search.successors[accepted], accepted + 1
+            waiting.cost, waiting.node = key, node
+    for index in range(first, accepted):
+        queue.push(frontier, search.successors[index].cost, search.successors[index].node)
+    if need == PAUSED:
+        search.listed = search.relaxed = 0
+    return need
 
 
 @kernel

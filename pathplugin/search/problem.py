@@ -152,10 +152,11 @@ class PathProblem(Problem):
     @kernel
     def note_if_closest(self, node: int, distance: float, cost: float) -> None:
         is_nearer = distance * SAME_DISTANCE < self.closest_distance
-        if is_nearer or (
-            distance <= self.closest_distance * SAME_DISTANCE and cost < self.closest_cost
-        ):
-            self.closest, self.closest_distance, self.closest_cost = node, distance, cost
+        is_as_near = distance <= self.closest_distance * SAME_DISTANCE
+        wins = is_nearer | (is_as_near & (cost < self.closest_cost))
+        self.closest = node if wins else self.closest
+        self.closest_distance = distance if wins else self.closest_distance
+        self.closest_cost = cost if wins else self.closest_cost
 
     @kernel
     def forget_closest(self) -> None:

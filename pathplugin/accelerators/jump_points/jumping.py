@@ -19,7 +19,7 @@ from pathplugin.accelerators.jump_points.table import (
     seams_among,
     sides_of,
 )
-from pathplugin.engine.best_first import MOST_SUCCESSORS, Problem, Search, offer
+from pathplugin.engine.best_first import Problem, Search, offer
 from pathplugin.jit import Int32, Span, kernel, lowest_bit, side_routine
 from pathplugin.topology.base import BY_EDGE, Box, step_between
 from pathplugin.topology.lattice import EVERY_MOVE
@@ -28,7 +28,7 @@ from pathplugin.topology.overlay import BY_COLUMNS, BY_ROWS, FARTHEST_LOOK, LINE
 from pathplugin.topology.square import NEVER, WEST, Square
 
 _LONGEST_SWEEP = FARTHEST_LOOK  # cells
-_MOST_STOPS = (MOST_SUCCESSORS - 16) // 8  # in each of four sweeps, with two runs from each
+_MOST_STOPS = 6  # then the rest of a sweep waits in the frontier, and is seldom needed
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 
 
