@@ -8,8 +8,8 @@ from pathplugin.crowd.unit import Link, Unit
 from pathplugin.maps import MapOptions, load_map
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import ConfigFile, SchedulerConfig
-from pathplugin.scheduling.dispatcher import QueueFullError
 from pathplugin.scheduling.frame_loop import FrameLoop
+from pathplugin.scheduling.queue import QueueFullError
 from pathplugin.scheduling.requests import PathFuture
 from pathplugin.scheduling.scheduler import PathScheduler, Statistics, TickReport
 from pathplugin.search.batch_job import find_paths

@@ -26,7 +26,7 @@ from pathplugin.crowd.records import (
     STALE,
 )
 from pathplugin.crowd.roster import Roster, Slots, as_slots
-from pathplugin.scheduling.dispatcher import QueueFullError
+from pathplugin.scheduling.queue import QueueFullError
 from pathplugin.scheduling.scheduler import PathScheduler
 
 _OUTCOMES = {ARRIVED: Outcome.ARRIVED, CLOSEST: Outcome.CLOSEST, BLOCKED: Outcome.BLOCKED}

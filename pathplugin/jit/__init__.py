@@ -4,8 +4,9 @@ This is the only package that knows Numba's insides.
 """
 
 from pathplugin.jit.cache import bundle
-from pathplugin.jit.compiler import entry, load_entries
+from pathplugin.jit.compiler import address_of, entry, load_entries
 from pathplugin.jit.kernels import kernel, nan_free_kernel, routine, side_routine, variant_of
+from pathplugin.jit.lists import read_row
 from pathplugin.jit.lowering import viewer
 from pathplugin.jit.structs import (
     Byte,
@@ -14,6 +15,7 @@ from pathplugin.jit.structs import (
     Span,
     Struct,
     at_like,
+    call_at,
     count_up,
     drop_gil,
     lowest_bit,
@@ -24,7 +26,8 @@ from pathplugin.jit.structs import (
 )
 
 __all__ = [
-    "Byte", "Int16", "Int32", "Span", "Struct", "at_like", "bundle", "count_up", "drop_gil",
-    "entry", "kernel", "load_entries", "lowest_bit", "nan_free_kernel", "prefetch", "prefetch_item",
-    "routine", "side_routine", "struct", "take_gil", "variant_of", "viewer",
+    "Byte", "Int16", "Int32", "Span", "Struct", "address_of", "at_like", "bundle", "call_at",
+    "count_up", "drop_gil", "entry", "kernel", "load_entries", "lowest_bit", "nan_free_kernel",
+    "prefetch", "prefetch_item", "read_row", "routine", "side_routine", "struct", "take_gil",
+    "variant_of", "viewer",
 ]  # fmt: skip

@@ -40,6 +40,17 @@ def entry(function: Callable[..., R]) -> Callable[..., R]:
     return call
 
 
+@functools.cache
+def address_of(function: Any, first: type) -> int:
+    """By which kernels can `call_at` an entry, and so need no copy of their own."""
+    by_class = function.by_class
+    call = by_class[first]
+    if numba.config.DISABLE_JIT:
+        return id(call)
+    result = by_class.results[first]
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
 def load_entries(kind: type, *packages: str, without: Collection[str] = ()) -> None:
     """Compile or load now, so that no frame has to, these packages' entries for a kind of world.
 
@@ -62,17 +73,17 @@ class _Entry(dict[type, Callable[..., Any]]):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.first = annotations_of(function)[0]
-        self._results: dict[Any, Any] = {}  # they own the machine code
+        self.results: dict[Any, Any] = {}  # they own the machine code
 
     def __missing__(self, cls: type) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return self.setdefault(cls, _interpret(self.function))
         first = cls if is_struct(cls) else self.first
-        if first not in self._results:  # or a frame might wait for another thread's compiling
+        if first not in self.results:  # or a frame might wait for another thread's compiling
             with global_compiler_lock:
-                if first not in self._results:
-                    self._results[first] = _load_or_compile(self.function, first)
-        return self.setdefault(cls, self._results[first].entry_point)
+                if first not in self.results:
+                    self.results[first] = _load_or_compile(self.function, first)
+        return self.setdefault(cls, self.results[first].entry_point)
 
 
 def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:

@@ -31,6 +31,7 @@ from numba.extending import (
 from pathplugin.jit.structs import (
     S,
     at_like,
+    call_at,
     count_up,
     drop_gil,
     is_span,
@@ -249,6 +250,20 @@ def _drop_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _take_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     context.get_python_api(builder).restore_thread(builder.inttoptr(args[0], cgutils.voidptr_t))
     return context.get_dummy_value()
+
+
+type_callable(call_at)(lambda context: lambda address, one, two, three, four: types.int64)
+
+
+@lower_builtin(call_at, types.Integer, types.VarArg(types.Any))
+def _call_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    convention, given = context.call_conv, signature.args[1:]
+    kind = convention.get_function_type(types.int64, given).as_pointer()
+    function = builder.inttoptr(args[0], kind)
+    status, result = convention.call_function(builder, function, types.int64, given, args[1:])
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
 
 
 @type_callable(at_like)

@@ -211,6 +211,12 @@ def count_up(record: Struct) -> int:
     return counter.value - 1
 
 
+def call_at(address: int, one: Any, two: Any, three: Any, four: Any) -> int:
+    """Call the entry that has this `address_of`. It must return an integer."""
+    result: int = ctypes.cast(address, ctypes.py_object).value(one, two, three, four)
+    return result
+
+
 def drop_gil() -> int:
     """Let other threads run Python, until `take_gil` is given what this returns."""
     return 0

@@ -12,7 +12,7 @@ from pathplugin.mesh.paths import MeshPaths
 from pathplugin.mesh.sheet import Sheet
 from pathplugin.mesh.space import MeshSpace, acquire
 from pathplugin.runtime import checks
-from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps
+from pathplugin.runtime.tasks import LONGEST_SLICE, Steps
 from pathplugin.runtime.threads import run_on_threads
 from pathplugin.search.goals import AnyOf, Within
 from pathplugin.search.paths import Paths
@@ -76,7 +76,7 @@ class MeshBatchJob(MeshQuery):
     def estimate_work(self) -> float:
         return _ROW_WORK * len(self.sheet.rows)
 
-    def _help(self, waiting: deque[NDArray[Any]], parts: list[Sheet], meter: Meter) -> Steps[None]:
+    def _help(self, waiting: deque[NDArray[Any]], parts: list[Sheet]) -> Steps[None]:
         space = acquire()
         while True:
             try:

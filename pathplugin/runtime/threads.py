@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from queue import Empty, SimpleQueue
 
-from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task
+from pathplugin.runtime.tasks import Steps
 
 _LINGER, _PATIENCE = 0.25, 0.05  # seconds
 _orders: "SimpleQueue[Callable[[], bool]]" = SimpleQueue()  # each says if its thread may stay
@@ -65,15 +65,17 @@ class Shift:
         return True
 
 
-def run_on_threads(count: int, steps: Callable[[Meter], Steps[None]]) -> None:
+def run_on_threads(count: int, steps: Callable[[], Steps[None]]) -> None:
     """Run a generator function on this thread and `count - 1` others, and wait for them."""
     is_wanted = True
 
     def work() -> None:
-        task = Task(steps)
-        while is_wanted and not task.done:
-            task.advance(LONGEST_SLICE)
+        for _ in steps():
+            if not is_wanted:
+                return
 
+    if count < 2:
+        return work()
     shift = Shift([work] * (count - 1))
     try:
         shift.start(waits=False)  # this thread is about to drop the GIL
@@ -82,6 +84,7 @@ def run_on_threads(count: int, steps: Callable[[Meter], Steps[None]]) -> None:
     finally:
         is_wanted = False
         shift.wait()
+    return None
 
 
 def dismiss_idle() -> None:

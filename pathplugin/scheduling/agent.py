@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from pathplugin.runtime import checks
 from pathplugin.scheduling.dispatcher import Dispatcher
+from pathplugin.scheduling.queue import NOT_PLAIN
 from pathplugin.scheduling.rallies import FEWEST_PENDING
 from pathplugin.scheduling.requests import Account, Job, PathFuture
 from pathplugin.search.batch_job import BatchJob
@@ -40,10 +41,10 @@ class Agent:
         self, dispatcher: Dispatcher, name: str | None, priority: float, profile: Profile | None
     ) -> None:
         self.name = name
-        self._account = Account(1.0)
+        self._account, self._dispatcher = Account(dispatcher.queue), dispatcher
         self.priority = priority
         dispatcher.world.views.kept(profile)  # checks it, and lets ticks start on its tables
-        self._dispatcher, self._profile, self._closed = dispatcher, profile, False
+        self._profile, self._closed = profile, False
 
     @property
     def priority(self) -> float:
@@ -52,7 +53,8 @@ class Agent:
     @priority.setter
     def priority(self, priority: float) -> None:
         self._priority = checks.positive("priority", priority)
-        self._account.priority = min(max(self._priority, _PRIORITY_RANGE[0]), _PRIORITY_RANGE[1])
+        within_range = min(max(self._priority, _PRIORITY_RANGE[0]), _PRIORITY_RANGE[1])
+        self._dispatcher.queue.set_priority(self._account, within_range)
 
     @property
     def profile(self) -> Profile | None:
@@ -61,7 +63,7 @@ class Agent:
     @property
     def pending(self) -> int:
         """How many of its requests have not settled."""
-        return len(self._account.requests) + len(self._account.away)
+        return len(self._account.requests)
 
     def request_path(
         self, start: Node, goal: Any, **options: Unpack[SearchOptions]
@@ -70,10 +72,15 @@ class Agent:
         dispatcher = self._dispatcher
         if self._closed or dispatcher.is_closed:
             self._open_dispatcher()
-        job = dispatcher.path_job(dispatcher.world, start, goal, options, self._profile, True)
-        if len(dispatcher.queue.requests) >= FEWEST_PENDING and not options:
-            return dispatcher.submit_in_company(self._account, job)
-        return dispatcher.submit(self._account, job)
+        queue, world, job = dispatcher.queue, dispatcher.world, None
+        if options or self._profile is not None or type(goal) not in dispatcher.plain_goals:
+            job = dispatcher.path_job(world, start, goal, options, self._profile, True)
+            start, goal = NOT_PLAIN, job.goal if type(job.goal) is int else NOT_PLAIN
+        else:
+            start, goal = world.numbering.index(start), world.numbering.index(goal)
+        if options or len(queue.requests) < FEWEST_PENDING:
+            return queue.add(self._account, job, start, goal)
+        return dispatcher.submit_in_company(self._account, job, start, goal)
 
     def request_paths(
         self, starts: ArrayLike, goals: Any, **options: Unpack[SearchOptions]
@@ -82,7 +89,7 @@ class Agent:
         dispatcher = self._open_dispatcher()
         kind = getattr(dispatcher.world, "batch_job", BatchJob)
         job = kind(dispatcher.world, starts, goals, options, self._profile, True)
-        return dispatcher.submit(self._account, job)
+        return dispatcher.queue.add(self._account, job)
 
     def request_field(
         self, goal: Any, *, max_cost: float | None = None, **options: Unpack[FieldOptions]
@@ -105,18 +112,19 @@ class Agent:
             raise TypeError(f"traffic must be a Traffic, not {type(traffic).__name__}")
         if traffic.world is not dispatcher.world:
             raise ValueError("this traffic is on another world than the scheduler's")
-        future = dispatcher.submit(self._account, traffic.begin_turn(positions, goals, fixed))
+        future = dispatcher.queue.add(self._account, traffic.begin_turn(positions, goals, fixed))
         traffic.wait_for(future)
         return future
 
     def submit(self, job: Job) -> PathFuture[Any]:
         """For the library's own use: queue a search of another kind."""
-        return self._open_dispatcher().submit(self._account, job)
+        return self._open_dispatcher().queue.add(self._account, job)
 
     def close(self) -> None:
         """Cancel its requests, and refuse new ones."""
         self._closed, self._profile = True, None
-        self._dispatcher.queue.cancel(self._account)
+        for request in [*self._account.requests.values()]:
+            request.cancel()
 
     def __enter__(self) -> Self:
         return self
@@ -136,7 +144,7 @@ class Agent:
     ) -> PathFuture[Any]:
         dispatcher = self._open_dispatcher()
         job = FieldJob(kind, dispatcher.world, source, max_cost, self._profile, True, options)
-        return dispatcher.submit(self._account, job)
+        return dispatcher.queue.add(self._account, job)
 
     def _open_dispatcher(self) -> Dispatcher:
         if self._closed or self._dispatcher.is_closed:

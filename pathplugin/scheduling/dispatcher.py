@@ -5,8 +5,9 @@ from typing import Any
 from pathplugin.engine import workspace
 from pathplugin.scheduling import rallies
 from pathplugin.scheduling.config import SchedulerConfig
-from pathplugin.scheduling.policies import Policy, make_policy
-from pathplugin.scheduling.requests import Account, Job, PathFuture, Queue
+from pathplugin.scheduling.policies.policy import Policy, begin_round, choose
+from pathplugin.scheduling.queue import NOT_PLAIN, Queue
+from pathplugin.scheduling.requests import Account, Request
 from pathplugin.scheduling.runs import Runs
 from pathplugin.scheduling.workers import Workers
 from pathplugin.search.job import PathJob
@@ -16,55 +17,52 @@ from pathplugin.worlds.world import World
 _GOALS_REMEMBERED = 4096
 
 
-class QueueFullError(RuntimeError):
-    """`max_pending` requests are waiting already."""
-
-
 class Dispatcher:
-    policy: Policy
-
     def __init__(self, world: World, config: SchedulerConfig) -> None:
-        self.world, self.config, self.queue = world, config, Queue()
+        self.world, self.config, self.queue = world, config, Queue(world)
+        self.queue.most_pending = config.max_pending
         self.path_job: Any = getattr(world, "path_job", PathJob)
+        self.plain_goals = (tuple, int) if self.path_job is PathJob else ()  # as nodes are written
         self.runs, self.is_closed = Runs(self.queue), False
         self.workers: Workers | None = None
         self._rallies: dict[Any, rallies.Rally] = {}
-        self._latest_askers: dict[int | None, int] = {}  # for each goal, a ticket
+        self._latest_askers: dict[int, int] = {}  # for each goal, a slot
         self.release_tables = world.views.claim(self)
         self.renew_policy()
 
-    def submit(self, account: Account, job: Job) -> PathFuture[Any]:
-        queue = self.queue
-        if len(queue.requests) + len(queue.away) >= self.config.max_pending:
-            raise QueueFullError(
-                f"the queue is full, with {queue.pending} requests: call tick(), cancel the "
-                "requests that you no longer need, or raise max_pending"
-            )
-        try:
-            request = queue.add(account, job)
-            self.policy.add(request)
-        except BaseException:
-            queue.is_torn = queue.stopped = True
-            raise
-        return request.future  # type: ignore[return-value]
-
-    def submit_in_company(self, account: Account, job: PathJob) -> PathFuture[Any]:
-        """The same for a default search in a long queue, where others may have the same goal."""
+    def submit_in_company(self, account: Account, job: Any, start: int, goal: int) -> Request:
+        """As `Queue.add`, for a default search in a long queue: others may have the same goal."""
         queue, askers = self.queue, self._latest_askers
-        if not job.view.traits.floods_go_straight:
-            return self.submit(account, job)
         if len(askers) >= _GOALS_REMEMBERED:
             askers.clear()
-        goal = job.goal if type(job.goal) is int else None
-        earlier, askers[goal] = askers.get(goal, 0), queue.tickets + 1
-        has_company = earlier in queue.requests or earlier in queue.away
-        if not has_company or queue.pending >= self.config.max_pending:
-            return self.submit(account, job)
-        rally = rallies.join(self._rallies, job)
-        is_many = rally.waiting >= rallies.FEWEST_WAITING
-        future = self.submit(account, rallies.RallyJob(job, rally) if is_many else job)
-        future.call_when_done(rally.leave)
-        return future
+        earlier = queue.requests.get(askers.get(goal, 0))
+        has_company = earlier and earlier.goal == goal and queue.view.traits.floods_go_straight
+        if has_company and len(queue.requests) < queue.most_pending:
+            job = job or queue.job_between(start, goal)
+            rally = rallies.join(self._rallies, job)
+            if rally.waiting >= rallies.FEWEST_WAITING:
+                job = rallies.RallyJob(job, rally)
+            request = queue.add(account, job, NOT_PLAIN, goal)
+            request.call_when_done(rally.leave)
+        else:
+            request = queue.add(account, job, start, goal)
+        askers[goal] = request.slot
+        return request
+
+    def serve(self, floor: int) -> None:
+        """Serve the policy's choices until the tick's budget is down to `floor`."""
+        queue, workers, runs = self.queue, self.workers, self.runs
+        slot = 0 if queue.stopped else begin_round(queue.policy, floor)
+        while slot:
+            queue.evict()
+            request, budget = queue.requests[slot], queue.policy.slice
+            if not runs.can_begin_with(request):
+                workers.book(request, budget) if workers else queue.run(request, budget)
+            elif workers:
+                workers.book_run(request, budget)
+            else:
+                runs.serve(request, budget)
+            slot = 0 if queue.stopped else choose(queue.policy)
 
     def renew_policy(self) -> None:
         """Searches under way start over."""
@@ -72,8 +70,7 @@ class Dispatcher:
         self._renew_workers()
         workspace.stock_up(self.config.max_searches, Scratch)
         size = self.world.views.plain.topology.size
-        self.policy = make_policy(self.config, self.queue, self.runs, size)
-        self.queue.requeue(self.policy.add)
+        self.queue.renew(Policy(self.config.policy, self.config.max_searches, size))
         self.queue.is_torn = was_torn
 
     def recover(self) -> None:

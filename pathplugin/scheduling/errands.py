@@ -2,7 +2,6 @@
 
 import itertools
 from asyncio import CancelledError
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +30,6 @@ class Errand:
     outcome: int = NOT_BEGUN
     wants_tick: bool = False  # for its last step
     failure: BaseException | None = None
-    rows: Sequence[Request] = ()  # those of a run
     run: Run | None = None
 
     @property

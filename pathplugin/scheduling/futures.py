@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 log = logging.getLogger("pathplugin")
 
-_PENDING, _CANCELLED, _FINISHED, _FAILED = "pending", "cancelled", "finished", "failed"
+PENDING, _CANCELLED, _FINISHED, _FAILED = "pending", "cancelled", "finished", "failed"
 _Callback = tuple[Callable[[Any], object], asyncio.AbstractEventLoop | None, Any]
 
 
@@ -30,13 +30,13 @@ class Future(Generic[T]):
     )  # fmt: skip
 
     def __init__(self) -> None:
-        self._state = _PENDING
+        self._state = PENDING
         self._value: Any = None
         self._callbacks: tuple[_Callback, ...] = ()
         self._asyncio_future_blocking = False
 
     def done(self) -> bool:
-        return self._state is not _PENDING
+        return self._state is not PENDING
 
     def cancelled(self) -> bool:
         return self._state is _CANCELLED
@@ -48,7 +48,7 @@ class Future(Generic[T]):
         return self._value  # type: ignore[no-any-return]
 
     def exception(self) -> BaseException | None:
-        if self._state is _PENDING:
+        if self._state is PENDING:
             raise asyncio.InvalidStateError("the result is not ready: await it, or wait for done()")
         if self._state is _CANCELLED:
             raise self._make_cancelled_error()
@@ -56,7 +56,7 @@ class Future(Generic[T]):
 
     def cancel(self, msg: Any = None) -> bool:
         """Stop the work behind this future. Returns False if it was done already."""
-        if self._state is not _PENDING:
+        if self._state is not PENDING:
             return False
         self._cancel_message = msg
         try:
@@ -79,7 +79,7 @@ class Future(Generic[T]):
         if context is None:
             context = copy_context()
         self._callbacks += ((callback, _get_running_loop(), context),)
-        if self._state is not _PENDING:
+        if self._state is not PENDING:
             self.settle(self._value, self._state)
 
     def remove_done_callback(self, callback: Callable[[Self], object]) -> int:
@@ -97,10 +97,10 @@ class Future(Generic[T]):
         return self.get_loop()
 
     def __await__(self) -> Generator[Any, None, T]:
-        if self._state is _PENDING:
+        if self._state is PENDING:
             self._asyncio_future_blocking = True
             yield self
-        return self.result()
+        return self._value if self._state is _FINISHED else self.result()
 
     def __repr__(self) -> str:
         value = f" {self._value!r}" if self._state in (_FINISHED, _FAILED) else ""
@@ -118,7 +118,7 @@ class Future(Generic[T]):
         return asyncio.CancelledError() if message is None else asyncio.CancelledError(message)
 
     def fail(self, error: BaseException) -> None:
-        if self._state is _PENDING and not any(loop for _, loop, _ in self._callbacks):
+        if self._state is PENDING and not any(loop for _, loop, _ in self._callbacks):
             log.error("a request that nothing awaits has failed", exc_info=error)
         self.settle(error, _FAILED)
 
@@ -127,7 +127,7 @@ class Future(Generic[T]):
 
         An interruption is raised once they all have. The one that it cut short is tried again.
         """
-        if self._state is _PENDING:
+        if self._state is PENDING:
             self._value, self._state = value, state
         waiting, self._callbacks = iter(self._callbacks), ()
         try:

@@ -19,10 +19,16 @@ class _ImpatientSelector(selectors.DefaultSelector):
     stop: Callable[[], None]
     passes = 0
 
-    @property
-    def has_files(self) -> bool:
-        """Besides the pipe by which other threads and signals wake the loop."""
-        return len(self.get_map()) > 1
+    has_files = False  # besides the pipe by which other threads and signals wake the loop
+
+    def register(self, fileobj: Any, events: int, data: Any = None) -> selectors.SelectorKey:
+        self.has_files = len(self.get_map()) > 0
+        return super().register(fileobj, events, data)
+
+    def unregister(self, fileobj: Any) -> selectors.SelectorKey:
+        key = super().unregister(fileobj)
+        self.has_files = len(self.get_map()) > 1
+        return key
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         events = super().select(0) if self.passes == 0 or self.has_files else []
@@ -33,7 +39,9 @@ class _ImpatientSelector(selectors.DefaultSelector):
 
 
 class GuestLoop(asyncio.SelectorEventLoop):
-    _closed: bool  # these three are asyncio's
+    _closed: bool  # these are asyncio's
+    _asyncgen_firstiter_hook: Callable[[Any], None]
+    _asyncgen_finalizer_hook: Callable[[Any], None]
     _ready: Sized
     _scheduled: Sized
 
@@ -44,11 +52,9 @@ class GuestLoop(asyncio.SelectorEventLoop):
         super().__init__(self._poller)
 
     def wake(self, callback: Callable[[Any], object], future: Any, context: Context) -> bool:
-        """As `call_soon`, but many share one handle. Returns False unless the loop is at rest."""
-        if self._poller.passes or self._closed:
+        """As `call_soon`, but with no handle. Returns False unless it can be the next to run."""
+        if self._poller.passes or self._ready or self._closed:
             return False
-        if not self._woken:
-            self.call_soon(self._call_woken)
         self._woken.append((context, callback, future))
         return True
 
@@ -58,8 +64,7 @@ class GuestLoop(asyncio.SelectorEventLoop):
 
     def drain(self) -> None:
         """Run until every task waits. A loop that is running in this thread stands aside."""
-        has_signals = getattr(self, "_signal_handlers", None)
-        if not (self._ready or self._scheduled or has_signals or self._poller.has_files):
+        if not (self._woken or self._needs_pass()):
             return
         # Despite their names, these are the functions that asyncio exports for writers of loops.
         host, hooks = asyncio._get_running_loop(), sys.get_asyncgen_hooks()
@@ -67,8 +72,12 @@ class GuestLoop(asyncio.SelectorEventLoop):
         if host and task:
             asyncio._leave_task(host, task)
         try:
-            asyncio._set_running_loop(None)
-            self.run_forever()
+            if self._woken:
+                self._call_woken()
+            if self._needs_pass():
+                asyncio._set_running_loop(None)
+                self._poller.passes = 0
+                self.run_forever()
         finally:
             self._poller.passes = 0
             sys.set_asyncgen_hooks(*hooks)
@@ -76,12 +85,19 @@ class GuestLoop(asyncio.SelectorEventLoop):
             if host and task:
                 asyncio._enter_task(host, task)
 
+    def _needs_pass(self) -> bool:
+        has_signals = getattr(self, "_signal_handlers", None)
+        return bool(self._ready or self._scheduled or has_signals or self._poller.has_files)
+
     def _call_woken(self) -> None:
-        woken = self._woken
-        try:
-            while woken:
-                context, callback, future = woken.popleft()
+        """Most frames need only this, which takes a fifth of the time of starting the loop."""
+        woken, self._poller.passes = self._woken, 1
+        sys.set_asyncgen_hooks(self._asyncgen_firstiter_hook, self._asyncgen_finalizer_hook)
+        asyncio._set_running_loop(self)
+        while woken:
+            context, callback, future = woken.popleft()
+            try:
                 context.run(callback, future)
-        finally:
-            if woken:
-                self.call_soon(self._call_woken)
+            except (Exception, asyncio.CancelledError) as error:
+                message = f"the callback {callback!r} raised"
+                self.call_exception_handler({"message": message, "exception": error})

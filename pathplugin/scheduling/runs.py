@@ -1,69 +1,75 @@
-"""A *run* of requests, which one kernel call searches, slices and finishes in turn.
+"""A *run* of requests, which one kernel call chooses, searches and finishes in turn.
 
-A policy names the requests that it would serve next. Those that differ only in their start and goal
-become the rows of a batch, and all that is left to Python is to settle their futures.
+Requests that differ only in their start and goal become the rows of a batch (see `rows.py`), and
+all that is left to Python is to settle their futures.
 """
-
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from pathplugin.engine import workspace
-from pathplugin.engine.best_first import PAUSED
+from pathplugin.engine.best_first import NEEDS_PAGES, PAUSED
+from pathplugin.jit import address_of
 from pathplugin.runtime.memory import FREEING_WORK
-from pathplugin.runtime.tasks import LONGEST_SLICE
-from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
+from pathplugin.scheduling.queue import DELIVERY_WORK, NOT_PLAIN, Queue
+from pathplugin.scheduling.requests import Request
+from pathplugin.scheduling.rows import MOST_ROWS, Rows, book_rows, search_rows
 from pathplugin.search import stages
-from pathplugin.search.batch import Backlog, Batch, line_up
+from pathplugin.search.batch import Backlog, Batch
 from pathplugin.search.horizon import MOST_EDITED
 from pathplugin.search.job import PathJob
 from pathplugin.search.stale_rows import StaleRows
+from pathplugin.topology.base import Topology
 
-FEWEST_ROWS, _MOST_ROWS = 3, 64  # fewer are quicker one by one
 _MOST_BYTES_KEPT = 4 << 20
+_SPOILT_IN_COMPANY = 2  # times, after which a request is served on its own
 
 
 class Run:
-    """Posed when it is made. Whoever then runs its workspace, a tick or a thread, `end`s it."""
+    query: PathJob  # the first request's, which stands for all
 
-    def __init__(self, requests: list[Request], batch: Batch | None) -> None:
-        jobs: list[Any] = [request.job for request in requests]
-        self.requests, self._jobs, self.query = requests, jobs, jobs[0]
-        self.view, self.space = self.query.view, workspace.acquire()
-        if batch is None:
-            backlog = Backlog(*np.zeros((2, _MOST_ROWS), np.int32))
-            line_up(backlog)
-            batch = Batch(self.view.topology, backlog, _MOST_ROWS)
-            batch.row_work, batch.hands_over = DELIVERY_WORK, True
-        self.batch, backlog, count = batch, batch.backlog, len(jobs)
-        backlog.array("starts")[:count] = [job.start for job in jobs]
-        backlog.array("goals")[:count] = [job.goal for job in jobs]
-        backlog.taken, backlog.count, batch.version = 0, count, self.view.version
-        batch.done = batch.numbers_used = batch.indices_used = batch.earlier_work = 0
-        self.query.pose(self.space, self.query.plan.book)
-        self.space.problem.batch = batch
-        stages.pose_batch(self.space.problem, batch)
+    def __init__(self, world: Topology) -> None:
+        self.backlog = Backlog(*np.zeros((2, MOST_ROWS), np.int32))
+        self.batch = Batch(world, self.backlog, MOST_ROWS)
+        self.batch.hands_over, self.rows = True, Rows(self.batch)
+        self.requests: list[Request] = []
+
+    def list_requests(self, queue: Queue) -> None:
+        """Before any callback can free their slots."""
+        slots = self.rows.array("slots")[: self.backlog.count].tolist()
+        self.requests = [*map(queue.requests.__getitem__, slots)]
+
+    def pose(self, row_work: int) -> None:
+        query, batch, self.space = self.query, self.batch, workspace.acquire()
+        batch.version, batch.row_work = query.view.version, row_work
+        query.pose(self.space, query.plan.book)
+        self.space.scratch.problem.batch = batch
+
+    def pose_rows(self) -> bool:
+        """Those that are booked, for a thread to run."""
+        self.pose(DELIVERY_WORK)
+        return stages.pose_batch(self.space.problem, self.batch)
+
+    def estimate_of(self, count: int) -> float:
+        return sum(self.rows.array("estimates")[:count].tolist())
 
     def end(self, outcome: int, queue: Queue) -> int:
-        """Book the work to the requests. Returns how many it has come to.
+        """Returns how many requests it has come to.
 
         One that it has begun and not finished goes on as a search of its own.
         """
-        batch, query, space, earlier = self.batch, self.query, self.space, 0
+        batch, query, space = self.batch, self.query, self.space
         problem, done = space.scratch.problem, batch.done
         problem.batch, problem.has_batch = None, False
-        for request, work in zip(self.requests, batch.table["work"][:done].tolist(), strict=False):
-            request.spent, earlier = work - earlier - DELIVERY_WORK, work
-        query.report(earlier - done * DELIVERY_WORK, problem)
+        earlier = batch.table["work"].item(done - 1) if done else 0
+        query.report(earlier - done * batch.row_work, problem)
         own = batch.earlier_work - earlier
-        if outcome != PAUSED or own == 0 or not self.requests[done].future:
+        if outcome != PAUSED or own == 0 or not self.requests[done].is_queued:
             queue.freeing += space.release() * FREEING_WORK
             return done
-        job, self.requests[done].spent = self._jobs[done], own
+        job = queue.job_of(self.requests[done])
+        self.requests[done].spent = own
         job.release()
-        job.view = self.view
+        job.view = query.view
         job.take_over(query)
         job.come_back(space, PAUSED, own)
         return done + 1
@@ -73,75 +79,86 @@ class Runs:
     """Callbacks that edit the world spoil the answers that follow, so they keep runs short."""
 
     def __init__(self, queue: Queue) -> None:
-        self._queue, self._most = queue, _MOST_ROWS
-        self._spare: list[Batch] = []
+        self._queue, self._most = queue, MOST_ROWS
+        self._spare: list[Run] = []
         self._stale = StaleRows(MOST_EDITED)
 
-    def gather(self, first: Request, others: Iterator[Request]) -> list[Request]:
-        """A request, and as many of those that follow it as can share its call."""
-        requests, job = [first], first.job
-        if type(job) is PathJob and type(job.goal) is int and not (first.spent or job.heuristic):
-            plan, key, most = job.plan, job.view.key, min(self._most, self._queue.results_left)
-            for request in islice(others, most - 1 if job.view.is_filled and most > 0 else 0):
-                if request.spent or not request.is_waiting:
-                    break
-                job = request.job
-                if type(job) is not PathJob or job.plan is not plan or job.view.key is not key:
-                    break
-                if type(job.goal) is not int:
-                    break
-                requests.append(request)
-        return requests if len(requests) >= FEWEST_ROWS else [first]
+    def can_begin_with(self, request: Request) -> bool:
+        is_new = request.start != NOT_PLAIN and not request.spent
+        return is_new and self._queue.job_of(request).view.is_filled
 
-    def serve(self, requests: list[Request], budget: int) -> Request:
-        """Serve them in turn, until one does not finish. Returns the last that it has served."""
-        queue, request, job = self._queue, requests[0], requests[0].job
-        if len(requests) > 1:
-            serve = queue.booker.book_run if queue.booker else self._serve_here
-            return serve(requests, min(budget, LONGEST_SLICE))
-        if self._most < _MOST_ROWS and type(job) is PathJob:
-            version = job.world.views.version
-            queue.serve(request, budget)
-            self._most += job.world.views.version == version and not request.is_waiting
-        else:
-            queue.serve(request, budget)
-        return request
+    def serve(self, request: Request, budget: int) -> None:
+        """Serve the policy's choice, and those after it that are like it."""
+        queue, run, most = self._queue, self._take(request), self._queue.results_left
+        try:
+            run.pose(0)
+            space = run.space
+            search = address_of(stages.advance, type(space.world)), space.world, space.problem
+            arguments = queue.policy, run.rows, min(most, self._most), *search, space.search
+            while (outcome := search_rows(*arguments)) >= NEEDS_PAGES:
+                space.meet(outcome)
+        except MemoryError:  # only a request that meets it again, on its own, should fail
+            run.list_requests(queue)
+            for each in run.requests:
+                queue.put_back(each)
+            queue.run(request, budget)
+            return
+        run.list_requests(queue)
+        run.end(outcome, queue)
+        queue.evict()
+        self.deliver(run)
 
-    def pose(self, requests: list[Request]) -> Run:
-        return Run(requests, self._spare.pop() if self._spare else None)
+    def book(
+        self, request: Request, most: int, ratio: float, ample: float, room: int
+    ) -> Run | None:
+        """The same for a thread, as `book_rows`. None if the first is too long."""
+        queue, run = self._queue, self._take(request)
+        if not book_rows(queue.policy, run.rows, min(most, self._most), ratio, ample, room):
+            self._keep(run)
+            return None
+        run.list_requests(queue)
+        queue.evict()
+        return run
 
-    def deliver(self, run: Run) -> int:
-        """Settle the futures whose answers still hold. Returns the work of checking that."""
-        queue, batch, view, world = self._queue, run.batch, run.view, run.query.world
-        checking, stale = 0, [False] * batch.done
-        if batch.version != view.version:
+    def deliver(self, run: Run, *, is_whole: bool = True) -> int:
+        """Settle the futures whose answers still hold, and hand the others back to the policy.
+
+        Returns the work of checking that.
+        """
+        queue, batch, view, world = self._queue, run.batch, run.query.view, run.query.world
+        checking, views, answered = 0, world.views, run.requests[: batch.done * is_whole]
+        stale: list[bool] = []
+        if answered and batch.version != view.version:
             checking = self._stale.mark(run.query, batch)
             stale = batch.table["is_stale"][: batch.done].tolist()
-        version, key, most = world.views.version, view.key, min(2 * self._most, _MOST_ROWS)
-        for place, request in enumerate(run.requests[: batch.done]):
-            if queue.stopped or world.views.version != version:
+        version, key, most = views.version, view.key, min(2 * self._most, MOST_ROWS)
+        for place, request in enumerate(answered):
+            if queue.stopped or views.version != version:
                 most = max(place, 1)
                 break
-            if request.is_waiting and not stale[place]:
-                queue.finish(request, batch.result(place, world, key, version), None)
-            if queue.deadline:
-                queue.mind_the_time()
+            if stale and stale[place]:
+                request.setbacks += 1
+                request.spent = int(request.setbacks >= _SPOILT_IN_COMPANY)
+            elif request.is_queued:
+                queue.finish(request, batch.result(place, world, key, version))
+                if queue.deadline:
+                    queue.mind_the_time()
         self._most = most
-        if batch.nodes.nbytes <= _MOST_BYTES_KEPT:
-            self._spare.append(batch)
+        queue.mind_the_time()
+        for request in run.requests:
+            if request.is_queued:
+                queue.put_back(request)
+        self._keep(run)
         return checking
 
-    def _serve_here(self, requests: list[Request], budget: int) -> Request:
-        queue = self._queue
-        try:
-            run = self.pose(requests)
-            outcome = run.space.run(budget)
-        except MemoryError:  # only a request that meets it again, on its own, should fail
-            self._most = 1
-            return self.serve(requests[:1], budget)
-        overhead = run.batch.done * DELIVERY_WORK
-        queue.left -= max(run.batch.earlier_work - overhead, 1)
-        queue.charge(overhead + SLICE_WORK)
-        reached = run.end(outcome, queue)
-        self.deliver(run)
-        return requests[max(reached - 1, 0)]
+    def _keep(self, run: Run) -> None:
+        run.requests, run.backlog.count = [], 0
+        del run.query
+        if run.batch.nodes.nbytes <= _MOST_BYTES_KEPT:
+            self._spare.append(run)
+
+    def _take(self, request: Request) -> Run:
+        job = self._queue.job_of(request)
+        run = self._spare.pop() if self._spare else Run(job.view.topology)
+        run.query = job
+        return run

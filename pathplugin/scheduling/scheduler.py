@@ -9,12 +9,13 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from pathplugin.jit import load_entries
 from pathplugin.runtime import checks
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.scheduling.agent import Agent
 from pathplugin.scheduling.config import SchedulerConfig
 from pathplugin.scheduling.dispatcher import Dispatcher
-from pathplugin.scheduling.requests import FREE_OVERHEAD
+from pathplugin.scheduling.queue import FREE_OVERHEAD
 from pathplugin.scheduling.workers import Workers
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View, upkeep_all
@@ -68,6 +69,8 @@ class PathScheduler:
         check_world(world)
         config = _checked(SchedulerConfig() if config is None else config)
         world.views.plain.load_kernels()
+        unused = ("trips", "rows") if hasattr(world, "path_job") else ()
+        load_entries(type(world.views.plain.topology), "scheduling", without=unused)
         self._dispatcher = Dispatcher(world, config)
         self._queue = self._dispatcher.queue
         self._is_ticking = False
@@ -90,6 +93,7 @@ class PathScheduler:
     @config.setter
     def config(self, config: SchedulerConfig) -> None:
         before, self._dispatcher.config = self.config, _checked(config)
+        self._queue.most_pending = config.max_pending
         if _restarting(before) != _restarting(config):
             self._dispatcher.renew_policy()
 
@@ -121,7 +125,7 @@ class PathScheduler:
         queue, reports = self._queue, self._reports or [TickReport(0, 0, 0, 0.0)]
         times, waits = [report.elapsed_ms for report in reports], queue.waits or [0]
         return Statistics(
-            pending=queue.pending,
+            pending=len(queue.requests),
             ticks=queue.ticks,
             nodes=self._nodes,
             completed=queue.completed,
@@ -136,7 +140,8 @@ class PathScheduler:
 
     def cancel_all(self) -> None:
         """Cancel every request that is waiting now."""
-        self._queue.cancel(self._queue)
+        for request in [*self._queue.requests.values()]:
+            request.cancel()
 
     def close(self) -> None:
         """Cancel every request, and refuse new ones."""
@@ -179,7 +184,7 @@ class PathScheduler:
             self._dispatcher.recover()
         queue.ticks += 1
         budget, workers = min(config.node_budget, _LARGEST_BUDGET), self._dispatcher.workers
-        queue.left, queue.free = budget, FREE_OVERHEAD
+        queue.policy.left, queue.policy.free = budget, FREE_OVERHEAD
         queue.results_left, queue.stopped, queue.deadline = config.max_results, False, None
         owed, self._upkeep_paid = self._upkeep_owes, 0
         deadline = config.time_budget_ms and started + config.time_budget_ms / 1000
@@ -200,22 +205,18 @@ class PathScheduler:
         nodes = work if workers else spent
         nodes = budget if nodes > budget else nodes
         self._nodes += nodes
-        pending = len(queue.requests) + len(queue.away)
+        pending = len(queue.requests)
         report = TickReport(nodes, finished, pending, elapsed_ms, work, min(upkeep, nodes))
         self._reports.append(report)
         return report
 
     def _run_with(self, workers: Workers, deadline: float | None) -> None:
-        queue, dispatcher = self._queue, self._dispatcher
         if deadline and not workers.rest_by(deadline):
             return
-        workers.collect(lambda request: dispatcher.policy.resume(request))
-        try:
-            queue.booker, queue.deadline = workers, deadline
-            if not queue.stopped:
-                self._run_round(0)
-        finally:
-            queue.booker = None
+        workers.collect()
+        self._queue.deadline = deadline
+        if not self._queue.stopped:
+            self._run_round(0)
         workers.launch()
 
     def _run_rounds_until(self, deadline: float) -> None:
@@ -242,14 +243,14 @@ class PathScheduler:
         else:
             views = []
         if queue.requests:
-            self._dispatcher.policy.run(floor)
+            self._dispatcher.serve(floor)
         if views and not queue.stopped:
             self._keep_up(views, queue.left - floor)
 
     def _keep_up(self, views: list[View], share: int) -> None:
         """What upkeep takes beyond its share comes out of its next shares, not the requests'."""
         if share > self._upkeep_owes:
-            workers, is_spare = self._dispatcher.workers, not self._queue.pending
+            workers, is_spare = self._dispatcher.workers, not self._queue.requests
             keep_up = workers.keep_up if workers else upkeep_all
             self._upkeep_owes += keep_up(views, share - self._upkeep_owes, is_spare=is_spare)
         paid = max(min(self._upkeep_owes, share), 0)

@@ -19,8 +19,9 @@ from pathplugin.engine.best_first import PAUSED
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.runtime.threads import Shift, dismiss_idle
 from pathplugin.scheduling.errands import Errand, Route
-from pathplugin.scheduling.requests import DELIVERY_WORK, SLICE_WORK, Queue, Request
-from pathplugin.scheduling.runs import FEWEST_ROWS, Runs
+from pathplugin.scheduling.queue import DELIVERY_WORK, SLICE_WORK, Queue
+from pathplugin.scheduling.requests import Request
+from pathplugin.scheduling.runs import Run, Runs
 from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 from pathplugin.worlds.mirror import Mirror, mirror_of
@@ -34,6 +35,7 @@ _OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply hand
 _ERRAND_WORK, _ROW_WORK = 250, 120  # the game's thread's part of one, or of a run's row, in nodes
 SHORT = _ERRAND_WORK  # a search that is quicker to do than to hand out
 _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
+_FEWEST_ROWS = 3  # of a run: fewer are quicker one by one
 _NAP = 0.0002  # seconds
 
 
@@ -61,8 +63,8 @@ class Workers:
             time.sleep(_NAP)
         return self._shift.is_over
 
-    def collect(self, resume: Callable[[Request], None]) -> None:
-        """Deliver what the threads have finished, and `resume` the rest."""
+    def collect(self) -> None:
+        """Deliver what the threads have finished, and hand the rest back to the policy."""
         queue, self._booked, self._booked_upkeep = self._queue, 0, 0
         self._views.mirror_all(self)
         self._share, self._results_left = max(queue.left // self.count, 1), queue.results_left
@@ -75,22 +77,21 @@ class Workers:
             route.finish()
         returned = deque(sorted(self._errands.values(), key=_urgency))
         self._returned, self._errands, self._routes = returned, {}, []
-        away, (work, upkeep) = set(queue.bring_back()), self._doing
+        work, upkeep = self._doing
         work += sum([errand.work for errand in returned])
         self._done, self._doing = (work + self._upkeep, upkeep + self._upkeep), (0, 0)
         queue.results_left += 1  # booking must go on
         while returned:  # a callback may recall them
             errand, request = returned[0], returned[0].request
-            if errand.rows:
-                self._take_back_run(returned.popleft(), resume)
+            if errand.run:
+                self._take_back_run(returned.popleft(), errand.run)
                 continue
             self._take_back(errand)
             returned.popleft()
             queue.conclude(request, errand.job, errand.failure)
-            if request.future and errand.wants_tick:
+            if request.is_queued and errand.wants_tick:
                 self._serve_here(request, self._share)
-            if request.future and request in away:
-                resume(request)
+            queue.put_back(request)
         queue.results_left -= 1
 
     def account(self, work: int, upkeep: int) -> tuple[int, int]:
@@ -105,7 +106,6 @@ class Workers:
     def recall(self) -> None:
         """Forget all that is booked or under way. Those searches start over."""
         self._shift.wait()
-        self._queue.bring_back()
         for errand in (*self._errands.values(), *self._returned):
             errand.request.is_busy = errand.request.is_evicted = False
             errand.job.result = None
@@ -133,25 +133,24 @@ class Workers:
             self._booked_upkeep, work = self._booked_upkeep + booked, work + booked
         return work
 
-    def book(self, request: Request, budget: int) -> int:
-        """As `Queue.serve`. A request that is likely to finish leaves the policy's books."""
-        queue, before = self._queue, self._queue.left
+    def book(self, request: Request, budget: int) -> None:
+        """As `Queue.run`. A request that is likely to finish leaves the policy's books."""
+        queue, overhead = self._queue, 0
         errand = self._errands.get(request)
         if errand is None:
-            job = request.job
+            job = queue.job_of(request)
             errand = Errand(request, job, request.setbacks < _SETBACKS and _move_to_mirror(job))
             errand.estimate = job.estimate_work() + 1 if errand.travels else 0
             if self._own_left > self._reserve:
                 if not errand.travels:
                     return self._serve_here(request, budget)
                 if request.spent == 0 and self._guess(errand) < SHORT:
-                    charged = self._serve_here(request, min(budget, 3 * SHORT))
-                    self._learn(errand, request.spent, 1)
-                    return charged
+                    self._serve_here(request, min(budget, 3 * SHORT))
+                    return self._learn(errand, request.spent, 1)
             self._errands[request], request.is_busy = errand, True
-            queue.charge(SLICE_WORK + DELIVERY_WORK)
+            overhead = SLICE_WORK + DELIVERY_WORK
             self._count_out(1, _ERRAND_WORK)
-        errand.is_turn |= request.seated
+        errand.is_turn |= queue.policy.is_turn
         room, guess = self._share - errand.budget, self._guess(errand) if errand.travels else 0
         ample = min(max(budget, self._share // _AMPLE), room)  # to save it a second slice
         if is_likely := guess < ample:
@@ -159,37 +158,26 @@ class Workers:
         else:
             budget = guess = max(min(max(budget, self._share // _SLICES), room, queue.left), 1)
         errand.budget, errand.guess = errand.budget + budget, errand.guess + guess
-        request.spent, queue.left = request.spent + guess, queue.left - guess
         self._booked += guess
-        if is_likely or errand.budget >= self._share:
-            queue.send_away(request)
-        queue.mind_the_time()
-        return max(before - queue.left, 1)
+        queue.note(request, guess, overhead, is_likely or errand.budget >= self._share)
+        return queue.mind_the_time()
 
-    def book_run(self, requests: list[Request], budget: int) -> Request:
+    def book_run(self, request: Request, budget: int) -> None:
         """As `Runs.serve`: as many as are likely to finish become one errand."""
-        queue, rows, total = self._queue, [], 0
-        ratio = self._searched / self._estimated if requests[0].wants_tables else 1
-        room, ample = min(budget, self._share // 2), self._share // _AMPLE
-        for request in requests[: min(self._results_left, self._own_left // _ROW_WORK + 1)]:
-            request.estimate = request.estimate or request.job.estimate_work()
-            guess = (request.estimate + 1) * ratio
-            if guess >= ample or total >= room:
-                break
-            rows.append(request)
-            total += int(guess / _OVERBOOKING) + DELIVERY_WORK
-        if len(rows) < FEWEST_ROWS:
-            self.book(requests[0], budget)
-            return requests[0]
-        errand = self._errands[rows[0]] = Errand(rows[0], rows[0].job, True, rows=rows)
-        errand.guess, errand.budget = total, min(max(3 * total, ample), self._share)
-        for request in rows:
-            request.spent = int((request.estimate + 1) * ratio)
-            queue.send_away(request)
-        queue.left, self._booked = queue.left - total, self._booked + total
-        self._count_out(len(rows), _ROW_WORK)
-        queue.mind_the_time()
-        return rows[-1]
+        queue, ample, is_turn = self._queue, self._share // _AMPLE, self._queue.policy.is_turn
+        ratio = self._searched / self._estimated if request.wants_tables else 1.0
+        most = min(self._results_left, self._own_left // _ROW_WORK + 1)
+        run = queue.policy.count >= _FEWEST_ROWS and self._runs.book(
+            request, most, ratio / _OVERBOOKING, ample / _OVERBOOKING, self._share // 2
+        )
+        if not run:
+            return self.book(request, budget)
+        errand = self._errands[request] = Errand(request, request.job, True, run=run)
+        errand.guess, errand.is_turn = run.rows.work, is_turn
+        errand.budget = min(max(3 * errand.guess, ample), self._share)
+        self._booked += errand.guess
+        self._count_out(len(run.requests), _ROW_WORK)
+        return queue.mind_the_time()
 
     def launch(self) -> None:
         """Start the threads on this tick's bookings."""
@@ -205,7 +193,7 @@ class Workers:
             if self._is_ready(errand):
                 min(routes, key=lambda route: route.load).add(errand)
         due = [mirror for mirror in mirrors if upkeep and mirror.is_due]
-        keep_up = partial(self._keep_up_last, due, upkeep, not self._queue.pending)
+        keep_up = partial(self._keep_up_last, due, upkeep, not self._queue.requests)
         left = itertools.count(len(routes) - 1, -1)
         self._shift = Shift([partial(self._work, route, left, keep_up) for route in routes])
         for mirror in mirrors:
@@ -219,10 +207,9 @@ class Workers:
 
     def _is_ready(self, errand: Errand) -> bool:
         """Callbacks may have run since it was booked."""
-        if rows := [request for request in errand.rows if request.future]:
-            errand.run = self._runs.pose(rows) if _move_to_mirror(rows[0].job) else None
-            return errand.run is not None
-        return bool(errand.request.future and errand.job.view.is_filled)
+        if errand.run:
+            return _move_to_mirror(errand.job) and errand.run.pose_rows()
+        return bool(errand.request.is_queued and errand.job.view.is_filled)
 
     def _work(self, route: Route, others: Iterator[int], keep_up: Callable[[], None]) -> None:
         """Searches read the tables, so the last thread to finish its own works on those."""
@@ -238,20 +225,20 @@ class Workers:
             self._upkeep_failure = error
         self._upkeep_wanted = 2 * booked if self._upkeep >= min(budget, self._share) else 0
 
-    def _serve_here(self, request: Request, budget: int) -> int:
+    def _serve_here(self, request: Request, budget: int) -> None:
         queue = self._queue
         if queue.results_left <= 0:  # so fewer are booked, and the next tick has room for this
             queue.stopped = True
-            return 0
-        work = queue.run(request, max(min(budget, self._own_left - self._reserve), 1))
-        self._own_left -= work
-        return work
+        else:
+            self._own_left -= queue.run(
+                request, max(min(budget, self._own_left - self._reserve), 1)
+            )
 
     def _guess(self, errand: Errand) -> int:
         """At the work that a search has left."""
         request = errand.request
         whole = errand.estimate * (self._searched / self._estimated if request.wants_tables else 1)
-        if request.job.space is None:  # then what it has spent was not enough
+        if errand.job.space is None:  # then what it has spent was not enough
             return int(max(whole, 2 * request.spent))
         return int(max(whole - request.spent, request.spent / 2))
 
@@ -273,19 +260,16 @@ class Workers:
             space.release()
         request.spent += errand.work
 
-    def _take_back_run(self, errand: Errand, resume: Callable[[Request], None]) -> None:
-        queue, run = self._queue, errand.run
-        for request in errand.rows:
+    def _take_back_run(self, errand: Errand, run: Run) -> None:
+        queue = self._queue
+        for request in run.requests:
             request.spent = int(errand.failure is not None)  # then each is served on its own
-        if run and not errand.failure:
-            reached = run.requests[: run.end(errand.outcome, queue)]
-            errand.estimate = sum([request.estimate + 1 for request in reached])
-            self._learn(errand, errand.work - run.batch.done * DELIVERY_WORK, len(reached))
-            checking = self._runs.deliver(run)
-            self._own_left, queue.left = self._own_left - checking, queue.left - checking
-        for request in errand.rows:
-            if request.is_waiting and not queue.stopped:  # or a callback has made a new policy
-                resume(request)
+        if errand.space and not errand.failure:
+            reached = run.end(errand.outcome, queue)
+            errand.estimate = run.estimate_of(reached)
+            self._learn(errand, errand.work - run.batch.done * DELIVERY_WORK, reached)
+        checking = self._runs.deliver(run, is_whole=not errand.failure)
+        self._own_left, queue.left = self._own_left - checking, queue.left - checking
 
     def _learn(self, errand: Errand, work: int, begun: int) -> None:
         if errand.request.wants_tables:

@@ -60,7 +60,8 @@ class Backlog(Struct):
     def __init__(self, starts: Nodes, goals: Nodes) -> None:
         count = len(starts)
         self.starts, self.goals, self.waiting = starts, goals, np.empty(count, np.int32)
-        self.is_answered, self.rows = np.zeros(count, np.bool_), Row.zeros(count)
+        self.is_answered = np.zeros(count, np.bool_)
+        self.rows = self.table = Row.zeros(count)
 
 
 @struct
@@ -85,7 +86,7 @@ class Batch(Struct):
 
     def __init__(self, world: Topology, backlog: Backlog, most: int) -> None:
         self.backlog, self.places, self.row_work = backlog, np.empty(most, np.int32), _ROW_WORK
-        self.table, length = backlog.array("rows"), most * min(world.size // 8, _NODES_A_ROW)
+        self.table, length = backlog.table, most * min(world.size // 8, _NODES_A_ROW)
         shape = (length, world.NODE_LENGTH) if world.NODE_LENGTH > 1 else length
         self.numbers = self.nodes = np.empty(shape, np.int32)
 

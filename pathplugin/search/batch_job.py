@@ -6,10 +6,11 @@ spoilt are searched again, in rounds, until none is left or the edits have outru
 
 import copy
 import itertools
+from operator import attrgetter
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine import workspace
@@ -52,7 +53,8 @@ def find_paths(
             job.advance(_BETWEEN_INVESTMENTS)
         else:
             job.share(workers)
-            job.advance(LONGEST_SLICE)
+            if job.result is None:
+                job.advance(LONGEST_SLICE)
     memory.free_surplus()
     return job.result
 
@@ -62,15 +64,15 @@ class BatchJob:
         self, world: World, starts: Any, goals: Any, options: Any,
         profile: Profile | None = None, is_scheduled: bool = False,
     ) -> None:  # fmt: skip
-        check_world(world)
-        numbering = world.numbering
-        starts = _check_rows(numbering, "starts", starts)
-        any_node = 0 if world.is_graph else (0,) * len(numbering.shape)
-        is_shared = isinstance(goals, (AnyOf, Within)) or _is_one(
-            numbering, checks.array("goals", goals)
-        )
+        try:
+            numbering = world.numbering
+        except AttributeError:
+            check_world(world)
+            raise
+        starts, origin = _check_rows(numbering, "starts", starts), numbering.origin
+        is_shared = isinstance(goals, (AnyOf, Within)) or _is_one(numbering, "goals", goals)
         self.query = PathJob(
-            world, any_node, goals if is_shared else any_node, options, profile, is_scheduled
+            world, origin, goals if is_shared else origin, options, profile, is_scheduled
         )
         goal = self.query.goal
         if not is_shared:
@@ -83,14 +85,16 @@ class BatchJob:
                 f"got {len(goals)} goals for {len(starts)} starts: give one, or one each"
             )
         self._backlog, self._count = Backlog(starts, goals), len(starts)
-        self.wants_tables, self.can_travel = self.query.wants_tables, self.query.can_travel
         self.result: Paths | None = None
         self.space: Workspace | None = None
         self._task: Task[Paths] | None = None
         self._batches: list[Batch] = []
         self._numbers = itertools.count()
-        self._stale = StaleRows(_MOST_EDITED)
+        self._stale: StaleRows | None = None
         self._invalidated_at = 0
+
+    wants_tables = property(attrgetter("query.wants_tables"))
+    can_travel = property(attrgetter("query.can_travel"))
 
     @property
     def view(self) -> View:
@@ -123,11 +127,18 @@ class BatchJob:
         return work
 
     def share(self, workers: int) -> None:
-        """Answer all that is left on several threads, this one among them."""
-        if workers > 1 and not self.query.heuristic and self.view.is_filled:
+        """Answer all that is left with no budget, on some threads, this one among them."""
+        query, backlog, view = self.query, self._backlog, self.query.view
+        if query.heuristic or not view.is_filled:
+            return
+        if self.space:
             self.release()
-            with self.view.tables.lock:
-                run_on_threads(min(workers, line_up(self._backlog)), self._help)
+        version, count = view.version, min(workers, line_up(backlog))
+        is_current = not self._batches or self._is_current()
+        with view.tables.lock:
+            run_on_threads(count, lambda: self._help(drops_gil=count > 1))
+        if is_current and version == view.version and not (count > 1 and line_up(backlog)):
+            self.result = Paths(query.world, view.key, backlog.table, self._batches)
 
     def estimate_work(self) -> float:
         return self._count and self._count * self._row(0).estimate_work()
@@ -139,11 +150,32 @@ class BatchJob:
             space.scratch.problem.batch = None
         return space.release() if space else 0
 
-    def _help(self, meter: Meter) -> Steps[None]:
+    def _help(self, *, drops_gil: bool) -> Steps[None]:
         """What a thread that fails leaves unanswered, `advance` takes up."""
-        space = workspace.acquire()
-        yield from self._answer(meter, space, drops_gil=True)
+        space, query, backlog = workspace.acquire(), self.query, self._backlog
+        while backlog.taken < backlog.count and (batch := self._pose(space, drops_gil=drops_gil)):
+            while space.run(LONGEST_SLICE) == PAUSED:
+                yield
+                if batch.version != query.view.version:  # another thread has edited the world
+                    return
+            space.problem.batch = None
+            query.report(batch.earlier_work, space.problem)
         space.release()
+
+    def _pose(self, space: Workspace, *, drops_gil: bool) -> Batch | None:
+        """A new batch; None if another thread has taken the last question."""
+        query, backlog = self.query, self._backlog
+        most = 1 if query.heuristic else _ROWS_IN_A_TICK if query.is_scheduled else _ROWS_AT_ONCE
+        left = max(backlog.count - backlog.taken, 1)
+        batch = Batch(query.view.topology, backlog, most if most < left else left)
+        batch.number, batch.version = next(self._numbers), query.view.version
+        batch.drops_gil = drops_gil
+        query.pose(space, query.plan.book)
+        if not stages.pose_batch(space.problem, batch):
+            return None
+        space.problem.batch = batch
+        self._batches.append(batch)
+        return batch
 
     def _run(self, meter: Meter, space: Workspace) -> Steps[Paths]:
         view = self.query.view
@@ -166,23 +198,18 @@ class BatchJob:
                 yield from meter.spend(self._doubt(batch))
             line_up(self._backlog)
             yield from self._answer(meter, space)
-        return Paths(self.query.world, view.key, self._backlog.array("rows"), self._batches, is_cut)
+        return Paths(self.query.world, view.key, self._backlog.table, self._batches, is_cut)
 
     def _is_current(self) -> bool:
         version = self.query.view.version
         return not [batch for batch in self._batches if batch.version != version]
 
-    def _answer(self, meter: Meter, space: Workspace, drops_gil: bool = False) -> Steps[None]:
+    def _answer(self, meter: Meter, space: Workspace) -> Steps[None]:
         query, backlog = self.query, self._backlog
         while backlog.taken < backlog.count:
-            batch = self._new_batch()
+            batch = self._pose(space, drops_gil=query.view.is_lent)
+            assert batch is not None
             meter.left -= 4 * CALL_WORK
-            batch.drops_gil, batch.version = drops_gil or query.view.is_lent, query.view.version
-            query.pose(space, query.plan.book)
-            space.scratch.problem.batch = batch
-            if not stages.pose_batch(space.scratch.problem, batch):  # another thread took the last
-                break
-            self._batches.append(batch)
             is_done = not query.heuristic and (yield from _search_rows(meter, space, query))
             space.scratch.problem.batch, space.scratch.problem.has_batch = None, False
             if batch.done == 0:  # it takes longer than the time between edits, or needs Python
@@ -200,22 +227,13 @@ class BatchJob:
             job.goal = self._backlog.goals[place]
         return job
 
-    def _new_batch(self) -> Batch:
-        query = self.query
-        most = 1 if query.heuristic else _ROWS_IN_A_TICK if query.is_scheduled else _ROWS_AT_ONCE
-        backlog = self._backlog
-        batch = Batch(
-            query.view.topology, backlog, max(min(most, backlog.count - backlog.taken), 1)
-        )
-        batch.number = next(self._numbers)
-        return batch
-
     def _doubt(self, batch: Batch) -> int:
         """Set aside the rows that the edits since a batch was last right may have spoilt."""
         rows, places = batch.table, batch.array("places")
         own = places[: batch.done]
         own = own[rows["owner"][own] == batch.number]  # later batches have answered the others anew
         places[: len(own)], batch.done = own, len(own)
+        self._stale = self._stale or StaleRows(_MOST_EDITED)
         work = 2 * CALL_WORK + self._stale.mark(self.query, batch)
         self._backlog.array("is_answered")[own[rows["is_stale"][own]]] = False
         return work
@@ -248,13 +266,14 @@ def _search_alone(meter: Meter, job: PathJob, batch: Batch) -> Steps[None]:
     job.release()
 
 
-def _is_one(numbering: Numbering, nodes: NDArray[Any]) -> bool:
-    return nodes.ndim < 2 and numbering.is_one(nodes)
+def _is_one(numbering: Numbering, name: str, nodes: Any) -> bool:
+    array = nodes if type(nodes) is np.ndarray else checks.array(name, nodes)
+    return array.ndim < 2 and numbering.is_one(array)
 
 
 def _check_rows(numbering: Numbering, name: str, nodes: Any) -> Nodes:
     array = checks.numbers(name, nodes)
-    if array.size and _is_one(numbering, array):
+    if array.ndim < 2 and array.size and numbering.is_one(array):
         raise ValueError(f"{name} must be an array of nodes, not the one node {nodes!r}")
     try:
         indices = numbering.indices(array)

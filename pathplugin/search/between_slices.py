@@ -4,20 +4,10 @@ import math
 
 from pathplugin.accelerators.jump_points.repair import AT_REST, begin_round
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import (
-    NO_NODE,
-    NONE,
-    STRIDES,
-    on_offer,
-)
+from pathplugin.accelerators.shortcuts import NO_NODE, NONE, STRIDES, on_offer
 from pathplugin.accelerators.tables import Records
-from pathplugin.engine.best_first import (
-    PAUSED,
-    Search,
-)
-from pathplugin.jit import (
-    entry,
-)
+from pathplugin.engine.best_first import PAUSED, Search
+from pathplugin.jit import entry, kernel
 from pathplugin.search.problem import PathProblem
 from pathplugin.search.repairs import SHORTEST_ROUND
 from pathplugin.search.rules import Rulebook
@@ -68,6 +58,13 @@ def follow_trail(world: Topology, problem: PathProblem, search: Search, is_eager
 
 @entry
 def guess_work(
+    world: Topology, book: Rulebook, tables: Records, scratch: LowerBound, start: int, goal: int
+) -> float:
+    return likely_work(world, book, tables, scratch, start, goal)
+
+
+@kernel
+def likely_work(
     world: Topology, book: Rulebook, tables: Records, scratch: LowerBound, start: int, goal: int
 ) -> float:
     """How many nodes a whole search may take, from the distance to its goal."""

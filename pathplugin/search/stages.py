@@ -80,11 +80,11 @@ def pose(
 def pose_batch(problem: PathProblem, batch: Batch) -> bool:
     """After `pose`: put a batch's questions in place of that one. Returns whether it has any."""
     problem.batch, problem.has_batch = batch, True
-    return _pose_row(problem, batch)
+    return pose_row(problem, batch)
 
 
 @kernel
-def _pose_row(problem: PathProblem, batch: Batch) -> bool:
+def pose_row(problem: PathProblem, batch: Batch) -> bool:
     has_row = batch.take()
     if has_row:
         place = batch.places[batch.done]
@@ -357,13 +357,18 @@ def _keep_row(world: Topology, problem: PathProblem, search: Search) -> int:
     if not batch.keep(world, problem.answer, search.work + batch.row_work):
         return NEEDS_ROOM
     search.work += batch.row_work
-    if not _pose_row(problem, batch):
+    if not pose_row(problem, batch):
         return FOUND
     backlog, tables = batch.backlog, problem.tables
     place = backlog.waiting[min(backlog.taken, backlog.count - 1)]
     for node in (backlog.starts[place], backlog.goals[place]):  # of the row after that
-        prefetch_item(world.costs, node)
-        prefetch_item(tables.components.parents, node)
-        prefetch_shortcuts(world, tables, node)
-        prefetch_bounds(tables, node)
+        prefetch_node(world, tables, node)
     return PAUSED
+
+
+@kernel
+def prefetch_node(world: Topology, tables: Records, node: int) -> None:
+    prefetch_item(world.costs, node)
+    prefetch_item(tables.components.parents, node)
+    prefetch_shortcuts(world, tables, node)
+    prefetch_bounds(tables, node)

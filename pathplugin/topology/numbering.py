@@ -1,24 +1,23 @@
 """Between nodes as users write them, and the indices that kernels use."""
 
 import operator
-import struct
 from abc import ABC, abstractmethod
-from itertools import starmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pathplugin.jit import Int32, Span, entry
+from pathplugin.jit import Int32, Span, entry, read_row
 from pathplugin.runtime import checks
 
 Node = Any  # a cell (x, y) or (x, y, z), or a graph's index
 Nodes = NDArray[np.int32]
-_PACKERS = {axes: struct.Struct(f"{axes}q").pack for axes in (2, 3)}
+_NO_NUMBERS = np.zeros(0, np.int64)
 
 
 class Numbering(ABC):
     shape: tuple[int, ...]  # of an array that has a value for each node
+    origin: Node = 0  # the first
 
     @abstractmethod
     def is_one(self, nodes: Any) -> bool:
@@ -50,7 +49,8 @@ class CellNumbering(Numbering):
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.shape, (self.height, self.width) = shape, shape[-2:]
-        self._sizes, self._pack = np.array(shape[::-1], np.int64), _PACKERS[len(shape)]
+        self._sizes = np.array(shape[::-1], np.int64)
+        self.origin = (0,) * len(shape)
 
     def is_one(self, nodes: Any) -> bool:
         return is_plain_pair(nodes) or _has_length(nodes, 2)
@@ -78,27 +78,21 @@ class CellNumbering(Numbering):
         return int(self.indices(checked)[0])
 
     def indices(self, nodes: Any, *, strays: bool = False) -> Nodes:
-        if (numbers := self._whole_numbers(nodes)) is not None:
-            flat = np.empty(len(numbers) // len(self.shape), np.int32)
-            if _flatten(numbers, self._sizes, flat):
+        sizes = self._sizes
+        if type(nodes) is list:  # NumPy is slow to read one of tuples
+            flat = np.empty(len(nodes), np.int32)
+            if _flatten(_NO_NUMBERS, id(nodes), sizes, flat):
+                return flat
+        elif type(nodes) is np.ndarray and nodes.dtype.kind in "iu":
+            flat = np.empty(nodes.size // len(sizes), np.int32)
+            numbers = nodes.astype(np.int64, "C", copy=False)
+            if nodes.shape[-1:] == sizes.shape and _flatten(numbers, 0, sizes, flat):
                 return flat
         if is_plain_pair(nodes) and not strays:
             return np.array([self.index(nodes)], np.int32)
         *floors, y, x = self.cells(nodes, strays=strays).reshape(-1, len(self.shape)).T[::-1]
         indices: Nodes = (floors[0] * self.height + y if floors else y) * self.width + x
         return indices
-
-    def _whole_numbers(self, cells: Any) -> NDArray[np.int64] | None:
-        """Those of cells as games mostly list them. NumPy is slow to read a list of tuples."""
-        if type(cells) is np.ndarray:
-            is_plain = cells.dtype.kind in "iu" and cells.shape[-1:] == self._sizes.shape
-            return cells.astype(np.int64, copy=False).ravel() if is_plain else None
-        if type(cells) is list:
-            try:
-                return np.frombuffer(b"".join(starmap(self._pack, cells)), np.int64)
-            except (TypeError, struct.error):
-                pass
-        return None
 
     def cells(self, cells: Any, *, strays: bool = False) -> Nodes:
         """Check one cell, or an array of them. `strays` become (-1, 0)."""
@@ -201,12 +195,16 @@ class GraphNumbering(Numbering):
 
 
 @entry
-def _flatten(numbers: Span[int], sizes: Span[int], indices: Span[Int32]) -> bool:
-    """Returns whether every cell is inside."""
+def _flatten(numbers: Span[int], listed: int, sizes: Span[int], indices: Span[Int32]) -> bool:
+    """Cells from an array, or else from the list with that `id`. Returns whether all are inside."""
     is_inside, axes = True, len(sizes)
+    floors = sizes[2] if axes == 3 else 1
     for cell in range(len(indices)):
-        x, y = numbers[cell * axes], numbers[cell * axes + 1]
-        z, floors = (numbers[cell * axes + 2], sizes[2]) if axes == 3 else (0, 1)
+        if listed:
+            x, y, z = read_row(listed, cell, axes)
+        else:
+            x, y = numbers[cell * axes], numbers[cell * axes + 1]
+            z = numbers[cell * axes + 2] if axes == 3 else 0
         is_inside &= ((x | y | z) >= 0) & (x < sizes[0]) & (y < sizes[1]) & (z < floors)
         indices[cell] = (z * sizes[1] + y) * sizes[0] + x
     return is_inside

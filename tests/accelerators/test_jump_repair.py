@@ -40,7 +40,7 @@ def test_paths_are_the_cheapest_for_the_world_in_which_they_arrive(make_scene):
                 scene.world.prepare()
                 start, goal = open_node(scene), open_node(scene)
                 future = scheduler.register().request_path(start, goal)
-                job, search = future._request.job, None
+                job, search = future.account.queue.job_of(future), None
                 for _ in range(scene.pick([1, 3, 8])):
                     for _ in range(scene.pick([1, 1, 2, 9])):
                         checked_tick(scheduler)

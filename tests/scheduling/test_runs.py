@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pathplugin import Grid
+from pathplugin.scheduling import rows
 from pathplugin.search import stages
 from tests.scenes import GridScene, checked_tick, finish, scheduler_on
 
-POLICIES = ["balanced", "fifo"]
+POLICIES = ["balanced", "round_robin", "fifo"]
 
 
 def open_scheduler(**config):
@@ -24,14 +25,14 @@ def open_scheduler(**config):
 @pytest.mark.parametrize("agents", [1, 200])
 def test_many_requests_share_a_kernel_call(monkeypatch, policy, agents):
     scheduler, calls = open_scheduler(policy=policy), []
-    by_class, kind = stages.advance.by_class, type(scheduler.world.views.plain.topology)
-    advance = by_class[kind]
-    monkeypatch.setitem(by_class, kind, lambda *args: calls.append(1) or advance(*args))
+    for by_class in stages.advance.by_class, rows.search_rows.by_class:
+        for kind, entry in [*by_class.items()]:
+            monkeypatch.setitem(by_class, kind, lambda *args, f=entry: calls.append(1) or f(*args))
     askers = [scheduler.register() for _ in range(agents)]
     futures = [askers[i % agents].request_path((0, 0), divmod(i, 40)) for i in range(200)]
     finish(scheduler, *futures)
     assert [future.result().cost for future in futures] == [sum(divmod(i, 40)) for i in range(200)]
-    assert len(calls) < 25
+    assert 0 < len(calls) < 25
 
 
 @settings(max_examples=60)
