@@ -25,6 +25,8 @@ _SIDE = 0.5 / _SPACING  # of a hexagon, and so of the neck between two that have
 _EVERY_MOVE = 0b111111
 # Rounding finds a centre within 0.67 of a point, and its neighbours cover 1.15 round that.
 _SAMPLES_APART = 0.95
+_POINT = 32
+_ONE, _SPARE = 2.0**_POINT, 0.01  # that is far more than its errors add up to
 # The change of position in each direction.
 _ALONG, _ACROSS = (1.0, 0.5, -0.5, -1.0, -0.5, 0.5), (0.0, 1.0, 1.0, 0.0, -1.0, -1.0)
 
@@ -208,22 +210,36 @@ class Hexagonal(Lattice):
         x, y, _ = self.position(crossing.node)
         image_x, image_y = self.image_near(x, y, crossing.across, crossing.down)
         along, across = line.x + 0.5 + (x - image_x), line.y + (y - image_y)
-        time, step = crossing.time, _SAMPLES_APART / self.measure(EUCLIDEAN, line.dx, line.dy, 0.0)
-        while time + step < 1:
-            which = int(across + line.dy * (time + step) + 0.5)
-            place = int(along + line.dx * (time + step) - self._shift(which))
-            column, row = (which, place) if self.by_columns else (place, which)
-            if not (0 < column < self.width - 1 and 0 < row < self.height - 1):
-                break
-            node = row * self.width + column
-            if self.moves[node] & self.moves[node - 1] != _EVERY_MOVE:  # a wall has moves too
-                break
-            time += step
-        if time == crossing.time:
+        length = max(self.measure(EUCLIDEAN, line.dx, line.dy, 0.0), _SPARE)
+        time, step = crossing.time, _SAMPLES_APART / length
+        samples = self._count_open(
+            along + line.dx * time, across + line.dy * time, line.dx * step, line.dy * step,
+            int(min((1 - time) / step * SNUG, _ONE)),
+        )  # fmt: skip
+        time += samples * step
+        if samples == 0:
             return crossing
         column, row = self._nearest_cell(along + line.dx * time, across + line.dy * time)
         x, y = line.x + line.dx * time, line.y + line.dy * time
         return Crossing(row * self.width + column, time, True, x, y)
+
+    @kernel
+    def _count_open(self, along: float, across: float, dx: float, dy: float, most: int) -> int:
+        """How many samples of a line, after a point, have every move. It counts in fixed point."""
+        places, lines, to_place, to_line = self.width, self.height, 1, self.width
+        if self.by_columns:
+            places, lines, to_place, to_line = lines, places, to_line, to_place
+        most = min(most, _steps_within(along, dx, 1.5, places - 1.0))
+        most = min(most, _steps_within(across, dy, 0.5, lines - 1.5))
+        x, y, moves = int(along * _ONE), int((across + 0.5) * _ONE), self.moves
+        step_x, step_y = int(dx * _ONE), int(dy * _ONE)
+        for taken in range(most):
+            x, y = x + step_x, y + step_y
+            is_shifted = (y >> _POINT ^ self.shifted_parity ^ 1) & 1
+            node = (y >> _POINT) * to_line + (x - (is_shifted << _POINT - 1) >> _POINT) * to_place
+            if moves[node] & moves[node - to_place] != _EVERY_MOVE:  # a wall has moves too
+                return taken
+        return most
 
     @routine
     def _meets_end_of_wall(self, node: int, index: int, x: float, y: float) -> bool:
@@ -272,6 +288,14 @@ def _hexagon_beyond(world: Hexagonal, node: int, dx: int, dy: int) -> tuple[floa
     x, y = world.cell_of(node)
     place, line = (y + dy, x + dx) if world.by_columns else (x + dx, y + dy)
     return place + world._shift(line), line + 0.0, 0.0
+
+
+@kernel
+def _steps_within(start: float, step: float, low: float, high: float) -> int:
+    """How many steps stay between two bounds, with a little to spare."""
+    room = (high - start if step > 0 else start - low) - _SPARE
+    is_within = low + _SPARE <= start + step <= high - _SPARE
+    return int(room / max(abs(step), 1 / _ONE)) if is_within and room > 0 else 0
 
 
 @functools.lru_cache(maxsize=16)
