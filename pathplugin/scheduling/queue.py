@@ -13,7 +13,7 @@ from pathplugin.scheduling.policies.policy import Policy
 from pathplugin.scheduling.requests import Account, Job, PathFuture, Request
 from pathplugin.scheduling.trips import Intake, add_trip
 from pathplugin.search.job import PathJob
-from pathplugin.search.options import cached_plan
+from pathplugin.search.query import default_plan
 from pathplugin.worlds.overlays import OverlaidView
 from pathplugin.worlds.world import World
 
@@ -40,7 +40,7 @@ class Queue:
 
     def __init__(self, world: World) -> None:
         self.world, self.view, self.most_pending = world, world.views.plain, 0
-        self._intake = Intake(cached_plan(self.view.traits))
+        self._intake = Intake(default_plan(self.view))
         self.requests: dict[int, Request] = {}  # by slot, oldest first
         self.policy = self._intake.policy = Policy("fifo", 1, 1)
         self.wanting_tables = 0

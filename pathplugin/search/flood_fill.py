@@ -2,7 +2,7 @@
 
 A search would have to expand all that it can reach, twice. So a long one also fills outwards from
 its goal, and from its start, at a tenth of the price. Either the two fills meet, or one runs dry
-and then stands in for a component.
+and then stands in for a component. If that is the goal's, the start's may later rule out more.
 """
 
 import math
@@ -39,6 +39,7 @@ class FloodFill(Struct):
     far: _Front
     allowed: int  # how many nodes the two may have done
     is_thorough: bool  # otherwise it only looks for a small enclosure round the goal
+    dry: int  # the mark of the fill that stands in for a component, or 0
 
     def __init__(self) -> None:
         self.near, self.far = _Front(_START), _Front(_GOAL)
@@ -76,16 +77,15 @@ class FloodFill(Struct):
         near, far = self.near, self.far
         first = near.done + far.done
         last = min(self.allowed, (first // _NODES_PER_WORK + max(budget, 1)) * _NODES_PER_WORK)
-        while near.done + far.done < last and near.done < near.count and self.state == SPREADING:
-            done = near.done + far.done
-            is_nears_turn = near.done == 0 or self.is_thorough & (done & _TURN > 0)
-            # Once the goal's is dry, the start's may yet rule out more.
-            front = near if is_nears_turn or far.done == far.count else far
+        while near.done + far.done < last and self.state == SPREADING:
+            is_nears_turn = near.done == 0 or self.is_thorough & (near.done + far.done & _TURN > 0)
+            front = near if is_nears_turn or self.dry else far
             if not self._mark_neighbours(world, front):
-                self.state = CUT_OFF if far.done == far.count else IDLE
-        is_over = near.done + far.done >= self.allowed or near.done == near.count
-        if self.state == SPREADING and is_over:
-            self.state = CUT_OFF if near.done == near.count or far.done == far.count else WAITING
+                self.state = IDLE
+            elif front.done == front.count:
+                self.state, self.dry = CUT_OFF, front.mark
+        if self.state == SPREADING and near.done + far.done >= self.allowed:
+            self.state = WAITING
         return (near.done + far.done) // _NODES_PER_WORK - first // _NODES_PER_WORK
 
     @kernel
@@ -118,7 +118,9 @@ class FloodFill(Struct):
     @kernel
     def rules_out(self, node: int) -> bool:
         """Whether it has shown that the start cannot reach a node."""
-        if self.state != CUT_OFF:
-            return False
-        is_whole = self.near.done == self.near.count
-        return self.marks[node] != _START if is_whole else self.marks[node] == _GOAL
+        return self.dry != 0 and (self.marks[node] == self.dry) == (self.dry == _GOAL)
+
+    @kernel
+    def rest(self) -> None:
+        """After `CUT_OFF`."""
+        self.state = WAITING if self.dry == _GOAL else IDLE

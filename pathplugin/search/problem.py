@@ -153,10 +153,8 @@ class PathProblem(Problem):
     def note_if_closest(self, node: int, distance: float, cost: float) -> None:
         is_nearer = distance * SAME_DISTANCE < self.closest_distance
         is_as_near = distance <= self.closest_distance * SAME_DISTANCE
-        wins = is_nearer | (is_as_near & (cost < self.closest_cost))
-        self.closest = node if wins else self.closest
-        self.closest_distance = distance if wins else self.closest_distance
-        self.closest_cost = cost if wins else self.closest_cost
+        if is_nearer | (is_as_near & (cost < self.closest_cost)):
+            self.closest, self.closest_distance, self.closest_cost = node, distance, cost
 
     @kernel
     def forget_closest(self) -> None:

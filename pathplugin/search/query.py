@@ -10,7 +10,7 @@ from pathplugin.engine.workspace import Workspace
 from pathplugin.search import stages
 from pathplugin.search.asking import HEURISTIC_CALL_WORK, Asking, least_estimate
 from pathplugin.search.goals import GoalSet, as_set, resolve
-from pathplugin.search.options import Heuristic, cached_plan, make_plan
+from pathplugin.search.options import Heuristic, Plan, cached_plan, make_plan
 from pathplugin.search.path_space import Scratch
 from pathplugin.search.problem import PathProblem, accept_estimate
 from pathplugin.search.results import PathResult
@@ -24,6 +24,11 @@ from pathplugin.worlds.world import World, check_world
 _PLAIN = frozenset([tuple, int])  # as nodes are mostly written
 _OVERLAYS = frozenset(["avoid", "extra_costs"])  # the options that have no bearing on a plan
 _pose, _advance = stages.pose.by_class, stages.advance.by_class  # type: ignore[attr-defined]
+
+
+def default_plan(view: View) -> Plan:
+    plan = view.default_plan = view.default_plan or cached_plan(view.traits)
+    return plan
 
 
 class Query(Asking):
@@ -49,12 +54,13 @@ class Query(Asking):
         self.result: PathResult | None = None
         self.space: Workspace | None = None
         self.expanded_before = 0  # by the searches that an edit or new tables cut short
-        self.plan = view.default_plan = view.default_plan or cached_plan(view.traits)
-        if profile is not None or (options and not options.keys() <= _OVERLAYS):
-            has_extra_costs = type(self.goal) is GoalSet and self.goal.extra is not None
-            self.choose(options, partial(make_plan, view.traits), has_extra_costs)
-        if options:
-            self.view = overlaid(self.view, view, numbering, options)
+        self.plan = view.default_plan or default_plan(view)
+        if options or profile is not None:
+            if profile is not None or not options.keys() <= _OVERLAYS:
+                has_extra_costs = type(self.goal) is GoalSet and self.goal.extra is not None
+                self.choose(options, partial(make_plan, view.traits), has_extra_costs)
+            if options:
+                self.view = overlaid(self.view, view, numbering, options)
 
     def pose(self, space: Workspace, book: Rulebook) -> None:
         """Put the question to the world as it is now. The workspace must be run before any edit."""

@@ -161,7 +161,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     targets.trusts_forest = not problem.is_repairable  # as an edit could reconnect the goal
     targets.bound.metric, targets.bound.scale = rules.metric, world.min_cost * rules.discount
     problem.rounds.left = targets.bench_size = 0
-    targets.fill.state = IDLE
+    targets.fill.state, targets.fill.dry = IDLE, 0
     may_be_cut_off = world.overlay.size > 0 or world.overlay.has_walls
     if may_be_cut_off and only != NO_NODE and rules.node_limit == NO_LIMIT:
         targets.fill.state, search.node_limit = WAITING, FIRST_LOOK
@@ -247,7 +247,7 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
 def _begin_to_fill(world: Topology, targets: Targets, search: Search) -> int:
     """Each time that a search which avoids nodes has grown by half."""
     fill = targets.fill
-    if targets.slack > 0 or targets.home == UNKNOWN:
+    if (targets.slack > 0 and not fill.dry) or targets.home == UNKNOWN:
         fill.state, search.node_limit = IDLE, NO_LIMIT
     elif search.expanded > FIRST_LOOK or fill.begin(world, targets.start, targets.only):
         hoped = targets.bound.estimate(world, targets.start)
@@ -262,9 +262,10 @@ def _fill_on(world: Topology, problem: PathProblem, search: Search, budget: int)
     """Returns whether the search may go on."""
     fill = problem.targets.fill
     search.work += fill.spread(world, budget - search.work)
-    search.node_limit = 3 * search.expanded // 2 if fill.state == WAITING else NO_LIMIT
     if fill.state == CUT_OFF:
+        fill.rest()
         _set_out(world, problem, search)
+    search.node_limit = 3 * search.expanded // 2 if fill.state == WAITING else NO_LIMIT
     return fill.state != SPREADING
 
 

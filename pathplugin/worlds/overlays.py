@@ -20,7 +20,7 @@ from pathplugin.worlds.stored import Stored
 from pathplugin.worlds.view import View
 
 _NO_NODES = np.empty(0, np.int32)
-_AS_GIVEN = (list, np.ndarray, int, np.integer)
+_AS_GIVEN = (np.ndarray, int, np.integer)
 _HALF = 32  # bits
 _MOST_RECYCLED = 1000  # nodes
 _UNFILLED = -1  # as a version: filling a view changes its topology too
@@ -121,12 +121,21 @@ def options_of(key: ViewKey | None, numbering: Numbering) -> dict[str, Any]:
     return options
 
 
+def _shared(name: str) -> Any:
+    """`__getattr__` would slow the reading of every other attribute."""
+    return property(attrgetter(f"under.{name}"))
+
+
 class OverlaidView:
     """Stands in for a view, whose tables and edits it shares."""
 
-    tables, version = property(attrgetter("under.tables")), property(attrgetter("under.version"))
-    schedulers = property(attrgetter("under.schedulers"))
-    is_lent = property(attrgetter("under.is_lent"))
+    __slots__ = ("_topology", "_version", "key", "node_length", "under")
+
+    tables, version, traits = _shared("tables"), _shared("version"), _shared("traits")
+    schedulers, is_lent = _shared("schedulers"), _shared("is_lent")
+    invalidated_at, edits_since = _shared("invalidated_at"), _shared("edits_since")
+    fill, await_tick = _shared("fill"), _shared("await_tick")
+    terrain, link_details = _shared("terrain"), _shared("link_details")
 
     def __init__(self, view: View, key: OverlaidKey) -> None:
         self.under, self.key, self.node_length = view, key, view.node_length
@@ -171,9 +180,6 @@ class OverlaidView:
             ctypes.memmove(ctypes.byref(ours), ctypes.byref(fresh), ctypes.sizeof(ours))
             vars(ours).update(vars(fresh))
             self._version = view.version if view.is_filled else _UNFILLED
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.under, name)
 
 
 class _FootprintView(OverlaidView):
@@ -232,7 +238,7 @@ def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
     if avoid is None:
         return _NO_NODES
     try:
-        listed = avoid if isinstance(avoid, _AS_GIVEN) else [*avoid]
+        listed = avoid if type(avoid) is list or isinstance(avoid, _AS_GIVEN) else [*avoid]
     except TypeError:
         raise TypeError(f"avoid must be a collection of nodes, not {avoid!r}") from None
     try:
