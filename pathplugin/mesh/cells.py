@@ -1,7 +1,7 @@
 """A grid's cells as polygons.
 
-They are joined at whole coordinates, in halves of a cell or thirds of a hexagon's row, so that
-neighbours share their corners exactly.
+They are joined at whole coordinates, in the units of a cell's `corners`, so that neighbours share
+those exactly.
 """
 
 import math
@@ -13,24 +13,19 @@ from numpy.typing import NDArray
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.shapes import MOST_VERTICES, Shape, Shapes, areas, check_room
 from pathplugin.worlds.cell_world import CellWorld
-from pathplugin.worlds.grid import Grid
-from pathplugin.worlds.hex_grid import HexGrid
 from pathplugin.worlds.view import LinkDetails
 
-_SQUARE = np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)])
-_HEXAGON = np.array([(1, -1), (1, 1), (0, 2), (-1, 1), (-1, -1), (0, -2)])  # with a pointed top
 _PLAIN = LinkDetails(0.0, None)
 
 
 class Tiling:
     def __init__(self, grid: CellWorld) -> None:
-        if not isinstance(grid, Grid | HexGrid) or grid.AXES > 2:
+        if not isinstance(grid, CellWorld) or grid.AXES > 2:
             raise TypeError(f"a mesh is made from a Grid or a HexGrid, not {type(grid).__name__}")
         if grid.wrap:
             raise ValueError("a mesh cannot wrap round, as this grid does")
-        self._grid, self._corners = grid, _SQUARE
-        if isinstance(grid, HexGrid):
-            self._corners = _HEXAGON[:, :: -1 if grid.layout[-1] == "q" else 1]
+        topology: Any = grid.views.plain.topology
+        self._grid, self._corners, self._interlocks = grid, topology.corners(), topology.INTERLOCK
         self._parts = self._corners.max(axis=0) + 1
         self._closed = {(tuple(a), tuple(b)) for a, b in grid.closed_edges.tolist()}
         xs, ys = ((0, 1 % side, side - 1) for side in (grid.width, grid.height))
@@ -49,7 +44,7 @@ class Tiling:
 
     def all_but(self, is_out: NDArray[np.bool_]) -> Shapes:
         """The polygons that are left of the outline without some cells, which are a mask."""
-        if self._corners is _SQUARE:
+        if not self._interlocks:
             faces = self._faces(self._runs(~is_out), ~is_out)
         else:
             faces = self._faces(self._sides(is_out), is_out)
@@ -88,7 +83,7 @@ class Tiling:
         return faces[is_in[y, x]]  # type: ignore[no-any-return]
 
     def _runs(self, is_in: NDArray[np.bool_]) -> Any:
-        """The straight stretches of the border of some squares."""
+        """The straight stretches of the border of some cells that do not interlock."""
         padded = np.pad(is_in[::-1] if self._grid.flip_y else is_in, 1).view(np.int8)
         turns = np.diff(np.diff(padded, axis=0), axis=1)  # ±2 where two corners touch
         check_room(MOST_VERTICES - int(np.abs(turns).sum()))
@@ -98,7 +93,7 @@ class Tiling:
         return 2.0 * np.concatenate([level[:, ::-1], upright]).reshape(-1, 2, 2)
 
     def _sides(self, is_in: NDArray[np.bool_]) -> Any:
-        """The sides along the border of some hexagons."""
+        """The sides along the border of some cells."""
         padded, sides = np.pad(is_in, 1), []
         rows = padded[:-2] & padded[1:-1] & padded[2:]
         cells = np.argwhere(is_in & ~(rows[:, :-2] & rows[:, 1:-1] & rows[:, 2:]))[:, ::-1]

@@ -9,6 +9,7 @@ import functools
 import math
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
@@ -53,6 +54,10 @@ class Hexagonal(Lattice):
 
     def aspect(self) -> tuple[float, float]:
         return (_SPACING, 1) if self.by_columns else (1, _SPACING)
+
+    def corners(self) -> NDArray[np.int64]:
+        pointed_top = np.array([(1, -1), (1, 1), (0, 2), (-1, 1), (-1, -1), (0, -2)])
+        return pointed_top[:, ::-1] if self.by_columns else pointed_top
 
     def wrap(self, along_x: bool, along_y: bool) -> None:
         super().wrap(along_x, along_y)

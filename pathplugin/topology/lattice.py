@@ -95,6 +95,10 @@ class Lattice(Topology):
         """The distances between columns and between rows, of cells whose centres are 1 apart."""
         raise NotImplementedError
 
+    def corners(self) -> NDArray[np.int64]:
+        """Those of a cell, in turn round its centre, in the largest units that make them whole."""
+        raise NotImplementedError
+
     def wrap(self, along_x: bool, along_y: bool) -> None:
         """Join the borders that are to meet."""
         self.sides = sides = Sides()

@@ -4,6 +4,7 @@ import functools
 import math
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.jit import Span, kernel, nan_free_kernel, routine, struct
@@ -56,6 +57,9 @@ class Square(Lattice):
 
     def aspect(self) -> tuple[float, float]:
         return 1, 1
+
+    def corners(self) -> NDArray[np.int64]:
+        return np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)])
 
     def round_up(self, size: int, clearance: float) -> tuple[int, float]:
         """A disc needs a square of cells. If its side is even, the centre lies on a corner."""
