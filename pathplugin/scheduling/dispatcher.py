@@ -38,11 +38,12 @@ class Dispatcher:
         earlier = queue.requests.get(askers.get(goal, 0))
         has_company = earlier and earlier.goal == goal and queue.view.traits.floods_go_straight
         if has_company and len(queue.requests) < queue.most_pending:
-            job = job or queue.job_between(start, goal)
-            rally = rallies.join(self._rallies, job)
+            key = (job.view, job.goal) if job else (queue.view, goal)
+            rally = rallies.join(self._rallies, key)
             if rally.waiting >= rallies.FEWEST_WAITING:
-                job = rallies.RallyJob(job, rally)
-            request = queue.add(account, job, NOT_PLAIN, goal)
+                job = rallies.RallyJob(job or queue.job_between(start, goal), rally)
+                start = NOT_PLAIN
+            request = queue.add(account, job, start, goal)
             request.call_when_done(rally.leave)
         else:
             request = queue.add(account, job, start, goal)

@@ -43,7 +43,7 @@ class Queue:
         self._intake = Intake(default_plan(self.view))
         self.requests: dict[int, Request] = {}  # by slot, oldest first
         self.policy = self._intake.policy = Policy("fifo", 1, 1)
-        self.wanting_tables = 0
+        self.without_tables = 0  # how many have no use for them
         self.ticks = self.completed = self.cancelled = self.failed = 0
         self.waits: deque[int] = deque(maxlen=RECENT_RESULTS)
 
@@ -83,8 +83,8 @@ class Queue:
                 account.share = self._free_shares.pop()
             request: Request = PathFuture(account, slot, self.ticks, job, start, goal)
             self.requests[slot] = account.requests[slot] = request
-            self.wanting_tables += request.wants_tables
             if job:
+                self.without_tables += not job.wants_tables
                 self._enter(request)
             else:
                 world, tables = self.view.topology, self.view.tables
@@ -119,9 +119,9 @@ class Queue:
         """One that the policy has let go."""
         try:
             account, slot = request.account, request.slot
-            self.wanting_tables -= request.wants_tables
-            if request.job and not request.is_busy:
-                self.freeing += request.job.release() * FREEING_WORK
+            if job := request.job:
+                self.without_tables -= not job.wants_tables
+                self.freeing += 0 if request.is_busy else job.release() * FREEING_WORK
             del account.requests[slot]
             request.is_queued, request.job = False, None
             del self.requests[slot], request.account
@@ -140,9 +140,8 @@ class Queue:
 
     def evict(self) -> None:
         """Do so for the search that the policy has just named, if it has."""
-        nearest = self.policy.nearest
-        if slot := nearest.evicted:
-            nearest.evicted = 0
+        if slot := self.policy.evicted:
+            self.policy.evicted = 0
             self.release(self.requests[slot])
 
     def put_back(self, request: Request) -> None:
@@ -164,7 +163,7 @@ class Queue:
 
     def mend(self) -> None:
         """It must then be renewed."""
-        self.wanting_tables = 0
+        self.without_tables = 0
         for slot, request in list(self.requests.items()):
             request.account.requests.pop(slot, None)
             request.is_busy = request.is_evicted = False
@@ -173,9 +172,10 @@ class Queue:
                 del self.requests[slot]
                 self.release(request)
             else:
-                self.job_of(request).result = None  # an edit may land before it is delivered
+                job = self.job_of(request)
+                job.result = None  # an edit may land before it is delivered
                 request.account.requests[slot] = request
-                self.wanting_tables += request.wants_tables
+                self.without_tables += not job.wants_tables
 
     def renew(self, policy: Policy) -> None:
         """Hand every request, unstarted, to a new policy."""

@@ -120,8 +120,8 @@ class RallyJob:
         return work
 
 
-def join(rallies: dict[Any, Rally], job: PathJob) -> Rally:
-    key = job.view, job.goal
+def join(rallies: dict[Any, Rally], key: tuple[View, Any]) -> Rally:
+    """The one for a view and a goal."""
     rally = rallies.get(key) or rallies.setdefault(key, Rally(rallies, key))
     rally.waiting += 1
     return rally

@@ -49,7 +49,7 @@ class PathFuture(Future[T]):
 
     __slots__ = (
         "account", "goal", "is_busy", "is_evicted", "is_queued", "job", "setbacks", "slot", "spent",
-        "start", "tick", "wants_tables",
+        "start", "tick",
     )  # fmt: skip
 
     def __init__(
@@ -60,7 +60,7 @@ class PathFuture(Future[T]):
         self._asyncio_future_blocking = False
         self.account, self.slot, self.tick = account, slot, tick
         self.job, self.start, self.goal = job, start, goal  # see `Queue.add`
-        self.is_queued, self.wants_tables = True, job is None or job.wants_tables
+        self.is_queued = True
         self.spent = self.setbacks = 0
         self.is_busy = self.is_evicted = False  # its memory is in use, and is to go after that
 

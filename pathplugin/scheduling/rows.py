@@ -49,11 +49,11 @@ class Rows(Struct):
     @kernel
     def choose_like(self, policy: Policy) -> bool:
         """Have the policy choose again. Returns whether that can be the next row."""
-        if self.batch.backlog.count >= self.most or policy.nearest.evicted or not policy.choose():
+        if self.batch.backlog.count >= self.most or policy.evicted or not policy.choose():
             return False
         first, ticket = policy.books.tickets[self.slots[0]], policy.books.tickets[policy.chosen]
         is_like = ticket.plan == first.plan and ticket.view == first.view
-        return is_like and ticket.spent == 0 and not policy.nearest.evicted
+        return is_like and ticket.spent == 0 and not policy.evicted
 
 
 @entry

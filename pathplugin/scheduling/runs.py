@@ -32,11 +32,11 @@ class Run:
         self.batch = Batch(world, self.backlog, MOST_ROWS)
         self.batch.hands_over, self.rows = True, Rows(self.batch)
         self.requests: list[Request] = []
+        self._slots, self._work = self.rows.array("slots").data, self.batch.table["work"]
 
     def list_requests(self, queue: Queue) -> None:
         """Before any callback can free their slots."""
-        slots = self.rows.array("slots")[: self.backlog.count].tolist()
-        self.requests = [*map(queue.requests.__getitem__, slots)]
+        self.requests = [*map(queue.requests.__getitem__, self._slots[: self.backlog.count])]
 
     def pose(self, row_work: int) -> None:
         query, batch, self.space = self.query, self.batch, workspace.acquire()
@@ -60,7 +60,7 @@ class Run:
         batch, query, space = self.batch, self.query, self.space
         problem, done = space.scratch.problem, batch.done
         problem.batch, problem.has_batch = None, False
-        earlier = batch.table["work"].item(done - 1) if done else 0
+        earlier = self._work.item(done - 1) if done else 0
         query.report(earlier - done * batch.row_work, problem)
         own = batch.earlier_work - earlier
         if outcome != PAUSED or own == 0 or not self.requests[done].is_queued:

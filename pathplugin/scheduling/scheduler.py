@@ -235,7 +235,7 @@ class PathScheduler:
         """Spend the budget down to `floor`. Tables that requests wait for get half of it."""
         queue = self._queue
         views = [view for view in self._dispatcher.world.views.at_rest() if view.is_due]
-        if views and (queue.wanting_tables or not queue.requests):
+        if views and (len(queue.requests) > queue.without_tables or not queue.requests):
             first = queue.ticks % len(views)
             views = views[first:] + views[:first]
             if queue.requests:

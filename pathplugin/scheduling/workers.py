@@ -30,7 +30,7 @@ from pathplugin.worlds.view import View, upkeep_all
 from pathplugin.worlds.views import Views
 
 _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
-_SETBACKS = 3  # results spoilt by edits, after which a search stays on the game's thread
+_SETBACKS = 5  # results spoilt by edits, after which a search stays on the game's thread
 _OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
 _ERRAND_WORK, _ROW_WORK = 250, 120  # the game's thread's part of one, or of a run's row, in nodes
 SHORT = _ERRAND_WORK  # a search that is quicker to do than to hand out
@@ -165,7 +165,7 @@ class Workers:
     def book_run(self, request: Request, budget: int) -> None:
         """As `Runs.serve`: as many as are likely to finish become one errand."""
         queue, ample, is_turn = self._queue, self._share // _AMPLE, self._queue.policy.is_turn
-        ratio = self._searched / self._estimated if request.wants_tables else 1.0
+        ratio = self._searched / self._estimated if queue.job_of(request).wants_tables else 1.0
         most = min(self._results_left, self._own_left // _ROW_WORK + 1)
         run = queue.policy.count >= _FEWEST_ROWS and self._runs.book(
             request, most, ratio / _OVERBOOKING, ample / _OVERBOOKING, self._share // 2
@@ -237,7 +237,9 @@ class Workers:
     def _guess(self, errand: Errand) -> int:
         """At the work that a search has left."""
         request = errand.request
-        whole = errand.estimate * (self._searched / self._estimated if request.wants_tables else 1)
+        whole = errand.estimate * (
+            self._searched / self._estimated if errand.job.wants_tables else 1
+        )
         if errand.job.space is None:  # then what it has spent was not enough
             return int(max(whole, 2 * request.spent))
         return int(max(whole - request.spent, request.spent / 2))
@@ -272,7 +274,7 @@ class Workers:
         self._own_left, queue.left = self._own_left - checking, queue.left - checking
 
     def _learn(self, errand: Errand, work: int, begun: int) -> None:
-        if errand.request.wants_tables:
+        if errand.job.wants_tables:
             kept = 0.98**begun
             self._searched = kept * self._searched + work
             self._estimated = kept * self._estimated + errand.estimate * (begun > 0)

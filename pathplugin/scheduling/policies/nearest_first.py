@@ -27,7 +27,6 @@ class NearestFirst(Struct):
     parked: Span[Int32]
     parked_count: int
     parking: int
-    evicted: int  # a request whose memory Python is to take
     newest: Span[Int32]  # the first is the newest
     is_misled: bool
     patience: int  # a search that has spent no more than this holds nothing up
@@ -71,13 +70,13 @@ class NearestFirst(Struct):
             self.ranking = heaps.push(self.by_urgency, self.ranking, agent, urgency, self.entries)
 
     @kernel
-    def choose(self) -> int:
-        """Asking again gives the same."""
+    def choose(self) -> tuple[int, int]:
+        """A request, and one that must give up its memory or 0. Asking again gives the first."""
         slot = self.books.shares[self.ranking].nearest
         ticket = self.books.tickets[slot]
         is_crowded = self.parked_count >= self.parking
         has_place = ticket.is_parked or ticket.is_seated
-        return self._make_room(slot) if is_crowded and not has_place else slot
+        return self._make_room(slot) if is_crowded and not has_place else (slot, 0)
 
     @kernel
     def next_trial(self, budget: int) -> int:
@@ -119,18 +118,17 @@ class NearestFirst(Struct):
             self.parked[index] = self.parked[self.parked_count]
 
     @routine
-    def _make_room(self, slot: int) -> int:
-        """The request to serve: this one if a parked one can make way, or else a parked one."""
+    def _make_room(self, slot: int) -> tuple[int, int]:
+        """Choose this one if a parked one can make way, or else a parked one."""
         first = last = self.parked[0]
         for index in range(self.parked_count):
             other = self.parked[index]
             first = other if self._urgency(other) < self._urgency(first) else first
             last = other if self._urgency(other) >= self._urgency(last) else last
         if 2 * self._urgency(slot) >= self._urgency(last):
-            return first
+            return first, 0
         self.unpark(last)
-        self.evicted = last
-        return slot
+        return slot, last
 
     @kernel
     def _remaining(self, ticket: Ticket) -> float:

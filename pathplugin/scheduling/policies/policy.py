@@ -31,6 +31,7 @@ class Policy(Struct):
     count: int  # of the requests that wait
     chosen: int  # until it is noted
     slice: int
+    evicted: int  # a request whose memory Python is to take
     is_turn: bool  # an agent's fair share depends on that slice
     phase: int
     until: int  # turns end when no more than this is left
@@ -74,7 +75,7 @@ class Policy(Struct):
             self.chosen = self.nearest.next_trial(self.slice) if self.slice else 0
             self.phase = _TRIAL if self.chosen else _NEAREST
         if self.phase == _NEAREST:
-            self.chosen, self.slice = self.nearest.choose(), budget
+            (self.chosen, self.evicted), self.slice = self.nearest.choose(), budget
         self.slice = min(self.slice, budget)
         return self.chosen
 
@@ -114,7 +115,7 @@ class Policy(Struct):
         if is_over and not (is_chosen and self.is_turn):
             self.books.shares[ticket.share].served += nearest.as_estimate(spent + overhead)
         elif is_chosen and self.phase == _TRIAL and nearest.parked_count >= nearest.parking:
-            nearest.evicted = slot
+            self.evicted = slot
         elif is_chosen and not self.is_turn:
             nearest.park(slot)
 
