@@ -1,6 +1,7 @@
 """Maps that never stop changing, and many requests for one goal."""
 
 import time
+from functools import partial
 
 import numpy as np
 
@@ -106,13 +107,13 @@ def _storm(grid, random):
     return edit
 
 
-def _danger(grid, random):
-    """Smooth hills of danger round a few enemies, added to the terrain."""
+def _danger(grid, random, falloff=lambda distance: np.exp(-(distance**2))):
+    """Hills of danger round a few enemies, added to the terrain. By default they never end."""
     calm, (y, x) = grid.costs.copy(), np.ogrid[: grid.height, : grid.width]
 
     def danger():
         enemies = random.random((8, 2)) * (grid.width, grid.height)
-        return sum(4 * np.exp(-((x - ex) ** 2 + (y - ey) ** 2) / 40**2) for ex, ey in enemies)
+        return sum(4 * falloff(np.hypot(x - ex, y - ey) / 40) for ex, ey in enemies)
 
     layers = [calm + danger() for _ in range(FRAMES // 30)]
     return lambda frame: frame % 30 or grid.paste(layers[frame // 30])
@@ -123,6 +124,7 @@ EDITORS = {
     "digging": _digging,
     "a storm": _storm,
     "a danger map": _danger,
+    "danger within a range": partial(_danger, falloff=lambda distance: np.maximum(1 - distance, 0)),
 }
 
 

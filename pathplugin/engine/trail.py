@@ -48,6 +48,7 @@ class Trail(Struct):
     cursor: int
     since: int  # the clock when the last one began
     before: int  # and the one before it
+    edited: Visit  # a box round the edits between those two
     marks: Span[Byte]  # on pages, of which those `MARKS_WIDE` apart share theirs
     is_touched: bool  # by an edit
     has_lost: bool  # in this pass
@@ -56,7 +57,7 @@ class Trail(Struct):
     rekeys: bool  # in this round
 
     def __init__(self) -> None:
-        self.latest, self.marks = Visit(), np.empty(MARKS_WIDE**2, np.uint8)
+        self.latest, self.edited, self.marks = Visit(), Visit(), np.empty(MARKS_WIDE**2, np.uint8)
         self.shed()
 
     def shed(self) -> None:

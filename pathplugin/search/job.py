@@ -188,8 +188,9 @@ class PathJob(Query):
         if progress.outlasting or not self._can_carry_on(space, progress, budget):
             progress.edits, progress.outlasting, progress.horizon = progress.edits + 1, None, None
             progress.best_try = max(progress.best_try, budget)
-            is_cheap = uses_tables and progress.edits <= _RESTARTS and spent <= _CHEAP + 2 * budget
-            if spent <= budget or is_cheap or has_chance:
+            is_cheap = spent <= _CHEAP + 2 * budget or self.view.was_swept
+            has_chance |= uses_tables and is_cheap and progress.edits <= _RESTARTS
+            if spent <= budget or has_chance:
                 self.restart(space, plan.book)
             elif self.book is plan.repairable and problem.stage == stages.SEARCHING:
                 progress.outlasting = Task(outlast_edits, self, space, spent)

@@ -2,6 +2,7 @@
 
 import math
 
+from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
 from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, prefetch_shortcuts
 from pathplugin.accelerators.tables import Records
@@ -77,9 +78,9 @@ class PathProblem(Problem):
         else:
             ways = own_ways(world, node)
             if arrival < BY_EDGE and not self.is_repairable:
-                ways = world.prune(
-                    node, ways, arrival, False, rules.takes_shortcuts & rules.reopens
-                )
+                is_precise = label.cost <= world.min_cost * WIDEST_RATIO
+                is_eager = rules.takes_shortcuts & rules.reopens & is_precise
+                ways = world.prune(node, ways, arrival, False, is_eager)
         extra_work = list_steps(world, self, search, node, label.cost, ways)
         if targets.bound.uses_tables():
             search.work += extra_work + (world.HAS_CELLS and self.shortcuts == NONE)
@@ -116,6 +117,10 @@ class PathProblem(Problem):
         if self.rules.asks:
             return UNKNOWN_KEY
         self.prepare(world, node)
+        if world.HAS_CELLS and self.shortcuts == NONE and world.min_cost < world.max_cost:
+            world.prefetch_steps(node)  # such a search hops about its front
+            prefetch_bounds(self.tables, node - world.width)
+            prefetch_bounds(self.tables, node + world.width)
         return _key(self.rules, search, cost, self.targets.bound.estimate(world, node))
 
     @kernel

@@ -19,7 +19,7 @@ def write(
     changed, worsened, min_cost = np.empty_like(nodes), np.empty_like(nodes), world.min_cost
     before = world.array("costs").copy() if len(nodes) > world.size // 16 + 64 else None
     count, rises, opened, closed = write_costs(world, nodes, costs, changed, worsened)
-    changed, worsened = changed[:count].copy(), worsened[:rises].copy()
+    changed, worsened = _front(changed, count), _front(worsened, rises)
     around = nearby(world, changed, -1, 1, marks)
     if opened or closed:
         find_moves(world, around)
@@ -47,7 +47,12 @@ def nearby(world: Lattice, nodes: Nodes, low: int, high: int, marks: NDArray[np.
     if most > 8 * size or 2 * len(nodes) > size:
         return np.arange(size, dtype=np.int32)
     cells = np.empty(min(most, size), np.int32)
-    return cells[: _list_nearby(world, nodes, low, high, marks, cells)].copy()
+    return _front(cells, _list_nearby(world, nodes, low, high, marks, cells))
+
+
+def _front(nodes: Nodes, count: int) -> Nodes:
+    """Edits are kept, so this holds on to no more memory than it needs."""
+    return nodes if count == len(nodes) else nodes[:count].copy()
 
 
 @entry
@@ -113,17 +118,17 @@ def write_costs(
 
     Returns how many there are of each, and whether any opened and any closed.
     """
-    count, rises, opened, closed = 0, 0, False, False
+    count, rises, opened, closed, low, high = 0, 0, False, False, world.min_cost, world.max_cost
     for index in range(len(nodes)):
         node = nodes[index]
         before, after = world.costs[node], costs[index]
         if before != after:
             world.costs[node], changed[count], raised[rises] = after, node, node
             count, rises = count + 1, rises + (after > before)
-            opened, closed = opened or before == math.inf, closed or after == math.inf
-            if after < math.inf:
-                world.min_cost = min(world.min_cost, after)
-                world.max_cost = max(world.max_cost, after)
+            opened, closed = opened | (before == math.inf), closed | (after == math.inf)
+            if after < low or high < after < math.inf:  # seldom, so no cell waits for the last
+                low, high = min(low, after), max(high, after)
+    world.min_cost, world.max_cost = low, high
     return count, rises, opened, closed
 
 

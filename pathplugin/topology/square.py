@@ -161,15 +161,9 @@ class Square(Lattice):
                 outdone |= straight_on * (here > (self.diagonal_cost - _CLEARLY) * before)
                 outdone |= self._outdone_by_siblings(extra, node, arrival, ahead, here, before)
             outdone |= straight_on * (here == before)
-        elif eager and not backward and self.diagonal_cost < 2 and self._is_narrow():
+        elif eager and not backward and self.diagonal_cost < 2 and len(extra) == 0:
             outdone |= self._outdone_ahead(node, arrival, ahead, False)
         return _without(ways, outdone, arrival)
-
-    @kernel
-    def _is_narrow(self) -> bool:
-        """Whether no path can cost so much that rounding would hide a step."""
-        is_plain = not self.has_edges and len(self.overlay.extra) == 0
-        return is_plain and self.max_cost * self.size < 1e9 * self.min_cost
 
     @kernel
     def prune_symmetric(self, node: int, ways: int, arrival: int) -> int:

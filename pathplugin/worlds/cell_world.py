@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.runtime import checks
+from pathplugin.runtime.checks import HIGHEST_COST, LOWEST_COST
 from pathplugin.runtime.costs import cell_costs
 from pathplugin.runtime.memory import zeros
 from pathplugin.topology import lines
@@ -153,7 +154,10 @@ class CellWorld(World):
     def set_cost(self, cells: ArrayLike, cost: ArrayLike) -> None:
         """Give one cell `(x, y)`, or an array of them, a cost that holds for every profile."""
         indices = self.numbering.indices(cells)
-        self._edit(indices, cell_checks.one_each(cell_costs("cost", cost), indices), 0)
+        if type(cost) in (int, float) and LOWEST_COST <= cost <= HIGHEST_COST and len(indices) == 1:
+            self._edit(indices, np.array([cost], np.float64), 0)  # arrays' checks are slow
+        else:
+            self._edit(indices, cell_checks.one_each(cell_costs("cost", cost), indices), 0)
 
     def set_terrain(self, cells: ArrayLike, terrain: Any) -> None:
         """Give one cell, or an array of them, a terrain id (or one each), and so its cost."""

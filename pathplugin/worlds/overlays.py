@@ -132,7 +132,7 @@ class OverlaidView:
     __slots__ = ("_topology", "_version", "key", "node_length", "under")
 
     tables, version, traits = _shared("tables"), _shared("version"), _shared("traits")
-    schedulers, is_lent = _shared("schedulers"), _shared("is_lent")
+    schedulers, is_lent, was_swept = _shared("schedulers"), _shared("is_lent"), _shared("was_swept")
     invalidated_at, edits_since = _shared("invalidated_at"), _shared("edits_since")
     fill, await_tick = _shared("fill"), _shared("await_tick")
     terrain, link_details = _shared("terrain"), _shared("link_details")

@@ -49,6 +49,11 @@ class View:
     def is_due(self) -> bool:
         return not self.is_filled or self.tables.is_due
 
+    @property
+    def was_swept(self) -> bool:
+        """Whether the last edit was too large for a search to be repaired after it."""
+        return bool(self._edits) and len(self._edits[-1].around) > self.topology.size // 16 + 64
+
     def load_kernels(self) -> None:
         """Compile or load all that a search can need, so that no frame has to."""
         load_entries(type(self.topology), "runtime", "topology", "engine", "accelerators", "search")

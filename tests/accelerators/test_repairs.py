@@ -13,6 +13,7 @@ from pathplugin import Grid
 from pathplugin.accelerators.components import component_of
 from pathplugin.accelerators.landmarks import upkeep
 from pathplugin.accelerators.landmarks.bound import UNREACHED
+from tests.oracle import GridModel
 from tests.scenes import SCENES, GraphScene, GridScene, scheduler_on, seeds
 
 every_scene = pytest.mark.parametrize("make_scene", SCENES.values(), ids=SCENES)
@@ -105,6 +106,7 @@ def gains(table, model, has_edges):
 def test_slack_covers_every_short_cut_while_floods_are_tried_and_edits_land(seed, monkeypatch):
     trials = [(kind, trial // 500) for kind, trial in upkeep._ATTEMPTS]
     monkeypatch.setattr(upkeep, "_ATTEMPTS", trials)
+    monkeypatch.setattr(upkeep, "_MENDED_AT_ONCE", 20)
     scene = GridScene(seed, links=seed % 4 == 0, side=24)
     scene.world.prepare()
     scheduler = scheduler_on(scene.world, node_budget=scene.pick([10, 100, 500]))
@@ -126,6 +128,20 @@ def test_a_short_cut_beside_a_landmark_is_mended_without_flooding_the_world():
     assert records(grid).landmarks.slack[0] > 0
     assert scheduler.tick().nodes < costs.size / 4
     assert not any(records(grid).landmarks.slack)
+
+
+def test_a_small_breach_is_mended_by_the_edit_itself():
+    costs = np.ones((60, 60))
+    costs[30:35, 30:35] = 0
+    costs[31:34, 31:34] = costs[30, 33] = 1  # a room, and its door
+    scheduler = scheduler_on(grid := Grid(costs))
+    grid.prepare()
+    before = records(grid).landmarks.array("distances").reshape(60, 60, -1)[31, 31].copy()
+    grid.set_cost((31, 30), 1)
+    table = records(grid).landmarks
+    assert (table.array("distances").reshape(60, 60, -1)[31, 31] < before).any()
+    assert max(gains(table, GridModel(grid.costs), False)) < 0.01
+    assert scheduler.tick().nodes == 0
 
 
 @given(seeds)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pathplugin import Grid, Search, Within, find_path
+from pathplugin.accelerators.landmarks import upkeep
 from tests.oracle import GridModel
 from tests.scenes import checked_tick, drawn, scheduler_on
 
@@ -120,7 +121,8 @@ def patchy(side):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_landmarks_that_await_repair_still_guide_and_never_overestimate(seed):
+def test_landmarks_that_await_repair_still_guide_and_never_overestimate(seed, monkeypatch):
+    monkeypatch.setattr(upkeep, "_MENDED_AT_ONCE", 0)
     (grid, _), random = patchy(100), np.random.default_rng(seed)
     goal = tuple(random.choice(np.argwhere(grid.costs == 1)[:, ::-1]))
     with scheduler_on(grid):  # it never ticks, so nothing is repaired

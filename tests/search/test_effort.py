@@ -134,3 +134,23 @@ def test_maps_of_danger_leave_the_landmarks_in_use_and_the_budget_to_searches():
     guided, plain = (find_path(grid, START, GOAL, accelerate=fast) for fast in (True, False))
     assert guided.cost == pytest.approx(plain.cost)
     assert guided.expanded < 0.9 * plain.expanded
+
+
+def test_large_edits_that_outrun_the_jump_table_leave_the_budget_to_searches():
+    scheduler, work = scheduler_on(prepared(Grid(np.ones((400, 400))))), []
+    for turn in range(6):
+        scheduler.world.paste(np.full((110, 110), 2 + turn), at=(50, 50))
+        work.append(scheduler.tick().nodes)
+    assert work[0] > 0 == sum(work[2:])
+
+
+def test_a_short_request_goes_before_long_ones_that_were_made_before_a_map_of_danger():
+    costs, random = np.ones((200, 200)), np.random.default_rng(0)
+    scheduler = scheduler_on(prepared(Grid(costs)), node_budget=3000)
+    long = [scheduler.register().request_path((0, y), (199, 199 - y)) for y in range(40)]
+    scheduler.world.paste(costs + random.random(costs.shape))
+    scheduler.tick()
+    middling = [scheduler.register().request_path((0, y), (60, y)) for y in range(8)]
+    while not all(future.done() for future in middling):
+        scheduler.tick()
+    assert sum(future.done() for future in long) <= 1

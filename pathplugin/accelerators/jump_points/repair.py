@@ -13,7 +13,7 @@ phase of this can pause.
 import math
 
 from pathplugin.accelerators.jump_points.jumping import price_jump
-from pathplugin.accelerators.jump_points.table import JumpTable
+from pathplugin.accelerators.jump_points.table import RECENT, JumpTable
 from pathplugin.engine import frontier as queue
 from pathplugin.engine.best_first import (
     FOUND,
@@ -25,7 +25,7 @@ from pathplugin.engine.best_first import (
     offer,
 )
 from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
-from pathplugin.engine.trail import MARKS_WIDE, Visit
+from pathplugin.engine.trail import MARKS_WIDE, Trail, Visit
 from pathplugin.jit import kernel, routine, side_routine, variant_of
 from pathplugin.topology.base import PAGE_SHIFT, Topology
 from pathplugin.topology.square import Square
@@ -85,6 +85,19 @@ def begin_round(table: JumpTable, search: Search) -> None:
     trail.has_lost = trail.is_touched = trail.rekeys = False
     for index in range(len(trail.marks)):
         trail.marks[index] = 0
+    trail.edited.clear()
+    for clock in range(max(trail.before, trail.since - RECENT), trail.since):
+        box = table.recent[(clock + 1) % RECENT]
+        trail.edited.enclose(box.left, box.top)
+        trail.edited.enclose(box.right, box.bottom)
+
+
+@kernel
+def _may_be_touched(trail: Trail, visit: Visit) -> bool:
+    box = trail.edited
+    across = (visit.left <= box.right) & (box.left <= visit.right)
+    down = (visit.top <= box.bottom) & (box.top <= visit.bottom)
+    return across & down | (trail.since - trail.before > RECENT)
 
 
 @kernel
@@ -102,6 +115,8 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
         if node < 0 or (phase == _REKEYING and key - trail.leeway > trail.trusted):
             continue
         if phase == _CHECKING:
+            if not _may_be_touched(trail, visit):
+                continue
             marks, looks = _mark_pages(world, table, search, visit, visit.clock, 0)
             work += looks
             if marks & _EDITED:

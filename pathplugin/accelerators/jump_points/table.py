@@ -22,6 +22,7 @@ run that had nowhere to go. Any other run that changes leads over a cell of the 
 
 import math
 
+from pathplugin.engine.trail import Visit
 from pathplugin.jit import (
     Byte,
     Int16,
@@ -40,7 +41,7 @@ from pathplugin.topology.square import EAST, NEVER, NORTH, SOUTH, WEST, Square
 
 PATTERN_BYTES = 9
 CELL_BYTES = 16
-REPAIR_PASSES = 3
+REPAIR_PASSES, RECENT = 3, 16
 # Pruning counts on every step adding something. Beside costs this much larger, rounding hides it.
 WIDEST_RATIO = 1e9
 _EQUAL = 1e-12
@@ -59,6 +60,7 @@ class JumpTable(Struct):
     ring: Span[float]  # scratch: the costs round one cell
     ready: bool
     stamps: Span[int]
+    recent: Span[Visit]  # a box round what each of the last ticks of the clock has stamped
     clock: int
     built_at: int
     risen_at: int  # the first time on the clock after a cost last rose
@@ -129,23 +131,30 @@ def build(
 def repair(
     world: Square, table: JumpTable, cells: Span[Int32], done: int, budget: int
 ) -> tuple[int, int]:
-    """Repair the table at the sorted cells on and beside an edit.
+    """Repair the table at the cells on and beside an edit, which is quickest if they are sorted.
 
     There are `REPAIR_PASSES` over them: moves, and then runs in the orders of `build`, so that a
     long run is measured once. Returns how many visits are `done`, and the work.
     """
     work, table.clock = 0, table.clock + 1
+    table.recent[table.clock % RECENT].clear()
     while done < REPAIR_PASSES * len(cells) and work < budget * _CELLS_PER_NODE:
         stage, index = done // len(cells), done % len(cells)
         if stage == 0:
             work += _find_onward_moves(world, table, cells[index]) + 1
-            table.stamps[world.page_of(cells[index])[0]] = table.clock
+            _stamp(world, table, cells[index])
         else:
             cell = cells[index if stage == 1 else len(cells) - 1 - index]
             for direction in range(WEST if stage == 1 else EAST, 8 if stage == 1 else WEST, 2):
                 work += _repair_runs_into(world, table, cell, direction)
         done += 1
     return done, work // _CELLS_PER_NODE
+
+
+@kernel
+def _stamp(world: Square, table: JumpTable, node: int) -> None:
+    table.stamps[world.page_of(node)[0]], (x, y) = table.clock, world.cell_of(node)
+    table.recent[table.clock % RECENT].enclose(x, y)
 
 
 @kernel
@@ -157,7 +166,7 @@ def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int
         if not _measure_run(world, table, node, direction) and back > 0:
             break
         if was_fruitless:
-            table.stamps[world.page_of(node)[0]] = table.clock
+            _stamp(world, table, node)
         if back == 0 or was_fruitless != (table.runs[run_slot(node, direction)] <= 0):
             _find_quiet(world, table, node)
         node, back = world.shifted(node, -step.dx, -step.dy), back + 1

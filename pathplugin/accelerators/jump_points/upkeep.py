@@ -9,6 +9,7 @@ import numpy as np
 from pathplugin.accelerators.base import Accelerator
 from pathplugin.accelerators.jump_points import table as kernels
 from pathplugin.accelerators.jump_points.table import JumpTable
+from pathplugin.engine.trail import Visit
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.topology.base import Topology
@@ -23,7 +24,7 @@ _PRICE, _UNEVEN_PRICE = 4, 40  # nodes for each cell
 class JumpPoints(Accelerator):
     """Repairs a small edit at once, queues a larger one, and rebuilds after a huge one.
 
-    If huge edits come faster than it can be rebuilt, it waits until searches have cost as much.
+    If large edits come faster than it can follow, it waits until searches have cost as much.
     It waits far longer where they leave no even ground, as it is then dear and gains little.
     """
 
@@ -64,19 +65,20 @@ class JumpPoints(Accelerator):
         if len(edit.worsened):
             table.risen_at = table.clock + 1
         if table.ready and len(edit.around) <= _REPAIRED_AT_ONCE:
-            kernels.repair(self.world, table, np.sort(edit.around), 0, LONGEST_SLICE)
+            kernels.repair(self.world, table, edit.around, 0, LONGEST_SLICE)
         elif len(table.quiet):
-            table.ready = False
-            self._backlog_size += len(edit.around)
-            is_huge = len(edit.around) > max(self.world.size // 8, _HUGE)
+            table.ready, size, count = False, self.world.size, len(edit.around)
+            self._backlog_size += count
+            is_large, is_huge = (count > max(size // part, _HUGE) for part in (64, 8))
             if is_huge:
                 self._price = _UNEVEN_PRICE if _is_uneven(self.world) else _PRICE
             if self._is_waiting:
-                self.searched *= not is_huge
-            elif is_huge or self._backlog_size > self.world.size // 2:
+                self.searched *= not is_large
+            elif is_huge or self._backlog_size > size // 2 or (is_large and self._was_wrecked):
                 self._start_over()
             else:
                 self._backlog.append(np.sort(edit.around))
+                self._was_wrecked |= is_large
 
     def work(self, budget: int) -> int:
         if self.building:
@@ -113,6 +115,7 @@ def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
         table.ring, table.stamps = np.empty(8), memory.zeros(world.page_count, np.int64)
+        table.recent = Visit.zeros(kernels.RECENT)
         table.quiet = memory.table(meter, size, np.uint8)
     done = 0
     while done < 2 * size:

@@ -77,7 +77,8 @@ class LandmarkFlood(Struct):
 
 @entry
 def begin(world: Topology, flood: LandmarkFlood, landmark: int, kind: int, trial: int) -> None:
-    flood.landmark, flood.kind, flood.trial, flood.logged = landmark, kind, trial, 0
+    flood.landmark, flood.kind, flood.trial = landmark, kind, trial
+    flood.sown = flood.logged = 0
     buckets_per_cost, loose = frontier_shape(world, True)
     queue.clear(flood.frontier, buckets_per_cost * flood.table.quantum, loose)
 

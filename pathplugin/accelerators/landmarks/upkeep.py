@@ -17,7 +17,7 @@ from pathplugin.accelerators.landmarks.bound import (
 )
 from pathplugin.accelerators.landmarks.floods import FOR_GOOD, LOWERING, RAISING, LandmarkFlood
 from pathplugin.runtime import memory
-from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps, Task
+from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
@@ -25,6 +25,7 @@ from pathplugin.topology.numbering import Nodes
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
 _SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
 _MOST_SAVED = 3  # for repairs: nodes of work for each of the world's
+_MENDED_AT_ONCE, _FEW_BREACHES = 600, 36  # distances that an edit itself lowers, from so many nodes
 _DUG_PER_WEAR = 16
 _UNDONE_PER_WORK = 16
 _HOPELESS = UNREACHED // 512  # slack: about the cost of crossing the world
@@ -45,10 +46,13 @@ class _Landmark:
         self.is_behind = False  # so that its breaches have been merged
         self._tried: list[Nodes] = []  # the roots that a trial leaves, if it is undone
 
-    def add(self, size: float, nodes: Nodes) -> None:
+    def add(self, size: float, nodes: Nodes) -> int:
+        """Put off a breach. Returns by how much its slack has risen."""
         slack = self.table.array("slack")
-        slack[self.index] = min(int(slack[self.index]) + size, UNREACHED)
+        before = int(slack[self.index])
+        slack[self.index] = after = before + int(size) if before + size < _HOPELESS else UNREACHED
         self.is_behind |= _append(self.roots, nodes) and not self.flood
+        return after - before
 
     def overhear(self, world: Topology, edit: Edit) -> None:
         """An edit has landed on its flood, which may have pruned a step on the strength of it.
@@ -82,7 +86,7 @@ class _Landmark:
 
     def _spread(self, meter: Meter, world: Topology, flood: LandmarkFlood) -> Steps[bool]:
         """Returns whether it came to its end."""
-        roots, flood.sown = _NO_NODES, 0
+        roots = _NO_NODES
         while self.roots or flood.sown < len(roots) or flood.frontier.count:
             if flood.logged >= flood.trial > 0:
                 return False
@@ -176,13 +180,30 @@ class Landmarks(Accelerator):
         table = self.record
         seeds, sizes = edit.around.copy(), np.zeros(table.placed)
         if count := floods.keep_breaches(self.world, table, seeds, 0, sizes):  # a storm has none
-            self._floor, self._searched_at_breach, table.ready = None, self.searched, 0
+            self._floor, self._searched_at_breach = None, self.searched
             self._add_wear(0 if edit.opened else 2 * falls)
             seeds, breaches = seeds[:count].copy(), sizes.tolist()
-            table.edition += int(max(breaches))
+            left, rise = _MENDED_AT_ONCE if count <= _FEW_BREACHES else 0, 0
             for landmark, size in zip(self._begun, breaches, strict=False):
+                if size and left > 0 and not (landmark.roots or landmark.flood):
+                    left = self._mend_at_once(landmark.index, seeds, left)
+                    if left > 0:
+                        rise = max(rise, int(size))
+                        continue
                 if size:
-                    landmark.add(size, seeds)
+                    rise, table.ready = max(rise, landmark.add(size, seeds)), 0
+            table.edition += rise
+
+    def _mend_at_once(self, index: int, roots: Nodes, most: int) -> int:
+        """Most breaches are small. Returns what is left of `most`, which is 0 if it gave up."""
+        world, flood = self.world, self._spare.pop() if self._spare else LandmarkFlood(self.record)
+        self._spare.append(flood)
+        floods.begin(world, flood, index, LOWERING, most)
+        floods.spread(world, flood, roots, flood.make_room(world), LONGEST_SLICE)
+        if flood.frontier.count or flood.sown < len(roots) or flood.logged >= most:
+            floods.undo(flood, 0, flood.logged)
+            return 0
+        return most - flood.logged
 
     def work(self, budget: int) -> int:
         """Mend a landmark if that is paid for, or if all are placed. Otherwise go on placing."""

@@ -132,9 +132,13 @@ class NearestFirst(Struct):
 
     @kernel
     def _remaining(self, ticket: Ticket) -> float:
-        """A search that has overrun its estimate probably has more to go, the longer it has run."""
+        """A search that has overrun its estimate probably has more to go, the longer it has run.
+
+        It is slow to give way to those of its own length, as edits may undo its work meanwhile.
+        """
         progress = self.as_estimate(ticket.spent)
-        return max(ticket.estimate - progress, progress / 4)
+        overrun = min(progress / 4, max(ticket.estimate / 2, progress / 8))
+        return max(ticket.estimate - progress, overrun)
 
     @routine
     def _urgency(self, slot: int) -> float:
