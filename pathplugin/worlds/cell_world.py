@@ -154,7 +154,8 @@ class CellWorld(World):
     def set_cost(self, cells: ArrayLike, cost: ArrayLike) -> None:
         """Give one cell `(x, y)`, or an array of them, a cost that holds for every profile."""
         indices = self.numbering.indices(cells)
-        if type(cost) in (int, float) and LOWEST_COST <= cost <= HIGHEST_COST and len(indices) == 1:
+        is_usual = isinstance(cost, int | float) and LOWEST_COST <= cost <= HIGHEST_COST
+        if is_usual and len(indices) == 1:
             self._edit(indices, np.array([cost], np.float64), 0)  # arrays' checks are slow
         else:
             self._edit(indices, cell_checks.one_each(cell_costs("cost", cost), indices), 0)

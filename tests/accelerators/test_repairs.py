@@ -131,15 +131,15 @@ def test_a_short_cut_beside_a_landmark_is_mended_without_flooding_the_world():
 
 
 def test_a_small_breach_is_mended_by_the_edit_itself():
-    costs = np.ones((60, 60))
+    costs = np.ones((150, 150))
     costs[30:35, 30:35] = 0
     costs[31:34, 31:34] = costs[30, 33] = 1  # a room, and its door
     scheduler = scheduler_on(grid := Grid(costs))
     grid.prepare()
-    before = records(grid).landmarks.array("distances").reshape(60, 60, -1)[31, 31].copy()
+    before = records(grid).landmarks.array("distances").reshape(150, 150, -1)[31, 31].copy()
     grid.set_cost((31, 30), 1)
     table = records(grid).landmarks
-    assert (table.array("distances").reshape(60, 60, -1)[31, 31] < before).any()
+    assert (table.array("distances").reshape(150, 150, -1)[31, 31] < before).any()
     assert max(gains(table, GridModel(grid.costs), False)) < 0.01
     assert scheduler.tick().nodes == 0
 
