@@ -10,6 +10,7 @@ from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
 from pathplugin.engine.best_first import (
     IMPROVEMENT,
+    NO_LIMIT,
     UNKNOWN_KEY,
     Problem,
     Search,
@@ -44,7 +45,8 @@ class PathProblem(Problem):
     closest: int
     closest_distance: float
     closest_cost: float
-    is_lost: bool  # a repair has forgotten the closest node, and another must be looked for
+    # The closest node must be looked for: a repair has forgotten it, or nobody has yet needed it.
+    is_lost: bool
     pages_searched: int  # for that one
 
     stage: int  # see `stages.py`
@@ -126,6 +128,8 @@ class PathProblem(Problem):
     @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
         targets, asks = self.targets, self.rules.asks
+        if self.is_lost & (self.shortcuts != NONE) & (node != targets.only) & (targets.slack == 0):
+            return False
         limit = 0.0 if asks else max(targets.slack, self.closest_distance * SAME_DISTANCE)
         gap, work = targets.table.gap(world, node, targets.closeness, limit)
         search.work += work
@@ -177,7 +181,9 @@ class PathProblem(Problem):
             for y in range(top, min(top + PAGE_SIDE, world.height)):
                 for x in range(left, min(left + PAGE_SIDE, world.width)):
                     node, limit = y * world.width + x, self.closest_distance * SAME_DISTANCE
-                    if has_seen(world, labels, node):
+                    if has_seen(world, labels, node) and (
+                        self.is_repairable or label_of(world, labels, node).stamp > labels.stamp
+                    ):
                         gap, work = targets.table.gap(world, node, targets.closeness, limit)
                         self.note_if_closest(node, gap, label_of(world, labels, node).cost)
                         search.work += work
@@ -195,6 +201,9 @@ class PathProblem(Problem):
 @entry
 def trace(world: Topology, problem: PathProblem, search: Search) -> bool:
     """Write the way to the closest node so far. Returns whether it fitted."""
+    is_untracked = problem.shortcuts != NONE and problem.closest_distance == math.inf
+    if is_untracked and search.labels.touched_count:
+        problem.find_closest_again(world, search, NO_LIMIT)
     problem.trace(world, search)
     return problem.answer.first >= 0
 

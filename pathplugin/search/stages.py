@@ -146,7 +146,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     if targets.only != NO_NODE:
         targets.table.hold_one(world, targets.only, targets.table.reach)
     search.expanded, search.node_limit = 0, rules.node_limit
-    problem.stage, problem.random, problem.is_lost = SEARCHING, rules.seed, False
+    problem.stage, problem.random, problem.pages_searched = SEARCHING, rules.seed, 0
     # An order that ignores cost may take the dearer of two steps to a cell: a link or a seam can
     # make a second.
     may_overpay = rules.order != BY_TOTAL and (world.has_edges or not world.is_flat())
@@ -155,6 +155,9 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     problem.shortcuts = (
         on_offer(world, tables, targets.start, only) if rules.takes_shortcuts else NONE
     )
+    # One that takes shortcuts is run again if it fails, so only `best_so_far` needs its closest.
+    is_unlimited = rules.node_limit == NO_LIMIT
+    problem.is_lost = problem.shortcuts != NONE and only != NO_NODE and is_unlimited
 
     targets.closeness, targets.forest = rules.closeness, tables.components
     targets.has_strides = problem.shortcuts == STRIDES

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pathplugin import AnyOf, Grid, HexGrid, Profile, Within, find_path
+from pathplugin import AnyOf, Grid, HexGrid, Profile, Search, Within, find_path
 from tests.scenes import scheduler_on
 
 START, GOAL = (1, 1), (158, 150)
@@ -154,3 +154,17 @@ def test_a_short_request_goes_before_long_ones_that_were_made_before_a_map_of_da
     while not all(future.done() for future in middling):
         scheduler.tick()
     assert sum(future.done() for future in long) <= 1
+
+
+@pytest.mark.parametrize("asks_all_along", [False, True])
+def test_a_search_that_jumps_still_knows_its_closest_node(asks_all_along):
+    costs = np.where(np.random.default_rng(3).random((160, 160)) < 0.2, 0, 1)
+    costs[:3, :3] = costs[148:153, 156:] = 1
+    search = Search(prepared(Grid(costs)), START, GOAL)
+    for _ in range(60):
+        assert search.step(5) == "in_progress"
+        assert not asks_all_along or tuple(search.result.nodes[0]) == START
+    closed = search.snapshot().closed.nodes
+    assert len(closed) > 20
+    nearest = np.hypot(*(closed - GOAL).T).min()
+    assert np.hypot(*(search.result.nodes[-1] - GOAL)) == pytest.approx(nearest)
