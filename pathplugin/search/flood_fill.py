@@ -78,9 +78,11 @@ class FloodFill(Struct):
         first = near.done + far.done
         last = min(self.allowed, (first // _NODES_PER_WORK + max(budget, 1)) * _NODES_PER_WORK)
         while near.done + far.done < last and self.state == SPREADING:
-            is_nears_turn = near.done == 0 or self.is_thorough & (near.done + far.done & _TURN > 0)
+            done = near.done + far.done
+            is_nears_turn = near.done == 0 or self.is_thorough & (done & _TURN > 0)
             front = near if is_nears_turn or self.dry else far
-            if not self._mark_neighbours(world, front):
+            count = min(_TURN - done % _TURN, last - done) if near.done else 1
+            if not self._take_turn(world, front, front.done + count):
                 self.state = IDLE
             elif front.done == front.count:
                 self.state, self.dry = CUT_OFF, front.mark
@@ -89,30 +91,37 @@ class FloodFill(Struct):
         return (near.done + far.done) // _NODES_PER_WORK - first // _NODES_PER_WORK
 
     @kernel
-    def _mark_neighbours(self, world: Topology, front: _Front) -> bool:
-        """Of a front's next node. Returns False on meeting the other, or with no room left.
+    def _take_turn(self, world: Topology, front: _Front, until: int) -> bool:
+        """Returns False on meeting the other front, or with no room left.
 
         An avoided node is marked like any other, but leads nowhere.
         """
-        marks, node, count, own = self.marks, front.nodes[front.done], front.count, front.mark
-        is_shut = world.overlay.avoids(node) and not (front.done == 0 and own == _START)
-        ways = 0 if is_shut else world.spanning_ways(world.ways_from(node))
-        has_room = (
-            count + BY_EDGE + (world.edges.max_degree if world.has_edges else 0) < _MOST_NODES
+        marks, nodes, done, count, own = (
+            self.marks,
+            front.nodes,
+            front.done,
+            front.count,
+            front.mark,
         )
-        is_apart = has_room
-        while ways and is_apart:
-            if world.HAS_CELLS and ways & world.USUAL_WAYS:
-                step, ways = world.usual_step(node, ways)
-            else:
-                step, ways = world.next_step(node, ways)
-                if min(step.cost, step.cost_back) == math.inf:
-                    continue
-            mark = marks[step.node]
-            is_apart = mark != _START + _GOAL - own or world.overlay.avoids(step.node)
-            front.nodes[count], marks[step.node] = step.node, own
-            count += mark == 0
-        front.count, front.done = count, front.done + is_apart
+        room = _MOST_NODES - BY_EDGE - (world.edges.max_degree if world.has_edges else 0)
+        is_apart = True
+        while is_apart & (done < min(until, count)):
+            node, is_apart = nodes[done], count < room
+            is_shut = world.overlay.avoids(node) and not (done == 0 and own == _START)
+            ways = 0 if is_shut else world.spanning_ways(world.ways_from(node))
+            while ways and is_apart:
+                if world.HAS_CELLS and ways & world.USUAL_WAYS:
+                    step, ways = world.usual_step(node, ways)
+                else:
+                    step, ways = world.next_step(node, ways)
+                    if min(step.cost, step.cost_back) == math.inf:
+                        continue
+                mark = marks[step.node]
+                is_apart = mark != _START + _GOAL - own or world.overlay.avoids(step.node)
+                nodes[count], marks[step.node] = step.node, own
+                count += mark == 0
+            done += is_apart
+        front.count, front.done = count, done
         return is_apart
 
     @kernel

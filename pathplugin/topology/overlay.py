@@ -91,15 +91,14 @@ class Overlay(Struct):
     def steps_to_bit(self, index: int, step: int, most: int) -> int:
         """From an index to the next bit that is set, by 1 or -1 a step; at most `most`."""
         steps = 1
-        while steps < most:
+        while True:
             at = index + steps * step
             word, place = self.numbers[self._slot_of(at >> _WORD_SHIFT)] & _FULL, at & _WORD - 1
             # The bit at `at` becomes the lowest, and one beyond the word's end is set.
             ahead = word >> place if step > 0 else _reversed(word) >> (_WORD - 1 - place)
             steps += lowest_bit(ahead | 1 << (_WORD - place if step > 0 else place + 1))
-            if ahead:
-                break
-        return min(steps, most)
+            if (ahead != 0) | (steps >= most):
+                return min(steps, most)
 
 
 @kernel
