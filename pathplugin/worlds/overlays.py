@@ -129,7 +129,7 @@ def _shared(name: str) -> Any:
 class OverlaidView:
     """Stands in for a view, whose tables and edits it shares."""
 
-    __slots__ = ("_topology", "_version", "key", "node_length", "under")
+    __slots__ = ("__weakref__", "_topology", "_version", "key", "node_length", "under")
 
     tables, version, traits = _shared("tables"), _shared("version"), _shared("traits")
     schedulers, is_lent, was_swept = _shared("schedulers"), _shared("is_lent"), _shared("was_swept")
