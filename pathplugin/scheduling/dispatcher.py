@@ -53,7 +53,7 @@ class Dispatcher:
     def serve(self, floor: int) -> None:
         """Serve the policy's choices until the tick's budget is down to `floor`."""
         queue, workers, runs = self.queue, self.workers, self.runs
-        slot = 0 if queue.stopped else begin_round(queue.policy, floor)
+        slot = 0 if queue.stopped else begin_round(queue.policy, floor, self.config.max_results)
         while slot:
             queue.evict()
             request, budget = queue.requests[slot], queue.policy.slice

@@ -69,7 +69,7 @@ class Queue:
     def add(
         self, account: Account, job: Job | None, start: int = NOT_PLAIN, goal: int = NOT_PLAIN
     ) -> Request:
-        """A trip has only its ends. It gets a job if a run does not finish it."""
+        """With no job it is a trip (see `trips.py`), which gets one only when it needs one."""
         if len(self.requests) >= self.most_pending:
             raise QueueFullError(
                 f"the queue is full, with {len(self.requests)} requests: call tick(), cancel the "
@@ -116,7 +116,7 @@ class Queue:
         self.is_torn = was_torn
 
     def remove(self, request: Request) -> None:
-        """One that the policy has let go."""
+        """Take out a request that the policy has let go, and free its slot."""
         try:
             account, slot = request.account, request.slot
             if job := request.job:
@@ -139,7 +139,7 @@ class Queue:
             self.freeing += request.job.release() * FREEING_WORK
 
     def evict(self) -> None:
-        """Do so for the search that the policy has just named, if it has."""
+        """`release` the search that the policy has just evicted, if there is one."""
         if slot := self.policy.evicted:
             self.policy.evicted = 0
             self.release(self.requests[slot])
@@ -162,7 +162,7 @@ class Queue:
         free_surplus(-self.freeing // FREEING_WORK - -before // FREEING_WORK)
 
     def mend(self) -> None:
-        """It must then be renewed."""
+        """Drop the requests that have settled, and recount the rest. `renew` must follow."""
         self.without_tables = 0
         for slot, request in list(self.requests.items()):
             request.account.requests.pop(slot, None)
@@ -179,10 +179,12 @@ class Queue:
 
     def renew(self, policy: Policy) -> None:
         """Hand every request, unstarted, to a new policy."""
-        policy.make_room(self._room)
+        room = self._room if self.requests else 1
+        policy.make_room(room)
         policy.left, policy.free = self.policy.left, self.policy.free
-        self.policy = self._intake.policy = policy
         self._free_slots, self._free_shares = [], []
+        self.policy = self._intake.policy = policy
+        self._room = room
         accounts = {request.account: None for request in self.requests.values()}
         for share, account in enumerate(accounts, 1):
             account.share = share
@@ -232,7 +234,7 @@ class Queue:
         return before - self.left
 
     def conclude(self, request: Request, job: Job, failure: BaseException | None) -> None:
-        """After a slice."""
+        """After a slice: settle the request if it has ended, or free a search that is unwanted."""
         request.is_busy = False
         if request.is_queued and failure is not None:
             self._delivery = request, None, failure

@@ -94,3 +94,22 @@ def test_a_run_stops_at_the_cap_on_results(workers):
             scheduler.register().request_path((0, 0), (index, 3))
         finished = [checked_tick(scheduler).finished for _ in range(3 + workers)]
     assert finished[workers:] == [7, 7, 6]
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_turns_leave_a_short_request_some_of_the_results(workers):
+    with open_scheduler(max_results=2, workers=workers) as scheduler:
+        long = [scheduler.register().request_path((0, 0), (39, 39)) for _ in range(60)]
+        short = scheduler.register().request_path((0, 0), (1, 1))
+        for _ in range(1 + workers):
+            scheduler.tick()
+        assert short.done()
+        assert sum(future.done() for future in long) == 1
+
+
+def test_closing_gives_back_the_room_of_a_long_queue():
+    scheduler = open_scheduler()
+    for index in range(1000):
+        scheduler.register().request_path((0, 0), divmod(index, 40))
+    scheduler.close()
+    assert len(scheduler._queue.policy.books.array("tickets")) == 1

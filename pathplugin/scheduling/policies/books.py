@@ -34,7 +34,7 @@ class Share(Struct):
     priority: float
     weight: float  # the priority with which a round robin has counted it
     credit: float
-    served: float  # since it last had no requests, in the units of estimates
+    served: float  # since it last had none waiting, in the units of estimates
     oldest: Int32  # these two are heaps of its tickets
     nearest: Int32
     place: Int32

@@ -25,18 +25,19 @@ _NODES_IN_MEMORY, _FEWEST_SEARCHES = 32 << 20, 8
 @struct
 class Policy(Struct):
     left: int  # of the tick's budget
-    free: int  # overhead
+    free: int  # overhead that the tick may still have at no charge
     floor: int  # at which the round ends
-    added: int
+    added: int  # requests, ever
     count: int  # of the requests that wait
     chosen: int  # until it is noted
-    slice: int
+    slice: int  # the work that the chosen one may do
     evicted: int  # a request whose memory Python is to take
     is_turn: bool  # an agent's fair share depends on that slice
     phase: int
     until: int  # turns end when no more than this is left
     part: float  # that is guaranteed, of the round's budget
     owed: float  # to the round robin
+    result_price: int  # the least that it pays for a result, as a tick has only so many
     is_fifo: bool
     is_balanced: bool
     books: Books
@@ -99,9 +100,11 @@ class Policy(Struct):
             self.nearest.remove(slot)
             self.nearest.add(slot)
         if has_turn:
-            self.turns.end_turn(ticket.share, max(before - self.left, 1), is_over)
-            most_debt = _USEFUL_SLICE + _LOAN * self.part
-            self.owed = max(self.owed - (before - self.left), -most_debt) * (self.count > 0)
+            taken, most_debt = before - self.left, _USEFUL_SLICE + _LOAN * self.part
+            self.turns.end_turn(ticket.share, max(taken, 1), is_over)
+            price = max(taken, self.result_price * is_over)
+            self.until += price - taken
+            self.owed = max(self.owed - price, -most_debt) * (self.count > 0)
 
     @kernel
     def _note_progress(
@@ -179,13 +182,14 @@ def withdraw(policy: Policy, slot: int) -> None:
 
 
 @entry
-def begin_round(policy: Policy, floor: int) -> int:
+def begin_round(policy: Policy, floor: int, most_results: float) -> int:
     """It spends the budget down to `floor`. Returns its first choice."""
     budget = turns = policy.left - floor
     shortest = min(_USEFUL_SLICE, max(budget // _TURNS_IN_A_TICK, 1))
     if policy.is_balanced:
         policy.part, shortest = budget / _GUARANTEED_PART, _USEFUL_SLICE
         policy.owed, policy.nearest.patience = policy.owed + policy.part, budget // 2
+        policy.result_price = int(budget / most_results)
         turns = min(int(policy.owed), budget)
     policy.floor, policy.until = floor, policy.left - turns
     policy.phase, policy.is_turn = _TURNS, not policy.is_fifo
