@@ -46,8 +46,11 @@ class Accelerator(ABC):
         """Start on a new table."""
 
     @abstractmethod
-    def note(self, edit: Edit) -> None:
-        """Hear of an edit that has just been made, and stop being trusted if need be."""
+    def note(self, edit: Edit) -> bool | None:
+        """Hear of an edit that has just been made, and stop being trusted if need be.
+
+        It may return True to say that this has given it no work, and has not lowered its price.
+        """
 
     def move_to(self, world: Topology) -> None:
         """Follow a copy of its world from now on."""

@@ -52,13 +52,14 @@ class Components(Accelerator):
         self._may_have_split = self.is_doubted = False
         self.building = Task(_build, self.world, self.record)
 
-    def note(self, edit: Edit) -> None:
+    def note(self, edit: Edit) -> bool:
         planted = self.record.planted
         if edit.closed and planted and not self._may_have_split:
             self._may_have_split, self.is_doubted = True, False
         if edit.opened and planted:
             nodes = edit.changed if self.record.ready else edit.changed[edit.changed < planted]
             _join_to_neighbours(self.world, self.record, nodes)
+        return not edit.closed
 
 
 def main_component(world: Topology, forest: Forest) -> int:

@@ -75,10 +75,11 @@ class Tables:
 
     def note(self, edit: Edit) -> None:
         if self._accelerators:
-            self.due_from, self.is_edited = 0, True
+            self.is_edited = True
             self._tell_of_searches()
             for accelerator in self._accelerators.values():
-                accelerator.note(edit)
+                if not accelerator.note(edit):
+                    self.due_from = 0
 
     def doubt_components(self) -> None:
         """A search has run dry, so a component may be less connected than it was."""

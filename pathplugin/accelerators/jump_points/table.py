@@ -167,7 +167,8 @@ def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int
             break
         if was_fruitless:
             _stamp(world, table, node)
-        if back == 0 or was_fruitless != (table.runs[run_slot(node, direction)] <= 0):
+        is_last = back == 0 and direction == SOUTH  # of the cell's four
+        if is_last or was_fruitless != (table.runs[run_slot(node, direction)] <= 0):
             _find_quiet(world, table, node)
         node, back = world.shifted(node, -step.dx, -step.dy), back + 1
     return back

@@ -59,7 +59,7 @@ class JumpPoints(Accelerator):
         self.record.clock += 1
         self.building = Task(_build, self.world, self.record)
 
-    def note(self, edit: Edit) -> None:
+    def note(self, edit: Edit) -> bool:
         table = self.record
         table.is_edited = True
         if len(edit.worsened):
@@ -79,6 +79,7 @@ class JumpPoints(Accelerator):
             else:
                 self._backlog.append(np.sort(edit.around))
                 self._was_wrecked |= is_large
+        return table.ready
 
     def work(self, budget: int) -> int:
         if self.building:

@@ -23,6 +23,7 @@ from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
+_MOST_REPEATED = 8192  # nodes in a merged list, before it is worth sorting out
 _SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
 _MOST_SAVED = 3  # for repairs: nodes of work for each of the world's
 _MENDED_AT_ONCE, _FEW_BREACHES = 600, 36  # distances that an edit itself lowers, from so many nodes
@@ -49,7 +50,7 @@ class _Landmark:
     def add(self, size: float, nodes: Nodes) -> int:
         """Put off a breach. Returns by how much its slack has risen."""
         slack = self.table.array("slack")
-        before = int(slack[self.index])
+        before = slack.item(self.index)
         slack[self.index] = after = before + int(size) if before + size < _HOPELESS else UNREACHED
         self.is_behind |= _append(self.roots, nodes) and not self.flood
         return after - before
@@ -104,7 +105,8 @@ def _append(lists: list[Nodes], nodes: Nodes) -> bool:
     """Returns whether they had become so many that they were merged."""
     lists.append(nodes)
     if len(lists) > _BREACHES_LISTED:
-        lists[:] = [np.unique(np.concatenate(lists))]
+        merged = np.concatenate(lists)
+        lists[:] = [np.unique(merged) if len(merged) > _MOST_REPEATED else merged]
         return True
     return False
 
@@ -152,29 +154,31 @@ class Landmarks(Accelerator):
         self._spare: list[LandmarkFlood] = []
         self.building = Task(_place, self.world, table, self._forest, self._begun)
 
-    def note(self, edit: Edit) -> None:
+    def note(self, edit: Edit) -> bool:
         if self._had_edges != self.world.has_edges:  # distances are measured differently now
             self.rebuild()
         if not self._begun:
-            return
-        falls = len(edit.changed) - len(edit.worsened)
+            return False
+        worn_from, falls = self._worn_from, len(edit.changed) - len(edit.worsened)
         # Costs that come and go are not worth new landmarks.
         self._add_wear(len(edit.worsened) + falls * (1 / _DUG_PER_WEAR if edit.opened else -2))
         if self._is_above_floor(edit):
-            return
+            return False
         world, table = self.world, self.record
         if edit.eased and len(edit.around) > world.size // 4 + 64:
             self.rebuild()
-            return
+            return False
         if edit.opened:
             distances.adopt(world, table, edit.changed, table.placed)
         if edit.eased:
             self._note_breaches(edit, falls)
-        if self.is_due:
-            for landmark in self._begun:
-                if landmark.flood:
-                    landmark.overhear(world, edit)
-            self._count_ready()
+        if not self.is_due:
+            return self._worn_from == worn_from
+        for landmark in self._begun:
+            if landmark.flood:
+                landmark.overhear(world, edit)
+        self._count_ready()
+        return False
 
     def _note_breaches(self, edit: Edit, falls: int) -> None:
         table = self.record
