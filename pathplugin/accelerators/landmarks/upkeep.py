@@ -50,7 +50,7 @@ class _Landmark:
     def add(self, size: float, nodes: Nodes) -> int:
         """Put off a breach. Returns by how much its slack has risen."""
         slack = self.table.array("slack")
-        before = slack.item(self.index)
+        before: int = slack.item(self.index)
         slack[self.index] = after = before + int(size) if before + size < _HOPELESS else UNREACHED
         self.is_behind |= _append(self.roots, nodes) and not self.flood
         return after - before
