@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.accelerators.lower_bound import LowerBound
+from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK
 from pathplugin.search import staleness
@@ -51,10 +52,14 @@ class StaleRows:
             touched[nodes] = True
             work += CALL_WORK + staleness.doubt_touched(world, batch, touched)
             touched[nodes], self._touched = False, touched
-        eased = [edit.around for edit in edits if edit.eased]
+        eased = [edit for edit in edits if edit.eased]
         for first in range(min(len(eased), _EDITS_APART)):
-            nodes = np.concatenate(eased[first::_EDITS_APART])
-            work += CALL_WORK + staleness.doubt_outdone(world, batch, records, *_bounds, nodes)
+            edit, *others = group = eased[first::_EDITS_APART]
+            nodes = np.concatenate([each.around for each in group]) if others else edit.around
+            only = NO_NODE if others or len(edit.changed) != 1 else edit.changed.item()
+            work += CALL_WORK + staleness.doubt_outdone(
+                world, batch, records, *_bounds, nodes, only
+            )
         if query.plan.smooth:
             changed = np.concatenate([edit.changed for edit in edits])
             work += CALL_WORK + staleness.doubt_lines(world, batch, changed)

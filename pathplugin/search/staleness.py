@@ -58,18 +58,25 @@ def doubt_touched(world: Topology, batch: Batch, touched: Span[bool]) -> int:
 @entry
 def doubt_outdone(
     world: Topology, batch: Batch, tables: Records, there: LowerBound, onward: LowerBound,
-    eased: Span[Int32],
+    eased: Span[Int32], only: int,
 ) -> int:  # fmt: skip
-    """The same for the rows that a way through one of these nodes might beat."""
+    """The same for the rows that a way through one of these nodes might beat.
+
+    If they lie round the `only` node that has changed, and that is a dead end, no way is new but
+    those that end there. A cell dug out of a straight wall is one.
+    """
     _cover(world, there, tables, eased[0], eased, len(eased), False)
     _cover(world, onward, tables, eased[0], eased, len(eased), True)
+    ways = world.ways_from(only) if only != NO_NODE else 0
+    is_dead_end = ways != 0 and world.next_step(only, ways)[1] == 0
     for index in range(batch.done):
         row = batch.row(index)
+        has_one_goal = row.goal != NO_NODE and not batch.has_reach
         if row.shortfall != COMPLETE or world.costs[row.start] == math.inf:
             row.is_stale = True
-        elif not row.is_stale:
+        elif not (row.is_stale or (is_dead_end and has_one_goal and row.goal != only)):
             least = there.estimate(world, row.start)
-            if row.goal != NO_NODE and not batch.has_reach:
+            if has_one_goal:
                 least += onward.estimate(world, row.goal)
             row.is_stale = least * _ROUNDING < row.cost or batch.ignores_costs
     return len(eased) // 2 + batch.done // _ROWS_PER_WORK

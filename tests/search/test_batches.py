@@ -187,3 +187,27 @@ def test_a_bad_row_is_named_before_any_work(starts, goals, message):
     with pytest.raises(ValueError, match=message):
         scheduler.register().request_paths(starts, goals)
     assert scheduler.statistics().pending == 0
+
+
+def test_rows_are_searched_again_for_a_hole_through_a_wall_but_not_for_a_dead_end():
+    costs = np.random.default_rng(0).uniform(1, 8, (60, 60))
+    costs[29:31, :50] = 0
+    starts, goals = [(x, 20) for x in range(40)], [(x, 40) for x in range(40)]
+
+    def work_with(dug):
+        (grid := Grid(costs)).prepare()
+        scheduler = scheduler_on(grid, node_budget=3000)
+        future = scheduler.register().request_paths(starts, goals)
+        for _ in range(8):
+            scheduler.tick()
+        for cell in dug:
+            grid.set_cost(cell, 1)
+        assert not future.done()
+        finish(scheduler, future)
+        model = GridModel(grid.costs)
+        for path, start, goal in zip(future.result(), starts, goals, strict=True):
+            model.check(path, start, goal)
+        return scheduler.statistics().nodes
+
+    assert work_with([(45, 29)]) < work_with([]) + 6000
+    work_with([(45, 29), (45, 30)])
