@@ -147,13 +147,14 @@ class Square(Lattice):
         right, left = ahead & 0b00001000, ahead & 0b00100000  # whether there is a way round there
         outdone, beside = 0b00111000, right >> 1 | left << 1
         extra, straight_on = self.overlay.extra, beside * is_straight * (self.diagonal_cost <= 2)
+        are_costs_known = self.footprint == 1 or len(extra) == 0
         if self.min_cost == self.max_cost:
             outdone |= straight_on
             if eager and self.diagonal_cost <= 2:
                 sides = beside & ahead
                 diagonals = (sides & 0b00000100) >> 1 | (sides & 0b01000000) << 1
                 outdone |= beside | diagonals * is_straight
-        elif backward and (self.footprint == 1 or len(extra) == 0):
+        elif backward and are_costs_known:
             # A step costs what the cell it leaves does. Without a way back, `beside` is 0.
             here = self._cost_near(extra, node, 0, 0)
             before = self._cost_near(extra, node, arrival + 4, ahead >> 4 & 1)
@@ -161,40 +162,40 @@ class Square(Lattice):
                 outdone |= straight_on * (here > (self.diagonal_cost - _CLEARLY) * before)
                 outdone |= self._outdone_by_siblings(extra, node, arrival, ahead, here, before)
             outdone |= straight_on * (here == before)
-        elif eager and not backward and self.diagonal_cost < 2 and len(extra) == 0:
+        elif eager and self.diagonal_cost < 2 and are_costs_known:
             outdone |= self._outdone_ahead(node, arrival, ahead, False)
         return _without(ways, outdone, arrival)
 
     @kernel
     def prune_symmetric(self, node: int, ways: int, arrival: int) -> int:
-        ahead, costs = (ways & EVERY_MOVE) * 0x101 >> arrival, self.costs
+        ahead, extra = (ways & EVERY_MOVE) * 0x101 >> arrival, self.overlay.extra
         if self.diagonal_cost > 2 * _CLEARLY:
             return ways
         if self.min_cost == self.max_cost:
             return self.prune(node, ways, arrival, False, True)
-        may_cut_back = not self.has_edges or self._cost_beside(node, arrival + 4, 1) <= costs[node]
+        before = self._cost_near(extra, node, arrival + 4, 1)
+        may_cut_back = not self.has_edges or before <= self.costs[node]
         outdone = self._outdone_ahead(node, arrival, ahead, True) | 0b00111000 * may_cut_back
         return _without(ways, outdone, arrival)
 
     @kernel
     def _outdone_ahead(self, node: int, arrival: int, ahead: int, is_symmetric: bool) -> int:
         """The steps to either side whose ends the parent reaches as cheaply without this node."""
-        here, length, outdone = self.costs[node], self.directions[1].nudged, 0
+        extra, length, outdone = self.overlay.extra, self.directions[1].nudged, 0
+        here = self._cost_near(extra, node, 0, 0)
         for sense in range(-1, 2, 2):
             front, side, has = sense & 7, 2 * sense & 7, ahead >> (3 * sense & 7) & 1
             if arrival & 1:
-                sibling = self._cost_beside(node, arrival + 3 * sense, has)
+                sibling = self._cost_near(extra, node, arrival + 3 * sense, has)
                 outdone |= (has & (sibling <= (here if is_symmetric else length * here))) << side
                 continue
             has &= ahead >> side
-            sibling = self._cost_beside(node, arrival + side, has)
-            end = self._cost_beside(node, arrival + front, has & ahead >> front)
+            sibling = self._cost_near(extra, node, arrival + side, has)
+            end = self._cost_near(extra, node, arrival + front, has & ahead >> front)
             if is_symmetric:  # comparisons alone, so that no rounding of the steps can differ
-                before = self._cost_beside(node, arrival + 4, 1)
-                is_cut, is_passed = (
-                    min(sibling, before) <= here,
-                    (sibling <= here) & (before == end),
-                )
+                before = self._cost_near(extra, node, arrival + 4, 1)
+                is_cut = min(sibling, before) <= here
+                is_passed = (sibling <= here) & (before == end)
             else:
                 is_cut = (length - _CLEARLY) * sibling < here
                 is_passed = length * (sibling - end) <= here - end
@@ -221,10 +222,6 @@ class Square(Lattice):
     def _cost_near(self, extra: Span[float], node: int, index: int, steps: int) -> float:
         node += self.directions[index & 7].offset & -steps
         return self.costs[node] + extra[node] if len(extra) else self.costs[node]
-
-    @kernel
-    def _cost_beside(self, node: int, index: int, steps: int) -> float:
-        return self.costs[node + (self.directions[index & 7].offset & -steps)]
 
     @kernel
     def position(self, node: int) -> tuple[float, float, float]:

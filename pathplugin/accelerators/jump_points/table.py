@@ -18,6 +18,7 @@ negative if the run beyond it is.
 
 `stamps[page]` is the `clock` of the last repair of a page: of a cell on or beside an edit, or of a
 run that had nowhere to go. Any other run that changes leads over a cell of the first kind.
+`recent[clock % RECENT]` is a box round those cells.
 """
 
 import math
@@ -60,7 +61,7 @@ class JumpTable(Struct):
     ring: Span[float]  # scratch: the costs round one cell
     ready: bool
     stamps: Span[int]
-    recent: Span[Visit]  # a box round what each of the last ticks of the clock has stamped
+    recent: Span[Visit]
     clock: int
     built_at: int
     risen_at: int  # the first time on the clock after a cost last rose

@@ -114,10 +114,9 @@ def _append(lists: list[Nodes], nodes: Nodes) -> bool:
 class Landmarks(Accelerator):
     """Places landmarks one by one, each as far as can be from those before it.
 
-    A cost that falls gives landmarks slack, until floods from the edit have mended them. While
-    edits go on, searches pay for that. Where not all can be kept up, a few with little slack guide
-    best, so the first comes first. Rises only weaken the bounds, until new landmarks are worth
-    their price.
+    A breach that its own edit cannot mend gives a landmark slack, until a flood has. While edits go
+    on, searches pay for that. Where not all can be kept up, a few with little slack guide best, so
+    the first comes first. Rises only weaken the bounds, until new landmarks are worth their price.
     """
 
     is_slow = True
@@ -189,12 +188,10 @@ class Landmarks(Accelerator):
             seeds, breaches = seeds[:count].copy(), sizes.tolist()
             left, rise = _MENDED_AT_ONCE if count <= _FEW_BREACHES else 0, 0
             for landmark, size in zip(self._begun, breaches, strict=False):
-                if size and left > 0 and not (landmark.roots or landmark.flood):
-                    left = self._mend_at_once(landmark.index, seeds, left)
-                    if left > 0:
-                        rise = max(rise, int(size))
-                        continue
-                if size:
+                may_try = size and left and not (landmark.roots or landmark.flood)
+                if may_try and (left := self._mend_at_once(landmark.index, seeds, left)):
+                    rise = max(rise, int(size))
+                elif size:
                     rise, table.ready = max(rise, landmark.add(size, seeds)), 0
             table.edition += rise
 
