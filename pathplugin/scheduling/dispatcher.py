@@ -53,9 +53,11 @@ class Dispatcher:
     def serve(self, floor: int) -> None:
         """Serve the policy's choices until the tick's budget is down to `floor`."""
         queue, workers, runs = self.queue, self.workers, self.runs
-        slot = 0 if queue.stopped else begin_round(queue.policy, floor, self.config.max_results)
+        most_results = min(self.config.max_results, queue.policy.left) or 1
+        slot = 0 if queue.stopped else begin_round(queue.policy, floor, most_results)
         while slot:
-            queue.evict()
+            if queue.policy.evicted:
+                queue.evict()
             request, budget = queue.requests[slot], queue.policy.slice
             if not runs.can_begin_with(request):
                 workers.book(request, budget) if workers else queue.run(request, budget)
@@ -63,7 +65,7 @@ class Dispatcher:
                 workers.book_run(request, budget)
             else:
                 runs.serve(request, budget)
-            slot = 0 if queue.stopped else choose(queue.policy)
+            slot = 0 if queue.stopped or not queue.policy.count else choose(queue.policy)
 
     def renew_policy(self) -> None:
         """Searches under way start over."""

@@ -24,7 +24,8 @@ FREE_OVERHEAD = 400
 RECENT_RESULTS = 1024
 NOT_PLAIN = -1  # as a request's start, if a kernel cannot search it from its ends alone
 _FIRST_ROOM = 64  # requests
-_add, _add_trip = kernels.add.by_class, add_trip.by_class  # type: ignore[attr-defined]
+_add, _note = kernels.add.by_class, kernels.note.by_class  # type: ignore[attr-defined]
+_add_trip = add_trip.by_class  # type: ignore[attr-defined]
 
 
 class QueueFullError(RuntimeError):
@@ -43,6 +44,7 @@ class Queue:
         self._intake = Intake(default_plan(self.view))
         self.requests: dict[int, Request] = {}  # by slot, oldest first
         self.policy = self._intake.policy = Policy("fifo", 1, 1)
+        self.priorities: set[float] = set()  # the first two that agents have had
         self.without_tables = 0  # how many have no use for them
         self.ticks = self.completed = self.cancelled = self.failed = 0
         self.waits: deque[int] = deque(maxlen=RECENT_RESULTS)
@@ -153,6 +155,8 @@ class Queue:
 
     def set_priority(self, account: Account, priority: float) -> None:
         account.priority = priority
+        if len(self.priorities) < 2:
+            self.priorities.add(priority)
         if account.requests:
             self.policy.books.shares[account.share].priority = priority
 
@@ -213,15 +217,16 @@ class Queue:
         """Book a slice to the tick and to a request, which may be over or going away."""
         request.spent += work
         slot = request.slot if request.is_queued else 0
-        kernels.note(self.policy, slot, request.spent, work, overhead, is_over)
-        self.evict()
+        _note[Policy](self.policy, slot, request.spent, work, overhead, is_over)
+        if self.policy.evicted:
+            self.evict()
 
     def run(self, request: Request, budget: int) -> int:
         """Give a request one slice, and deliver its result if that finishes it.
 
         Returns what this took from the tick's budget.
         """
-        job, before, failure, work = self.job_of(request), self.left, None, 1
+        job, before, failure, work = request.job or self.job_of(request), self.policy.left, None, 1
         request.is_busy = True  # its own heuristic may cancel it
         try:
             work = job.advance(budget if budget < LONGEST_SLICE else LONGEST_SLICE) or 1
@@ -230,18 +235,18 @@ class Queue:
         is_over = failure is not None or job.result is not None
         self.note(request, work, SLICE_WORK + DELIVERY_WORK * is_over, is_over)
         self.conclude(request, job, failure)
-        self.mind_the_time()
-        return before - self.left
+        if self.deadline:
+            self.mind_the_time()
+        return before - self.policy.left
 
     def conclude(self, request: Request, job: Job, failure: BaseException | None) -> None:
-        """After a slice: settle the request if it has ended, or free a search that is unwanted."""
+        """After a slice: settle one that has ended and left the policy, or free its search."""
         request.is_busy = False
         if request.is_queued and failure is not None:
             self._delivery = request, None, failure
             self.failed += 1
             self.deliver()
         elif request.is_queued and job.result is not None:
-            kernels.withdraw(self.policy, request.slot)
             self.finish(request, job.result)
         elif not request.is_queued or request.is_evicted:
             self.freeing += job.release() * FREEING_WORK

@@ -76,7 +76,11 @@ class Run:
 
 
 class Runs:
-    """Callbacks that edit the world spoil the answers that follow, so they keep runs short."""
+    """Callbacks wait for the end of a run, so two kinds of them keep runs short.
+
+    Those that edit the world spoil the answers that follow. Those that ask again may have a higher
+    priority than the rows that would follow.
+    """
 
     def __init__(self, queue: Queue) -> None:
         self._queue, self._most = queue, MOST_ROWS
@@ -84,8 +88,9 @@ class Runs:
         self._stale = StaleRows(MOST_EDITED)
 
     def can_begin_with(self, request: Request) -> bool:
-        is_new = request.start != NOT_PLAIN and not request.spent
-        return is_new and self._queue.job_of(request).view.is_filled
+        """A lone request is quicker on its own."""
+        is_new, queue = request.start != NOT_PLAIN and not request.spent, self._queue
+        return is_new and queue.policy.count > 1 and queue.job_of(request).view.is_filled
 
     def serve(self, request: Request, budget: int) -> None:
         """Serve the policy's choice, and those after it that are like it."""
@@ -106,7 +111,10 @@ class Runs:
         run.list_requests(queue)
         run.end(outcome, queue)
         queue.evict()
+        added = queue.policy.added
         self.deliver(run)
+        if len(queue.priorities) > 1 and queue.policy.added != added:
+            self._most = 1
 
     def book(
         self, request: Request, most: int, ratio: float, ample: float, room: int
@@ -143,7 +151,7 @@ class Runs:
                 queue.finish(request, batch.result(place, world, key, version))
                 if queue.deadline:
                     queue.mind_the_time()
-        self._most = most
+        self._most = most if answered else self._most
         queue.mind_the_time()
         for request in run.requests:
             if request.is_queued:

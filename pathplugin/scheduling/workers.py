@@ -19,6 +19,7 @@ from pathplugin.engine.best_first import PAUSED
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.runtime.threads import Shift, dismiss_idle
 from pathplugin.scheduling.errands import Errand, Route
+from pathplugin.scheduling.policies.policy import withdraw
 from pathplugin.scheduling.queue import DELIVERY_WORK, SLICE_WORK, Queue
 from pathplugin.scheduling.requests import Request
 from pathplugin.scheduling.runs import Run, Runs
@@ -88,6 +89,8 @@ class Workers:
                 continue
             self._take_back(errand)
             returned.popleft()
+            if request.is_queued and errand.job.result is not None:
+                withdraw(queue.policy, request.slot)
             queue.conclude(request, errand.job, errand.failure)
             if request.is_queued and errand.wants_tick:
                 self._serve_here(request, self._share)

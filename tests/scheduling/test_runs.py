@@ -113,3 +113,22 @@ def test_closing_gives_back_the_room_of_a_long_queue():
         scheduler.register().request_path((0, 0), divmod(index, 40))
     scheduler.close()
     assert len(scheduler._queue.policy.books.array("tickets")) == 1
+
+
+@pytest.mark.parametrize(
+    ("policy", "in_flight"),
+    [("round_robin", 1), ("round_robin", 3), ("balanced", 3), ("balanced", 20)],
+)
+def test_priorities_hold_for_agents_that_ask_again_at_once(policy, in_flight):
+    scheduler, served = open_scheduler(policy=policy), {4: 0, 1: 0}
+
+    def ask(agent, future=None):
+        served[agent.priority] += future is not None
+        if not (future and future.cancelled()):
+            agent.request_path((0, 0), (30, 9)).add_done_callback(lambda done: ask(agent, done))
+
+    for agent in [scheduler.register(priority=priority) for priority in served] * in_flight:
+        ask(agent)
+    for _ in range(20):
+        checked_tick(scheduler)
+    assert served[4] / served[1] == pytest.approx(4, rel=0.2)

@@ -44,12 +44,14 @@ class RoundRobin(Struct):
         agent = self.books.tickets[slot].share
         share = self.books.shares[agent]
         share.oldest = heaps.remove(self.by_age, share.oldest, slot)
-        if not share.oldest:
+        if not share.oldest and agent != self.seated:  # whose callback may yet ask again
             self._leave(agent)
 
     @routine
     def begin(self, budget: int, shortest: int) -> None:
         """Give every seat a turn, unless that would make the turns too short."""
+        if self.seated and not self.books.shares[self.seated].oldest:
+            self._leave(self.seated)
         self._fill_seats()
         self.round_work = max(budget, shortest * self.seats_taken)
 
@@ -59,6 +61,10 @@ class RoundRobin(Struct):
         self._fill_seats()
         while True:
             share = self.books.shares[self.seated]
+            if not share.oldest:
+                self._leave(self.seated)
+                self._fill_seats()
+                continue
             if self.seats_taken == 1 and not self.waiting:
                 share.credit = budget
             elif share.credit < 1:
@@ -78,7 +84,8 @@ class RoundRobin(Struct):
             share.credit -= work
             if is_over and self.waiting:
                 self._leave(agent)
-                self._wait(agent, 1)
+                if share.oldest:
+                    self._wait(agent, 1)
             elif share.credit < 1:
                 self._seat(agent)
 
