@@ -1,5 +1,6 @@
 """Maps that never stop changing, and many requests for one goal."""
 
+import gc
 import time
 from functools import partial
 
@@ -25,6 +26,7 @@ def living(maps):
 def play(case, editor):
     """The seconds and the nodes for each path that is not provisional."""
     game = Game(case, editor, AGENTS, SchedulerConfig())
+    gc.collect()  # or a full collection, over every map's queries, lands in one game of them all
     started = time.process_time()
     for frame in range(FRAMES):
         game.update(frame)
