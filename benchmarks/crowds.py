@@ -97,6 +97,8 @@ def orders(maps):
         if name == "an army" or formation is None:
             label = f"{name}, in formation" if formation else name
             rows.append([label, *_click(grid, starts, by_corner[-3000], formation)])
+    alone = _click(grid, armies["scattered"], by_corner[-3000], "keep", by_corner[::-97])
+    rows.append(["scattered, in formation, replacing 1,000 orders", *alone])
     header = [
         "units",
         "move(), ms",
@@ -107,11 +109,16 @@ def orders(maps):
     show("One click for 1,000 units", header, rows)
 
 
-def _click(grid, starts, point, formation):
+def _click(grid, starts, point, formation, own_goals=()):
     with PathScheduler(grid) as scheduler:
         crowd = Crowd(scheduler)
         units, times = crowd.add_many(starts, **SOLDIER), []
         for aside in (*np.arange(0.1, 0, -0.01), 0, 0):  # each replaces the one before
+            if len(own_goals) and len(times) < 11:
+                for unit, goal in zip(units, own_goals[: len(units)], strict=True):
+                    unit.go_to(goal)
+                scheduler.tick()
+                crowd.update(1 / 60)
             started = time.process_time()
             crowd.move(units, point + aside, formation=formation)
             times.append(1000 * (time.process_time() - started))

@@ -6,6 +6,7 @@ With no screen, set ARCADE_HEADLESS=1.
 import time
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from benchmarks.timing import show
 from demo_game.ocean.game import Game
@@ -63,6 +64,7 @@ def sailing(maps):
     """Five game minutes of the ocean at three frame rates: boats that stick, or touch land."""
     rows = [[fps, *sail(Options(), fps, 300).values()] for fps in (10, 20, 60)]
     header = ["frames a second", "voyages", "fleets sent", "boats stuck", "hulls touching land"]
+    header.append("% of the time with two hulls overlapping by a quarter")
     show("300 boats and the flagship, for five game minutes", header, rows)
 
 
@@ -92,7 +94,15 @@ def sail(options, fps, seconds):
         "fleets": fleets,
         "stuck": int(stuck(np.array(tracks), np.array(ordered), game.lengths).sum()),
         "touching": int(touched.sum()),
+        "squeezing": 100 * np.mean([overlap(at, 0.4 * game.lengths) > 0.25 for at in tracks[10:]]),
     }
+
+
+def overlap(positions, radii):
+    """The deepest, as a share of the distance at which two touch."""
+    a, b = KDTree(positions).query_pairs(2 * radii.max(), output_type="ndarray").T
+    gaps = np.linalg.norm(positions[a] - positions[b], axis=1)
+    return (1 - gaps / (radii[a] + radii[b])).max(initial=0)
 
 
 def stuck(tracks, ordered, lengths):

@@ -7,6 +7,7 @@ by touch, from those who stand on that end.
 import math
 
 from pathplugin.crowd.ground import cost_under, least_cost
+from pathplugin.crowd.moods import can_sidestep
 from pathplugin.crowd.neighbours import Neighbours, find
 from pathplugin.crowd.ranges import has_range, judge_range
 from pathplugin.crowd.records import (
@@ -96,7 +97,7 @@ def _is_getting_on(units: Units, slot: int) -> bool:
         return True
     is_turning = gait.facing_x != gait.last_facing_x or gait.facing_y != gait.last_facing_y
     is_moving = body.x != body.last_x or body.y != body.last_y
-    is_limited = is_turning and traits.turn_rate < math.inf
+    is_limited = is_turning and not can_sidestep(units, slot)
     is_limited |= is_moving and traits.acceleration < math.inf
     return is_limited and not body.touches and body.stalled < 1
 
@@ -127,7 +128,7 @@ def _is_crowded_out(
     if body.touches & FELLOW and left < body.radius * (1.5 + 2 * body.stalled):
         return True  # or those who all want one point would ring it for ever
     is_kept_off = body.touches & MOVER != 0 and left < 2 * body.radius and task.futile >= MOMENT
-    if is_kept_off and units.traits[slot].turn_rate < math.inf:
+    if is_kept_off and not can_sidestep(units, slot):
         return True  # it cannot step sideways onto a place that traffic keeps crossing
     if not body.touches & RESTER:
         return False

@@ -68,7 +68,8 @@ class OrderBook:
         errand.words = words
         errand.given_at, errand.places = self.planner.updates, places and places()
         if errand.places is not None:
-            errand.speed_limit = self._roster.column("traits", "speed")[slots].min(initial=np.inf)
+            speeds = self._roster.column("traits", "speed")[as_slots(slots)]
+            errand.speed_limit = speeds.min(initial=np.inf)
         self.open[errand.number], self.given = errand, self.given + 1
         self._latest.update(dict.fromkeys(slots, errand))
         if earlier or not slots:  # the next update tells that there is nothing to do

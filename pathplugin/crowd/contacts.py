@@ -7,9 +7,9 @@ the last word among bodies, as walls have after them.
 
 import math
 
-from pathplugin.crowd.dwelling import MORE_URGENT, precedence
+from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.moods import STANDING, accord, feel, is_by_wall, is_standing
+from pathplugin.crowd.moods import STANDING, accord, can_sidestep, feel, is_by_wall, is_standing
 from pathplugin.crowd.neighbours import Neighbours, Pair
 from pathplugin.crowd.records import (
     HOLDING,
@@ -23,18 +23,19 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.crowd.seams import Seams, shorter
+from pathplugin.crowd.shunting import press, shrinkage, shunt, stiffness
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _PASSES = 10
 # As shares of the distance at which two bodies touch:
 _NEAR, _TOUCHING, _CRUSHED, _DEEPEST = 1.2, 1.05, 0.92, 0.7
-_SLOP, _LONGEST_PUSH = 0.006, 0.3
+_SLOP, _SLIPPING, _LONGEST_PUSH = 0.006, 0.85, 0.3
 # A body's weight, as a multiple of its mass:
 _AT_REST, _STRAIN, _MOST_STRAIN = 0.15, 0.15, 2.0  # strain is for each radius from its post
 _SHOVE = 12.0  # gained for each second stalled
 _SECOND = 0.1  # of that, for one that is behind another
 _WEDGED = 1.0  # seconds stalled
-_SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.6  # of a nudge
+_SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.3  # of a nudge
 
 
 @struct
@@ -43,6 +44,7 @@ class Contact(Struct):
     other: Int32
     reach: float
     share: float  # of the overlap, that `one` takes
+    stiffness: float  # see shunting.py
     is_solid: bool
     is_standoff: bool  # each takes back its own advance, so neither pushes the other
 
@@ -119,15 +121,24 @@ def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> b
     is_fixed, other_is_fixed = _is_fixed(one, other), _is_fixed(other, one)
     contact.is_solid = is_fixed or other_is_fixed or one.team != other.team
     contact.is_standoff = contact.is_solid and not (is_fixed or other_is_fixed)
-    contact.share = 1.0 * other_is_fixed
+    contact.share, contact.stiffness = 1.0 * other_is_fixed, 0.0
     if contact.is_solid:
         return not (is_fixed and other_is_fixed)
     if _is_halted(units, pair.one) and _is_halted(units, pair.other):
         contact.share = min(max(_share_of_advance(one, other, dx, dy), 0.01), 0.99)
         return True
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
-    mine *= precedence(units.gaits[pair.one], units.gaits[pair.other])
-    contact.share = theirs / (mine + theirs)
+    urgency, their_urgency = units.gaits[pair.one].urgency, units.gaits[pair.other].urgency
+    lead = urgency - their_urgency
+    if not (can_sidestep(units, pair.one) and can_sidestep(units, pair.other)):
+        lead = press(units, pair.one, pair.other, dx, dy, pair.reach)
+        urgency = max(urgency, their_urgency)
+        footing, their_footing = units.footings[pair.one], units.footings[pair.other]
+        is_pinned = is_by_wall(one, footing) or is_by_wall(other, their_footing)
+        contact.reach *= 1 - shrinkage(urgency) * (is_pinned or accord(one, other) < 0.5)
+        if not (units.moods[pair.one].queueing or units.moods[pair.other].queueing):
+            contact.stiffness = stiffness(urgency) * (one.state == other.state)
+    contact.share = theirs / (mine * precedence(lead) + theirs)
     return not (_squeezes(units, pair.one) or _squeezes(units, pair.other))
 
 
@@ -165,7 +176,8 @@ def _weight(units: Units, slot: int, against: Body) -> float:
         strain = min(
             length(task.goal_x - body.x, task.goal_y - body.y) * _STRAIN / body.radius, _MOST_STRAIN
         )
-        return traits.mass * (_AT_REST + strain) * (1 + _SHOVE * body.stalled)
+        shove = _SHOVE * body.stalled * (against.state != TRAVELLING)
+        return traits.mass * (_AT_REST + strain) * (1 + shove)
     # Of two who go the same way, only the first shoves, or they would wedge each other in a gap.
     is_second = (
         accord(body, against) > -0.5
@@ -199,25 +211,26 @@ def _part(units: Units, seams: Seams, contact: Contact) -> bool:
         dx, dy, gap = math.cos(angle), math.sin(angle), 1.0
     if contact.is_standoff:  # anew in each pass, as those behind may have pushed either on
         contact.share = _share_of_advance(one, other, dx, dy)
-    dx, dy = dx * depth / gap, dy * depth / gap
-    share = contact.share
+    dx, dy, share = dx / gap, dy / gap, contact.share
+    x, y, other_x, other_y = -dx, -dy, dx, dy
+    if contact.stiffness > 0 and gap > _SLIPPING * reach:
+        x, y, other_x, other_y = shunt(one, other, dx, dy, share, contact.stiffness)
+    mine, theirs = depth * share, depth * (1 - share)
     if share > 0:
-        _nudge(units, contact.one, contact.other, -dx * share, -dy * share)
+        _nudge(units, contact.one, contact.other, x * mine, y * mine)
     if share < 1:
-        _nudge(units, contact.other, contact.one, dx * (1 - share), dy * (1 - share))
+        _nudge(units, contact.other, contact.one, other_x * theirs, other_y * theirs)
     return True
 
 
 @kernel
 def _nudge(units: Units, slot: int, by_slot: int, dx: float, dy: float) -> None:
     body, by, footing = units.bodies[slot], units.bodies[by_slot], units.footings[slot]
-    is_resting, facing = body.state == RESTING, accord(body, by)
-    is_outranked = units.gaits[by_slot].urgency - units.gaits[slot].urgency > MORE_URGENT
-    makes_way = is_resting or (is_outranked and facing < 0.5)
-    if makes_way or (units.moods[slot].yielding > 0 and facing < -0.5):
+    is_resting = body.state == RESTING
+    if is_resting or (units.moods[slot].yielding > 0 and accord(body, by) < -0.5):
         # It steps aside, so as not to be carried along; and a mover does so away from a wall.
         ahead = max(dx * by.way_x + dy * by.way_y, 0.0)
-        ahead *= _SIDESTEP if makes_way else _YIELDING_SIDESTEP
+        ahead *= _SIDESTEP if is_resting else _YIELDING_SIDESTEP
         out_x, out_y = dx, dy
         if is_by_wall(body, footing) and not is_resting:
             out_x, out_y = body.x - footing.wall_x, body.y - footing.wall_y

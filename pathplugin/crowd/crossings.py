@@ -38,7 +38,7 @@ def take_link(world: Topology, units: Units, slot: int, node: int, target: int) 
     taken.slot, taken.from_node, taken.to_node = slot, node, target
     units.links.count += 1
     course = units.courses[slot]
-    x, y = course.aim_x, course.aim_y
+    x, y = course.subgoal_x, course.subgoal_y
     if course.guide == ROUTE:
         x, y = course.route[course.leg + 1].x, course.route[course.leg + 1].y
     x, y, _ = place_near(world, ground, target, x, y)
@@ -123,7 +123,7 @@ def _carry(units: Units, slot: int, dx: float, dy: float) -> None:
     footing.x, footing.y = footing.x + dx, footing.y + dy
     footing.anchor_x, footing.anchor_y = footing.anchor_x + dx, footing.anchor_y + dy
     footing.wall_x, footing.wall_y = footing.wall_x + dx, footing.wall_y + dy
-    course.aim_x, course.aim_y = course.aim_x + dx, course.aim_y + dy
+    course.subgoal_x, course.subgoal_y = course.subgoal_x + dx, course.subgoal_y + dy
     course.end_x, course.end_y = course.end_x + dx, course.end_y + dy
     crossing.from_x, crossing.from_y = crossing.from_x + dx, crossing.from_y + dy
     crossing.to_x, crossing.to_y = crossing.to_x + dx, crossing.to_y + dy

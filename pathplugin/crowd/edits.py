@@ -27,6 +27,7 @@ from pathplugin.topology.base import Topology
 
 _SOUND, _DEARER, _SHUT = range(3)
 _NO_DEARER = 1 + 1e-9
+_PRESSING_ON = 1.0  # with more urgency, a unit keeps its flow, as a new one might turn it round
 
 
 class Area(NamedTuple):
@@ -115,11 +116,15 @@ def check_ways(
             harm = _check_route(world, course, body.x, body.y, area)
         elif course.guide == FLOW:
             course.due |= _meets(
-                ground.seams, area, body.x, body.y, course.aim_x, course.aim_y, 0.0
+                ground.seams, area, body.x, body.y, course.subgoal_x, course.subgoal_y, 0.0
             )
             harm = _check_flow(world, course, start_node(world, units, slot, course.ground), area)
+            if harm == _DEARER and units.gaits[slot].urgency > _PRESSING_ON:
+                harm = _SOUND
         if harm == _SHUT and task.cut_from == 0:
-            task.cut_from = course.left + length(course.aim_x - body.x, course.aim_y - body.y)
+            task.cut_from = course.left + length(
+                course.subgoal_x - body.x, course.subgoal_y - body.y
+            )
             task.hope = MOMENT
         if harm != _SOUND:
             course.ending = UNDECIDED

@@ -1,6 +1,6 @@
 """Following a flow: the distance field that a group shares.
 
-A unit on a flow has no route. Whenever it needs an aim, it reads the next few nodes off the field,
+A unit on a flow has no route. When it needs a subgoal, it reads the next few nodes off the field,
 and takes the farthest that it can walk to in a straight line. So a thousand units set off on the
 step after the field arrives, and one that is pushed aside still knows its way.
 """
@@ -142,7 +142,7 @@ def _join_on_edge(world: Topology, units: Units, slot: int) -> None:
         onward = part * price + cost_to_go(world, course.flow, ahead)
         if (1 - part) * price + cost_to_go(world, course.flow, behind) < onward:
             ahead, course.other_node = behind, ahead
-    aim_at_node(world, course, ahead, body.x, body.y)
+    seek_node(world, course, ahead, body.x, body.y)
     course.due = False
 
 
@@ -153,9 +153,11 @@ def _length_of(world: Topology, ground: Ground, cost: float) -> float:
 
 
 @routine
-def aim_at_node(world: Topology, course: Course, node: int, x: float, y: float) -> None:
+def seek_node(world: Topology, course: Course, node: int, x: float, y: float) -> None:
     """From a point."""
-    course.aim_x, course.aim_y, course.aim_z = place_near(world, course.ground, node, x, y)
+    course.subgoal_x, course.subgoal_y, course.subgoal_z = place_near(
+        world, course.ground, node, x, y
+    )
     course.node, course.then = node, TURN
     course.left = _length_of(world, course.ground, cost_to_go(world, course.flow, node))
 
@@ -168,39 +170,42 @@ def go_downhill(world: Topology, units: Units, slot: int) -> None:
     if after == course.node:
         course.then = FINISH
     else:
-        aim_at_node(world, course, after, course.aim_x, course.aim_y)
+        seek_node(world, course, after, course.subgoal_x, course.subgoal_y)
 
 
 @routine
-def look_along_flow(world: Topology, units: Units, slot: int, has_reached_aim: bool) -> None:
-    """On a grid, find a unit's next aim."""
+def look_along_flow(world: Topology, units: Units, slot: int, has_reached_subgoal: bool) -> None:
+    """On a grid, find a unit's next subgoal."""
     course, task, chain = units.courses[slot], units.tasks[slot], units.chain
     ground, flow = course.ground, course.flow
     x, y = standpoint(units, slot)
-    first = course.node if has_reached_aim else start_node(world, units, slot, ground)
+    first = course.node if has_reached_subgoal else start_node(world, units, slot, ground)
     if cost_to_go(world, flow, first) == math.inf:
         course.then = WAIT
         alert(units, slot, LOST)
         return
     last, after = _read_chain(world, ground, flow, first, chain, LOOKAHEAD if course.smooth else 1)
     free = latitude(units, slot)
-    index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_aim, free)
-    aim_at_node(world, course, chain[index], x, y)
+    index = _farthest_in_sight(world, ground, flow, chain, last, x, y, has_reached_subgoal, free)
+    seek_node(world, course, chain[index], x, y)
     course.strayed = False
     offset = _offset(world, course) if task.in_formation else 0.0
     course.left += offset
     is_at_end = index == last and after == chain[last]
     may_go_straight = course.smooth and (index == last or task.in_formation)
-    if (may_go_straight or (is_at_end and last == 0)) and _aims_straight(world, units, slot, first):
+    if (may_go_straight or (is_at_end and last == 0)) and _seeks_end(world, units, slot, first):
         return
     if index < last:
         return
     if is_at_end and task.in_formation:
-        if course.left + length(course.aim_x - x, course.aim_y - y) < 3 * offset + ground.side:
+        if (
+            course.left + length(course.subgoal_x - x, course.subgoal_y - y)
+            < 3 * offset + ground.side
+        ):
             course.ending = UNDECIDED  # its place is out of sight, so it needs a way of its own
             alert(units, slot, LOST)
     elif is_at_end and last == 0:
-        _finish_from(world, units, slot, course.aim_x, course.aim_y)
+        _finish_from(world, units, slot, course.subgoal_x, course.subgoal_y)
     elif after == NO_NODE:
         alert(units, slot, STALE)
     elif is_link(world, ground, chain[last], after):
@@ -263,7 +268,7 @@ def _is_worth_it(
 
 
 @routine
-def _aims_straight(world: Topology, units: Units, slot: int, node: int) -> bool:
+def _seeks_end(world: Topology, units: Units, slot: int, node: int) -> bool:
     """Head straight for the end of the way, if that is worth it."""
     course, task = units.courses[slot], units.tasks[slot]
     ground, (x, y) = course.ground, standpoint(units, slot)
@@ -273,12 +278,17 @@ def _aims_straight(world: Topology, units: Units, slot: int, node: int) -> bool:
         cost += cost_to_go(world, course.flow, node_at(world, ground, to_x, to_y))
     if not _is_worth_it(world, ground, x, y, to_x, to_y, cost):
         return False
-    course.aim_x, course.aim_y, course.then, course.left = to_x, to_y, FINISH, 0.0
+    course.subgoal_x, course.subgoal_y, course.then, course.left = to_x, to_y, FINISH, 0.0
     return True
 
 
 @kernel
 def _finish_from(world: Topology, units: Units, slot: int, x: float, y: float) -> None:
     course = units.courses[slot]
-    course.aim_x, course.aim_y, course.ending = last_stretch(world, units, slot, x, y)
-    course.end_x, course.end_y, course.then, course.left = course.aim_x, course.aim_y, FINISH, 0.0
+    course.subgoal_x, course.subgoal_y, course.ending = last_stretch(world, units, slot, x, y)
+    course.end_x, course.end_y, course.then, course.left = (
+        course.subgoal_x,
+        course.subgoal_y,
+        FINISH,
+        0.0,
+    )

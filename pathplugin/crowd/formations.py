@@ -29,12 +29,11 @@ def find_places(
     roster: Roster, slots: list[int], point: Point, formation: str | bytes
 ) -> NDArray[np.float64]:
     """A row `(x, y, z)` for each unit. It may lie in a wall (see places.py)."""
-    members, places = as_slots(slots), np.tile(point, (len(slots), 1))
-    axes = roster.free_axes
+    places, axes = np.full((len(slots), 3), point), roster.free_axes
     if isinstance(formation, bytes):
         places[:, :axes] += np.frombuffer(formation).reshape(-1, axes)
     elif slots:
-        positions = roster.positions(members)[:, :axes]
+        positions = roster.positions(as_slots(slots))[:, :axes]
         offsets = shorter_way(roster.world, positions - positions[0])
         places[:, :axes] += offsets - offsets.mean(axis=0)
     return places

@@ -1,7 +1,7 @@
 """The one search that a group shares. Its result is a flow (see flows.py).
 
 One member's path, which the tables make cheap, tells where the way ends. From there a search runs
-backwards, aimed at the group, until it has covered every member with room to spare. It takes no
+backwards, directed at the group, until it has covered every member with room to spare. It takes no
 notice of edits: the ways that it gives are checked when they arrive.
 """
 
@@ -64,7 +64,7 @@ class SharedWay(NamedTuple):
 
 @struct
 class Gathering(flood.Flood):
-    """A flood backwards from the goal, aimed at the ball that holds the group."""
+    """A flood backwards from the goal, directed at the ball that holds the group."""
 
     ground: Ground
     x: float
@@ -153,7 +153,7 @@ class GroupJob:
 
         problem = Gathering(True, math.inf)
         problem.ground = ground
-        _aim(ways, problem, starts)
+        _enclose(ways, problem, starts)
         flood.start(space, ways, problem, _advance)
         yield from flood.add_roots(meter, space, self._roots(meter, end))
         outcome, covered = PAUSED, 0
@@ -202,7 +202,7 @@ class GroupJob:
 
 
 @entry
-def _aim(world: Topology, problem: Gathering, starts: Span[Int32]) -> None:
+def _enclose(world: Topology, problem: Gathering, starts: Span[Int32]) -> None:
     count = len(starts)
     for index in range(count):
         x, y, z = world.position(starts[index])

@@ -1,4 +1,4 @@
-"""Giving each unit under way an aim, by whichever guide it has: a route, a flow or a beeline.
+"""Giving each unit under way a subgoal, by whichever guide it has: a route, a flow or a beeline.
 
 A beeline is the straight line to the goal, as far as it is clear. A unit takes it while it waits
 for its first path, while it has its quarry in sight, and to get back to its post.
@@ -7,7 +7,7 @@ for its first path, while it has its quarry in sight, and to get back to its pos
 import math
 
 from pathplugin.crowd.crossings import take_link
-from pathplugin.crowd.flows import LOOKAHEAD, aim_at_node, go_downhill, look_along_flow
+from pathplugin.crowd.flows import LOOKAHEAD, go_downhill, look_along_flow, seek_node
 from pathplugin.crowd.ground import (
     DEAREST_FLOOR,
     clear_part,
@@ -20,7 +20,7 @@ from pathplugin.crowd.ground import (
     step_cost,
     way_cost,
 )
-from pathplugin.crowd.lines import has_aim_in_sight
+from pathplugin.crowd.lines import has_subgoal_in_sight
 from pathplugin.crowd.ranges import chase
 from pathplugin.crowd.records import (
     ARRIVED,
@@ -46,10 +46,10 @@ from pathplugin.crowd.records import (
 )
 from pathplugin.crowd.resting import is_final, settle
 from pathplugin.crowd.routes import (
-    aim_at_waypoint,
     go_on,
     look_along_route,
     pursue_route,
+    seek_waypoint,
 )
 from pathplugin.crowd.seams import apart, climb
 from pathplugin.jit import kernel, routine
@@ -60,7 +60,7 @@ _LONGEST_BEELINE = 64.0  # cells
 
 @routine
 def look_ahead(world: Topology, units: Units, slot: int) -> None:
-    """See that a unit's aim is still the right one."""
+    """See that a unit's subgoal is still the right one."""
     body, course, task = units.bodies[slot], units.courses[slot], units.tasks[slot]
     is_due, course.due = course.due, False
     if task.quarry != NO_QUARRY and _hunt(world, units, slot):
@@ -70,7 +70,7 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
     if course.guide == BEELINE:
         _take_beeline(world, units, slot)
     elif course.guide == FLOW:
-        if is_due or _needs_new_aim(world, units, slot):
+        if is_due or _needs_new_subgoal(world, units, slot):
             look_along_flow(world, units, slot, False)
     elif (
         course.then != WAIT
@@ -87,21 +87,23 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
 
 @kernel
 def _is_on_last_leg_in_the_open(world: Topology, units: Units, slot: int) -> bool:
-    """It has no corner to cut, and nothing near that could hide its aim."""
+    """It has no corner to cut, and nothing near that could hide its subgoal."""
     course = units.courses[slot]
     is_clear = units.footings[slot].wall_x == math.inf and not units.bodies[slot].driven
     return course.then == FINISH and is_clear and is_level(world, course.ground)
 
 
 @kernel
-def _needs_new_aim(world: Topology, units: Units, slot: int) -> bool:
+def _needs_new_subgoal(world: Topology, units: Units, slot: int) -> bool:
     body, course = units.bodies[slot], units.courses[slot]
     if course.then == WAIT or (course.strayed and not is_level(world, course.ground)):
         return True
-    if course.strayed and not has_aim_in_sight(world, course, body.x, body.y):
+    if course.strayed and not has_subgoal_in_sight(world, course, body.x, body.y):
         return True
     slack = LOOKAHEAD / 2 * course.ground.side if course.smooth else _slack(units, slot)
-    return course.then == TURN and length(course.aim_x - body.x, course.aim_y - body.y) < slack
+    return (
+        course.then == TURN and length(course.subgoal_x - body.x, course.subgoal_y - body.y) < slack
+    )
 
 
 @kernel
@@ -138,11 +140,11 @@ def _take_beeline(world: Topology, units: Units, slot: int) -> None:
     course.ending = ARRIVED if returns and part == 1 else UNDECIDED
     if part < 1:
         part -= (units.traits[slot].clearance + ground.side / 100) / away
-    course.aim_x, course.aim_y = body.x + dx * part, body.y + dy * part
+    course.subgoal_x, course.subgoal_y = body.x + dx * part, body.y + dy * part
     course.end_x, course.end_y, course.left = task.goal_x, task.goal_y, away * (1 - part)
     course.then = FINISH if part > 0 and (course.smooth or returns) else WAIT
     if course.ending == ARRIVED:
-        course.aim_x, course.aim_y = task.goal_x, task.goal_y
+        course.subgoal_x, course.subgoal_y = task.goal_x, task.goal_y
     elif returns or task.quarry != NO_QUARRY:
         alert(units, slot, LOST)
 
@@ -181,8 +183,8 @@ def _has_drifted(world: Topology, course: Course, task: Task, x: float, y: float
 
 
 @routine
-def reach_aim(world: Topology, units: Units, slot: int) -> None:
-    """Take the next aim, or end the way."""
+def reach_subgoal(world: Topology, units: Units, slot: int) -> None:
+    """Take the next subgoal, or end the way."""
     course = units.courses[slot]
     if course.then == FINISH:
         _finish(world, units, slot)
@@ -203,8 +205,8 @@ def _finish(world: Topology, units: Units, slot: int) -> None:
     if not world.HAS_CELLS:
         course.other_node = course.node
         away = length(
-            length(task.goal_x - course.aim_x, task.goal_y - course.aim_y),
-            task.goal_z - course.aim_z,
+            length(task.goal_x - course.subgoal_x, task.goal_y - course.subgoal_y),
+            task.goal_z - course.subgoal_z,
         )
         if course.ending == ARRIVED and task.quarry == NO_QUARRY and 0 < task.within < away:
             course.ending = CLOSEST  # the goal's own node is out of range
@@ -226,10 +228,10 @@ def _cross_link(world: Topology, units: Units, slot: int) -> None:
         _lose_way(units, slot)
     elif take_link(world, units, slot, course.node, course.other_node):
         if course.guide == ROUTE:
-            aim_at_waypoint(course, course.leg + 1)
+            seek_waypoint(course, course.leg + 1)
         else:
             x, y = standpoint(units, slot)
-            aim_at_node(world, course, course.other_node, x, y)
+            seek_node(world, course, course.other_node, x, y)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The straight lines that a unit may walk off its way: to an aim, and from its end to the goal."""
+"""The lines that a unit may walk off its way: to a subgoal, and from its end to the goal."""
 
 import math
 
@@ -24,8 +24,8 @@ from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
 # In cells:
-WATCHED = 4.0  # of the line to its aim, that a unit keeps in sight
-SURVEYED = 16.0  # of the line to a new aim, that must be clear
+WATCHED = 4.0  # of the line to its subgoal, that a unit keeps in sight
+SURVEYED = 16.0  # of the line to a new subgoal, that must be clear
 _SAME_PLACE = 1e-5
 _TOLERABLE = 4.0  # times the least cost
 
@@ -59,8 +59,11 @@ def line_price(
 
 
 @kernel
-def has_aim_in_sight(world: Topology, course: Course, x: float, y: float) -> bool:
-    return mean_cost(world, course.ground, x, y, course.aim_x, course.aim_y, WATCHED) < math.inf
+def has_subgoal_in_sight(world: Topology, course: Course, x: float, y: float) -> bool:
+    return (
+        mean_cost(world, course.ground, x, y, course.subgoal_x, course.subgoal_y, WATCHED)
+        < math.inf
+    )
 
 
 @routine

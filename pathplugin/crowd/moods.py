@@ -27,6 +27,7 @@ from pathplugin.crowd.records import (
 from pathplugin.jit import kernel
 
 STANDING, _QUEUEING = 0.3, 0.7  # seconds stalled
+_SHUNTING_FAILS = 0.9  # see shunting.py
 _MOOD_STEPS = 40
 _AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
@@ -40,6 +41,11 @@ def is_solid(body: Body, team: int) -> bool:
 @kernel
 def is_standing(body: Body) -> bool:
     return body.state != TRAVELLING or body.stalled > STANDING
+
+
+@kernel
+def can_sidestep(units: Units, slot: int) -> bool:
+    return units.traits[slot].turn_rate == math.inf
 
 
 @kernel
@@ -75,7 +81,10 @@ def feel(units: Units, slot: int, other_slot: int) -> None:
         task = units.tasks[slot]
         task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
     facing = accord(body, other)
-    is_wedged = travels and body.stalled > _QUEUEING and is_by_wall(body, units.footings[slot])
+    is_held = body.stalled > _QUEUEING or units.tasks[slot].futile >= MOMENT
+    if not can_sidestep(units, slot):
+        is_held = body.stalled > _SHUNTING_FAILS
+    is_wedged = travels and is_held and is_by_wall(body, units.footings[slot])
     moods.queueing = max(moods.queueing, _MOOD_STEPS if is_wedged else theirs.queueing - 1)
     lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
     if facing > 0.3 and lead < MORE_URGENT:

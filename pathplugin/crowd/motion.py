@@ -11,11 +11,12 @@ from pathplugin.crowd.records import (
     Traits,
     Units,
 )
-from pathplugin.jit import kernel
+from pathplugin.jit import kernel, nan_free_kernel
 
 # Among others, a unit with no limits of its own keeps to these, so that it does not twitch:
 _JOSTLED_ACCELERATION = 4.5  # of its pace, a second
 _JOSTLED_TURN_RATE = 8.0
+_TIGHTEST = 0.5  # radii: it does not slow down for a smaller circle than this
 
 
 @kernel
@@ -30,8 +31,9 @@ def turned(
     turn(gait, way_x, way_y, rate * piece)
     ahead = gait.facing_x * way_x + gait.facing_y * way_y
     aside = abs(gait.facing_x * way_y - gait.facing_y * way_x) if ahead > 0 else 1.0
-    # It slows down for a sharp turn, and enough that its circle passes well inside its aim.
-    speed = min(speed * max(0.3 + 0.7 * ahead, 0.0), 0.25 * rate * away / max(aside, 1e-9))
+    # It slows down for a sharp turn, and enough that its circle passes well inside its subgoal.
+    steerage = min(speed, _TIGHTEST * rate * units.bodies[slot].radius)
+    speed = min(max(speed * (0.3 + 0.7 * ahead), steerage), 0.25 * rate * away / max(aside, 1e-9))
     return gait.facing_x, gait.facing_y, speed
 
 
@@ -48,7 +50,7 @@ def turn(gait: Gait, way_x: float, way_y: float, angle: float) -> None:
     gait.facing_x, gait.facing_y = x * cosine - y * sine, x * sine + y * cosine
 
 
-@kernel
+@nan_free_kernel
 def accelerate(body: Body, gait: Gait, traits: Traits, piece: float) -> None:
     acceleration = traits.acceleration
     if acceleration == math.inf and gait.jostled:

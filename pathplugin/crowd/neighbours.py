@@ -12,7 +12,7 @@ import math
 
 from pathplugin.crowd.records import GONE, PERIOD, STEP, Body, Units
 from pathplugin.crowd.seams import Seams, climb, shorter, way_inside
-from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
+from pathplugin.jit import Int32, Span, Struct, kernel, nan_free_kernel, routine, struct
 
 _USUAL_TRAVEL, _FARTHEST = 1.5, 60.0  # radii that a body goes in a period
 _MOST_PAIRS = 64  # for a usual body: only a heap of them has more
@@ -81,7 +81,7 @@ class Neighbours(Struct):
     seams: Seams
 
 
-@kernel
+@nan_free_kernel
 def _extent(near: Neighbours, body: Body) -> float:
     return body.radius + min(body.top_speed * near.period * STEP, _FARTHEST * body.radius)
 

@@ -4,9 +4,11 @@ A unit's need for a way is an event in its record, which is cleared only once a 
 been made. So an exception loses none.
 """
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import filterfalse, groupby
 from typing import Any
 
 import numpy as np
@@ -85,9 +87,10 @@ class Planner:
         Returns how many requests that took. Units that would take it past `most` keep their events.
         """
         roster, requests, made = self._roster, self._requests.of, 0
-        groups, kind_of = defaultdict[Hashable, list[int]](list), roster.habitat_of
-        for slot in [slot for slot in slots if slot not in requests]:
-            groups[self._fellows(errand, slot) if event == BARRED else kind_of[slot]].append(slot)
+        groups, kind_of = defaultdict[Hashable, list[int]](list), roster.habitat_of.__getitem__
+        fellows = functools.partial(self._fellows, errand) if event == BARRED else kind_of
+        for kind, run in groupby(filterfalse(requests.__contains__, slots), fellows):
+            groups[kind] += run
         for kind, members in groups.items():
             key = kind if event == BARRED else (errand, kind)
             shared = self._requests.shared.get(key)
@@ -110,10 +113,12 @@ class Planner:
         To drop all of them would starve a unit that is sent after something in every frame.
         """
         requests, is_alone = self._requests.of, len(slots) == 1
+        slots = [*filter(requests.__contains__, slots)]
         waiters = {  # a group would rather share one request than keep one each
             request: slot
             for slot in slots
-            if (request := requests.get(slot)) and (is_alone or len(request.errand.slots) > 1)
+            if (request := requests[slot]).made_at < self.updates
+            and (is_alone or len(request.errand.slots) > 1)
         }
         kept = {request for request, slot in waiters.items() if self._will_do(request, slot, point)}
         self._requests.leave([s for s in slots if requests.get(s) not in kept] if kept else slots)
@@ -143,7 +148,7 @@ class Planner:
             self._start_some_early()
 
     def _will_do(self, request: Request, slot: int, point: Point) -> bool:
-        if request.made_at == self.updates or request.errand is HOMING:
+        if request.errand is HOMING:
             return False
         away = math.dist(point, readings.find_place(self._roster.units, slot))
         return math.dist(point, request.point) < away / 2
@@ -179,8 +184,8 @@ class Planner:
             goal.in_sight and not world.is_graph
         ):  # the goal's own node has sight
             return Target(node, point, goal.within, goal.in_sight)
-        aim = InRange(node, point[: roster.free_axes], goal.within, ways)
-        return Target(aim, point, goal.within, goal.in_sight)
+        in_range = InRange(node, point[: roster.free_axes], goal.within, ways)
+        return Target(in_range, point, goal.within, goal.in_sight)
 
     def _ask_alone(self, errand: Errand, slot: int) -> None:
         roster, options = self._roster, self.options_of(errand)

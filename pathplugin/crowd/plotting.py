@@ -25,7 +25,7 @@ from pathplugin.crowd.records import (
     standpoint,
     wake,
 )
-from pathplugin.crowd.routes import aim_at_waypoint, on_leg, price_along, rejoin
+from pathplugin.crowd.routes import on_leg, price_along, rejoin, seek_waypoint
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
@@ -33,6 +33,7 @@ from pathplugin.topology.base import Topology
 MISSED, JOINED, KEPT = range(3)
 _MOST_DETOURS = 6
 _WORTH_TURNING = 1.25  # its route's price, over a new one's
+_RESOLVE = 0.3  # more for each unit of urgency: to turn round would keep it in one place
 
 
 @entry
@@ -84,7 +85,7 @@ def _holds_course(
     if dx * body.way_x + dy * body.way_y > 0.5 * length(dx, dy):
         return False
     onward = price_along(world, course, body.x, body.y, course.legs - 1, end.x, end.y)
-    return onward < _WORTH_TURNING * price
+    return onward < (_WORTH_TURNING + _RESOLVE * max(units.gaits[slot].urgency - 2, 0.0)) * price
 
 
 @kernel
@@ -181,7 +182,7 @@ def _join_edges(world: Topology, course: Course) -> bool:
         node = course.route[leg].node
         if node == ahead or (node == behind and may_turn):
             course.other_node = behind if node == ahead else ahead
-            aim_at_waypoint(course, leg)
+            seek_waypoint(course, leg)
             return True
     return False
 
@@ -200,5 +201,5 @@ def _join_lines(world: Topology, units: Units, slot: int) -> bool:
             nearest, best = length(foot_x - x, foot_y - y), leg
     if best and rejoin(world, course, best, x, y):
         return True
-    aim_at_waypoint(course, 0)
+    seek_waypoint(course, 0)
     return sees(world, course.ground, x, y, route[0].x, route[0].y)

@@ -127,4 +127,4 @@ def judge_range(world: Topology, units: Units, slot: int) -> None:
 def chase(course: Course, x: float, y: float) -> None:
     """Keep a beeline on a quarry that has moved."""
     if course.guide == BEELINE and course.ending == ARRIVED:
-        course.aim_x, course.aim_y, course.end_x, course.end_y = x, y, x, y
+        course.subgoal_x, course.subgoal_y, course.end_x, course.end_y = x, y, x, y

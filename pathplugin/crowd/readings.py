@@ -118,7 +118,12 @@ def list_ways(
                 count = _write(seams, points, walked, count, (end.x, end.y, end.z), is_walked)
         else:
             count = _write(
-                seams, points, walked, count, (course.aim_x, course.aim_y, course.aim_z), True
+                seams,
+                points,
+                walked,
+                count,
+                (course.subgoal_x, course.subgoal_y, course.subgoal_z),
+                True,
             )
             if course.guide == FLOW and course.then != FINISH:
                 count = _write_flow(world, units, slot, points, walked, count)

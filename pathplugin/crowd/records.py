@@ -24,7 +24,7 @@ MOVER, RESTER, FELLOW, ARRIVED_FELLOW = 1, 2, 4, 8
 BLOCKED_FELLOW = 16  # one that has just found no way to it
 # Course.guide
 BEELINE, ROUTE, FLOW = range(3)
-# Course.then, which is what a unit does at its aim. With WAIT it has no aim.
+# Course.then, which is what a unit does at its subgoal. With WAIT it has no subgoal.
 WAIT, TURN, LINK, FINISH = range(4)
 # Course.ending and Task.verdict. A way that ends UNDECIDED is a stopgap.
 UNDECIDED, ARRIVED, CLOSEST, BLOCKED = range(4)
@@ -96,6 +96,9 @@ class Gait(Struct):
     pace: float  # its speed on this ground
     tempo: float  # how quickly it passes its own width, beside a usual unit
     urgency: float  # its right of way (see dwelling.py)
+    pressure: float  # the urgency of one who is pushing it along
+    pressure_x: float  # which way: a unit vector
+    pressure_y: float
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float
@@ -150,26 +153,26 @@ class Flow(Struct):
 
 @struct
 class Course(Struct):
-    """How a unit gets to its goal: straight to its aim, and then as its guide says."""
+    """How a unit gets to its goal: straight to its subgoal, and then as its guide says."""
 
-    aim_x: float
-    aim_y: float
-    aim_z: float
-    left: float  # the length of the way beyond the aim
+    subgoal_x: float
+    subgoal_y: float
+    subgoal_z: float
+    left: float  # the length of the way beyond the subgoal
     end_x: float
     end_y: float
     ground: Ground  # as the search saw it
     route: Span[Waypoint]
     flow: Flow
-    leg: Int32  # the aim lies between `route[leg - 1]` and `route[leg]`
+    leg: Int32  # the subgoal lies between `route[leg - 1]` and `route[leg]`
     legs: Int32  # how much of the route can be walked
-    node: Int32  # at the aim
+    node: Int32  # at the subgoal
     other_node: Int32  # on a graph, the node that it has come from; on a grid, the link's far end
     guide: Byte
     then: Byte
     ending: Byte
     smooth: bool  # it may go at any angle
-    strayed: bool  # from the line on which it set out for its aim
+    strayed: bool  # from the line on which it set out for its subgoal
     due: bool  # it must look ahead before it moves
 
 

@@ -1,7 +1,7 @@
 """Following a route: the waypoints of one unit's own path.
 
-The unit's aim is a point of the leg that ends at `route[leg]`. A unit alone goes from waypoint to
-waypoint. One that has strayed keeps its aim in sight by moving it back and forth along the route.
+The unit's subgoal is a point of the leg that ends at `route[leg]`. A unit alone goes from waypoint
+to waypoint. One that has strayed keeps its subgoal in sight by moving it to and fro on the route.
 """
 
 import math
@@ -17,7 +17,7 @@ from pathplugin.crowd.ground import (
 from pathplugin.crowd.lines import (
     SURVEYED,
     WATCHED,
-    has_aim_in_sight,
+    has_subgoal_in_sight,
     line_price,
     may_cut,
     mean_cost,
@@ -38,9 +38,9 @@ _DEAREST_CUT = 1.5  # times the price of the route that it leaves out
 
 
 @routine
-def aim_at_waypoint(course: Course, leg: int) -> None:
+def seek_waypoint(course: Course, leg: int) -> None:
     waypoint = course.route[leg]
-    course.aim_x, course.aim_y, course.aim_z = waypoint.x, waypoint.y, waypoint.z
+    course.subgoal_x, course.subgoal_y, course.subgoal_z = waypoint.x, waypoint.y, waypoint.z
     course.leg, course.node, course.left = leg, waypoint.node, waypoint.left
     course.then = FINISH if leg + 1 == course.legs else TURN
     if course.then == TURN and course.route[leg + 1].by_link:
@@ -48,29 +48,29 @@ def aim_at_waypoint(course: Course, leg: int) -> None:
 
 
 @kernel
-def _aim_along(course: Course, leg: int, x: float, y: float) -> None:
+def _seek_along(course: Course, leg: int, x: float, y: float) -> None:
     end = course.route[leg]
-    aim_at_waypoint(course, leg)
+    seek_waypoint(course, leg)
     if x != end.x or y != end.y:
-        course.aim_x, course.aim_y, course.then = x, y, TURN
+        course.subgoal_x, course.subgoal_y, course.then = x, y, TURN
         course.left += length(end.x - x, end.y - y)
 
 
 @kernel
 def _is_at_waypoint(course: Course) -> bool:
     end = course.route[course.leg]
-    return course.aim_x == end.x and course.aim_y == end.y
+    return course.subgoal_x == end.x and course.subgoal_y == end.y
 
 
 @routine
 def go_on(course: Course) -> None:
-    """Take the next aim, having reached this one."""
-    aim_at_waypoint(course, course.leg + _is_at_waypoint(course))
+    """Take the next subgoal, having reached this one."""
+    seek_waypoint(course, course.leg + _is_at_waypoint(course))
 
 
 @routine
-def is_next_aim_hidden(world: Topology, course: Course, x: float, y: float) -> bool:
-    """Whether a wall lies between a point and the aim that `go_on` would take."""
+def is_next_subgoal_hidden(world: Topology, course: Course, x: float, y: float) -> bool:
+    """Whether a wall lies between a point and the subgoal that `go_on` would take."""
     if course.guide != ROUTE or course.then != TURN:
         return False
     end = course.route[course.leg + _is_at_waypoint(course)]
@@ -93,7 +93,7 @@ def on_leg(
 
 @routine
 def _try_leg(world: Topology, course: Course, leg: int, x: float, y: float, least: float) -> bool:
-    """Aim at the farthest of a few points of a leg that is in sight, and worth the straight line.
+    """Seek the farthest of a few points of a leg that is in sight, and worth the straight line.
 
     They lie at least `least` cells along from the unit.
     """
@@ -107,7 +107,7 @@ def _try_leg(world: Topology, course: Course, leg: int, x: float, y: float, leas
             or further < 1
             or cost <= mean_cost(world, ground, foot_x, foot_y, to_x, to_y, SURVEYED) * 1.1
         ):
-            _aim_along(course, leg, to_x, to_y)
+            _seek_along(course, leg, to_x, to_y)
             return True
         further = min(further / 2.5, WATCHED)
     return False
@@ -115,7 +115,7 @@ def _try_leg(world: Topology, course: Course, leg: int, x: float, y: float, leas
 
 @routine
 def rejoin(world: Topology, course: Course, leg: int, x: float, y: float) -> bool:
-    """Find an aim in sight on a leg, or on those before it that end close by."""
+    """Find a subgoal in sight on a leg, or on those before it that end close by."""
     while not _try_leg(world, course, leg, x, y, 0.2):
         if leg == 0 or course.route[leg].by_link:
             return False
@@ -131,11 +131,11 @@ def look_along_route(world: Topology, course: Course, x: float, y: float, slack:
 
     Within `slack` of a waypoint it may cut the corner.
     """
-    if not has_aim_in_sight(world, course, x, y) or _has_strayed_into_mud(world, course, x, y):
+    if not has_subgoal_in_sight(world, course, x, y) or _has_strayed_into_mud(world, course, x, y):
         return rejoin(world, course, course.leg, x, y) or _is_at_hand(world, course, x, y)
     if not _is_at_waypoint(course):
         _try_leg(world, course, course.leg, x, y, 1.0)
-    while course.then == TURN and length(course.aim_x - x, course.aim_y - y) < slack:
+    while course.then == TURN and length(course.subgoal_x - x, course.subgoal_y - y) < slack:
         if not (_is_at_waypoint(course) and _try_leg(world, course, course.leg + 1, x, y, 0.5)):
             break
     return True
@@ -145,9 +145,9 @@ def look_along_route(world: Topology, course: Course, x: float, y: float, slack:
 def price_along(
     world: Topology, course: Course, x: float, y: float, last: int, to_x: float, to_y: float
 ) -> float:
-    """From a point by way of its aim, and along its route to a point of some leg."""
-    price = line_price(world, course.ground, x, y, course.aim_x, course.aim_y)
-    x, y = course.aim_x, course.aim_y
+    """From a point by way of its subgoal, and along its route to a point of some leg."""
+    price = line_price(world, course.ground, x, y, course.subgoal_x, course.subgoal_y)
+    x, y = course.subgoal_x, course.subgoal_y
     for leg in range(course.leg, last + 1):
         end = course.route[leg]
         end_x, end_y = (to_x, to_y) if leg == last else (end.x, end.y)
@@ -158,7 +158,7 @@ def price_along(
 
 @routine
 def pursue_route(world: Topology, course: Course, x: float, y: float, reach: float) -> bool:
-    """Aim at the route some way ahead, if the unit may cut across to there."""
+    """Seek the route some way ahead, if the unit may cut across to there."""
     route = course.route
     for ahead in (reach, reach / 2, reach / 4):
         leg = course.leg
@@ -173,7 +173,7 @@ def pursue_route(world: Topology, course: Course, x: float, y: float, reach: flo
         most = _DEAREST_CUT * price_along(world, course, x, y, leg, to_x, to_y)
         is_worth_it = line_price(world, course.ground, x, y, to_x, to_y) <= most
         if is_worth_it and may_cut(world, course.ground, x, y, to_x, to_y):
-            _aim_along(course, leg, to_x, to_y)
+            _seek_along(course, leg, to_x, to_y)
             return True
     return False
 
@@ -181,7 +181,7 @@ def pursue_route(world: Topology, course: Course, x: float, y: float, reach: flo
 @kernel
 def _is_at_hand(world: Topology, course: Course, x: float, y: float) -> bool:
     """A wide body in a tight spot sees no open node, but can still get to its route's start."""
-    return course.leg == 0 and sees(world, course.ground, x, y, course.aim_x, course.aim_y)
+    return course.leg == 0 and sees(world, course.ground, x, y, course.subgoal_x, course.subgoal_y)
 
 
 @kernel

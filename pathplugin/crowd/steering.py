@@ -9,21 +9,22 @@ import math
 
 from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.moods import is_solid
+from pathplugin.crowd.moods import can_sidestep, is_solid
 from pathplugin.crowd.neighbours import Neighbours, Threat, find
 from pathplugin.crowd.records import RETURNING, STEP, Units
 from pathplugin.crowd.seams import shorter
+from pathplugin.crowd.shunting import shrinkage
 from pathplugin.jit import kernel, nan_free_kernel
 
-_HORIZON = 1.0  # seconds ahead that a collision matters
+_HORIZON = 0.8  # seconds ahead that a collision matters
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
 _ANGLES = 0.0, -0.25, 0.25, -0.5, 0.5, -0.8, 0.8  # to the left, least bother first
-_KEEP_RIGHT = 0.08  # so that two who meet head on choose alike
+_KEEP_RIGHT = 0.04  # so that two who meet head on choose alike
 _COURSES = tuple((math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * a) for a in _ANGLES)
-_CAUTION = 1.5  # the bother of a collision at its own pace; turning by a right angle is 1
+_CAUTION = 2.5  # the bother of a collision at its own pace; turning by a right angle is 1
 _INTO_WALL = 2.0  # the bother of a right angle towards a wall that it touches
-_SWERVE = 0.5  # that of one to its other side, if it takes time to turn
+_SWERVE = 1.0  # that of one to its other side, if it takes time to turn
 _MOST_RESPECT = 2.0
 _INTENT = 0.4  # another is expected to move partly as it wants to, and partly as it does
 _LANE = 0.8  # of the distance at which two touch
@@ -78,7 +79,7 @@ def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizo
     gait = units.gaits[slot]
     pace, least, veer = gait.pace, math.inf, 0.0
     to_left = _bother_to_left(units, slot)
-    swerve = _SWERVE if units.traits[slot].turn_rate < math.inf else 0.0
+    swerve = 0.0 if can_sidestep(units, slot) else _SWERVE
     for cosine, sine, bother in _COURSES:
         if bother >= least:
             break
@@ -132,5 +133,6 @@ def _respect(units: Units, slot: int, other_slot: int) -> float:
     if is_solid(other, body.team):
         return 1.0
     ratio = units.traits[other_slot].mass / units.traits[slot].mass
-    ratio *= precedence(theirs, gait)
+    ratio *= precedence(theirs.urgency - gait.urgency)
+    ratio *= 1.0 if can_sidestep(units, slot) else 1 - shrinkage(gait.urgency)
     return min(ratio, _MOST_RESPECT) if other.state >= RETURNING else min(ratio, 1.0) * _FOR_RESTERS

@@ -2,7 +2,7 @@
 
 A step goes over the units that are awake three times: each walks, then the bodies that overlap
 are parted, and then each takes its velocity from what happened. Every `PERIOD` steps, and not all
-on the same one, a unit also looks round: it checks its aim and its progress, and steers.
+on the same one, a unit also looks round: it checks its subgoal and its progress, and steers.
 """
 
 import math
@@ -17,10 +17,11 @@ from pathplugin.crowd.neighbours import Neighbours, list_pairs, sort_bodies
 from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import LONGEST_STALL, PERIOD, RETURNING, STEP, WAIT, Units
 from pathplugin.crowd.resting import keep_post
+from pathplugin.crowd.shunting import ease_pressure
 from pathplugin.crowd.steering import steer
 from pathplugin.crowd.walking import drift, pace_of, walk
 from pathplugin.crowd.walls import cuts_corner, edge_out, keep_out
-from pathplugin.jit import Int32, Span, entry, kernel, routine
+from pathplugin.jit import Int32, Span, entry, kernel, nan_free_kernel, routine
 from pathplugin.topology.base import Topology
 
 LONGEST_UPDATE = 0.25  # seconds that are stepped; any more move units without avoidance
@@ -130,17 +131,20 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         gait.tempo = min(gait.pace / (_USUAL_PACE * body.radius), _FASTEST) if body.radius else 1.0
         note_dwelling(units, near, slot)
         look_ahead(world, units, slot)
-        away = length(course.aim_x - body.x, course.aim_y - body.y)
+        away = length(course.subgoal_x - body.x, course.subgoal_y - body.y)
         body.left = away + course.left
         if course.then != WAIT and away > 0 and body.entry >= 0:
-            body.way_x, body.way_y = (course.aim_x - body.x) / away, (course.aim_y - body.y) / away
+            body.way_x, body.way_y = (
+                (course.subgoal_x - body.x) / away,
+                (course.subgoal_y - body.y) / away,
+            )
             steer(units, near, slot)
         watch_progress(world, units, near, slot, body.left)
     body.top_speed = gait.pace + length(gait.knock_x, gait.knock_y)
     body.touches = 0
 
 
-@kernel
+@nan_free_kernel
 def _conclude(world: Topology, units: Units, slot: int) -> None:
     """Let the walls have the last word, and take the velocity from what happened."""
     body, gait, moods = units.bodies[slot], units.gaits[slot], units.moods[slot]
@@ -148,6 +152,7 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     moods.yielding = max(moods.yielding - 1, 0)
     moods.queueing = max(moods.queueing - 1, 0)
     moods.settling = max(moods.settling - 1, 0)
+    ease_pressure(gait)
     footing = units.footings[slot]
     is_nudged = (footing.x != body.x or footing.y != body.y) and body.entry >= 0
     if is_nudged and not (body.aloft or body.driven):

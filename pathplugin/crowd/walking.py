@@ -1,14 +1,14 @@
-"""Moving one unit towards its aim, as its own limits allow.
+"""Moving one unit towards its subgoal, as its own limits allow.
 
-Time is cut into pieces that end at the aim or after half a cell. So nothing overshoots, or skips
-a wall or a patch of mud, however fast it is.
+Time is cut into pieces that end at the subgoal or after half a cell. So nothing overshoots, or
+skips a wall or a patch of mud, however fast it is.
 """
 
 import math
 
 from pathplugin.crowd.crossings import cross, mind_seams
 from pathplugin.crowd.ground import cost_under, is_level, least_cost, length
-from pathplugin.crowd.guidance import reach_aim
+from pathplugin.crowd.guidance import reach_subgoal
 from pathplugin.crowd.motion import accelerate, braking_speed, turn, turned, wish
 from pathplugin.crowd.ranges import has_range, is_content, way_into_range
 from pathplugin.crowd.records import (
@@ -17,7 +17,7 @@ from pathplugin.crowd.records import (
     WAIT,
     Units,
 )
-from pathplugin.crowd.routes import is_next_aim_hidden
+from pathplugin.crowd.routes import is_next_subgoal_hidden
 from pathplugin.crowd.walls import keep_out, skirt
 from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
@@ -44,8 +44,10 @@ def walk(world: Topology, units: Units, slot: int, seconds: float, is_plain: boo
 
 @kernel
 def pace_of(world: Topology, units: Units, slot: int) -> float:
-    body, traits = units.bodies[slot], units.traits[slot]
-    speed = min(traits.speed, units.tasks[slot].speed_limit)
+    """One that others have held up may outpace its formation."""
+    body, gait, traits = units.bodies[slot], units.gaits[slot], units.traits[slot]
+    is_late = gait.urgency > 0 and gait.jostled
+    speed = traits.speed if is_late else min(traits.speed, units.tasks[slot].speed_limit)
     if not world.HAS_CELLS:
         return speed
     if is_level(world, traits.ground):
@@ -61,10 +63,10 @@ def _stride(world: Topology, units: Units, slot: int, seconds: float, is_plain: 
     if (is_ranged and is_content(world, units, slot)) or course.then == WAIT:
         body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
         return seconds
-    dx, dy, dz = course.aim_x - body.x, course.aim_y - body.y, course.aim_z - gait.z
+    dx, dy, dz = course.subgoal_x - body.x, course.subgoal_y - body.y, course.subgoal_z - gait.z
     away = math.sqrt(dx * dx + dy * dy + dz * dz)
-    if _has_reached_aim(world, units, slot, away):
-        return _pass_aim(world, units, slot, seconds)
+    if _has_reached_subgoal(world, units, slot, away):
+        return _pass_subgoal(world, units, slot, seconds)
     scale = 1 / away
     body.way_x, body.way_y, gait.pace = dx * scale, dy * scale, pace_of(world, units, slot)
     room = min(away, way_into_range(units, slot, dz * scale)) if is_ranged else away
@@ -74,32 +76,38 @@ def _stride(world: Topology, units: Units, slot: int, seconds: float, is_plain: 
         taken = _walk_over_cells(world, units, slot, seconds, away, room, is_plain)
     if is_ranged and is_content(world, units, slot):
         return seconds
-    if body.x == course.aim_x and body.y == course.aim_y and gait.z == course.aim_z:
-        return max(taken, _pass_aim(world, units, slot, seconds))
+    if body.x == course.subgoal_x and body.y == course.subgoal_y and gait.z == course.subgoal_z:
+        return max(taken, _pass_subgoal(world, units, slot, seconds))
     return taken
 
 
 @routine
-def _pass_aim(world: Topology, units: Units, slot: int, seconds: float) -> float:
+def _pass_subgoal(world: Topology, units: Units, slot: int, seconds: float) -> float:
     course = units.courses[slot]
-    before = course.aim_x, course.aim_y, course.leg, course.node, course.then
-    reach_aim(world, units, slot)
-    is_held_up = before == (course.aim_x, course.aim_y, course.leg, course.node, course.then)
+    before = course.subgoal_x, course.subgoal_y, course.leg, course.node, course.then
+    reach_subgoal(world, units, slot)
+    is_held_up = before == (
+        course.subgoal_x,
+        course.subgoal_y,
+        course.leg,
+        course.node,
+        course.then,
+    )
     return seconds if is_held_up else 0.0
 
 
 @kernel
-def _has_reached_aim(world: Topology, units: Units, slot: int, away: float) -> bool:
+def _has_reached_subgoal(world: Topology, units: Units, slot: int, away: float) -> bool:
     """A gate that is wider than a body's clearance may reach across a wall."""
     body, gate = units.bodies[slot], _gate(units, slot)
     if away == 0 or away > gate or gate <= units.footings[slot].room:
         return away <= gate
-    return not is_next_aim_hidden(world, units.courses[slot], body.x, body.y)
+    return not is_next_subgoal_hidden(world, units.courses[slot], body.x, body.y)
 
 
 @kernel
 def _gate(units: Units, slot: int) -> float:
-    """How near to its aim a unit has reached it."""
+    """How near to its subgoal a unit has reached it."""
     body, course = units.bodies[slot], units.courses[slot]
     if body.driven:
         return max(body.radius / 4, course.ground.side / 20)
@@ -131,9 +139,9 @@ def _glide(units: Units, slot: int, seconds: float, away: float, room: float) ->
     gait.wish_x = body.velocity_x = body.way_x * speed
     gait.wish_y = body.velocity_y = body.way_y * speed
     back = 1 - stride / away
-    body.x = course.aim_x + (body.x - course.aim_x) * back
-    body.y = course.aim_y + (body.y - course.aim_y) * back
-    gait.z = course.aim_z + (gait.z - course.aim_z) * back
+    body.x = course.subgoal_x + (body.x - course.subgoal_x) * back
+    body.y = course.subgoal_y + (body.y - course.subgoal_y) * back
+    gait.z = course.subgoal_z + (gait.z - course.subgoal_z) * back
     return stride / speed
 
 
@@ -190,24 +198,25 @@ def _steered(units: Units, slot: int, away: float) -> tuple[float, float, float]
 def _advance(
     world: Topology, units: Units, slot: int, piece: float, seconds: float, away: float, room: float
 ) -> float:
-    """Move at the body's velocity, but not past its aim or further into range than it must."""
+    """Move at the body's velocity, but not past its subgoal or further into range than it must."""
     body, course = units.bodies[slot], units.courses[slot]
     x, y = body.x, body.y
     dx, dy = body.velocity_x * piece, body.velocity_y * piece
     ahead = dx * body.way_x + dy * body.way_y
     if room == away and (ahead >= away * (1 - 1e-9) or away < 1e-4 * course.ground.side):
-        body.x, body.y = course.aim_x, course.aim_y
+        body.x, body.y = course.subgoal_x, course.subgoal_y
     else:
         part = room / ahead if ahead > room else 1.0
         body.x, body.y = x + dx * part, y + dy * part
     if not keep_out(world, units, slot):
         return piece
     course.strayed = True
-    is_at_aim = (
-        length(course.aim_x - body.x, course.aim_y - body.y) < 0.01 * units.footings[slot].room
+    is_at_subgoal = (
+        length(course.subgoal_x - body.x, course.subgoal_y - body.y)
+        < 0.01 * units.footings[slot].room
     )
-    if is_at_aim and course.then == FINISH:  # a wall keeps it a hair off
-        course.aim_x, course.aim_y = body.x, body.y
+    if is_at_subgoal and course.then == FINISH:  # a wall keeps it a hair off
+        course.subgoal_x, course.subgoal_y = body.x, body.y
     is_stuck = length(body.x - x, body.y - y) < 0.1 * length(dx, dy)
     return seconds if is_stuck else piece
 

@@ -170,10 +170,10 @@ def _would_fall(world: Topology, units: Units, slot: int, x: float, y: float) ->
     ground, is_knocked = units.traits[slot].ground, gait.knock_x != 0 or gait.knock_y != 0
     if is_knocked or clear_part(world, ground, footing.x, footing.y, x, y, DEAREST_FLOOR) == 1:
         return False
-    has_aim = units.bodies[slot].state >= RETURNING and course.then != WAIT
+    has_subgoal = units.bodies[slot].state >= RETURNING and course.then != WAIT
     return (
-        not has_aim
-        or clear_part(world, ground, course.aim_x, course.aim_y, x, y, DEAREST_FLOOR) == 1
+        not has_subgoal
+        or clear_part(world, ground, course.subgoal_x, course.subgoal_y, x, y, DEAREST_FLOOR) == 1
     )
 
 
@@ -191,7 +191,7 @@ def edge_out(world: Topology, body: Body, footing: Footing, traits: Traits, seco
 def skirt(
     body: Body, footing: Footing, way_x: float, way_y: float, away: float
 ) -> tuple[float, float]:
-    """Turn a direction just enough to pass the nearest wall, if that comes before the aim.
+    """Turn a direction just enough to pass the nearest wall, if that comes before the subgoal.
 
     Routes are lines that may graze a corner, so this is what takes a body round it.
     """

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
+from benchmarks.demo import stuck
 from pathplugin import AnyOf, Grid, HexGrid, Profile, distance_field, load_map
 from tests.crowd.playing import (
     DOORWAY,
@@ -175,6 +176,60 @@ def test_an_army_crosses_a_published_map(data, name, as_one):
     near = distance_field(grid, tuple(far.tolist()), max_cost=12)
     starts = grid.to_world(near.nodes[near.cost_at(near.nodes).argsort(kind="stable")[:50]])
     judge(grid, starts, grid.to_world(goal), 50, as_one=as_one)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "speed", "radius"),
+    [
+        ("dao/den312d", Grid, 3, 0.4),
+        ("dao/den312d", HexGrid, 5, 0.25),
+        ("street/Berlin_0_256", Grid, 8, 0.45),
+        ("dao/arena", HexGrid, 2, 0.4),
+    ],
+)
+def test_two_armies_trade_places_on_a_published_map(data, name, kind, speed, radius):
+    trade_places(kind(load_map(data / "movingai" / f"{name}.map").costs), speed, radius)
+
+
+@pytest.mark.parametrize("name", ["level_1", "map2_level_1"])
+def test_two_armies_trade_places_on_a_tiled_map(data, name):
+    file = data / "tiled/arcade/arcade/resources/assets/tiled_maps" / f"{name}.json"
+    trade_places(load_map(file, blocked_layers=["Platforms"]), 3, 0.3)
+
+
+def trade_places(grid, speed, radius):
+    """Each stands round one end of a way of up to 45 cells. Sizes are in cells."""
+    cells, side = np.argwhere(np.isfinite(grid.costs))[:, ::-1], grid.cell_size[0]
+    roomy = Profile(clearance=side)  # in a dead end, two could not pass to reach their places
+    cells = distance_field(grid, AnyOf(cells[::7]), profile=roomy).nodes
+    field = distance_field(grid, tuple(cells[len(cells) // 2].tolist()), max_cost=45, profile=roomy)
+    by_cost = field.nodes[field.cost_at(field.nodes).argsort(kind="stable")]
+    near = distance_field(grid, tuple(by_cost[-1].tolist()), max_cost=20, profile=roomy)
+    others = near.nodes[near.cost_at(near.nodes).argsort(kind="stable")]
+    starts = grid.to_world(np.vstack([by_cost[:40:2], others[:40:2]]))
+    traits = {"speed": speed * side, "radius": radius * side}
+    judge(grid, starts, np.roll(starts, 20, axis=0), 120 / speed, **traits)
+
+
+def test_large_slow_units_queue_at_a_gap_and_do_not_churn():
+    west = block(4, 10, 4, 7, 3)
+    starts = np.vstack([west, west * (-1, 1) + (60, 0)])
+    grid = wall_with_gap(7, width=60, height=40)
+    judge(grid, starts, np.roll(starts, 28, axis=0), 75, fps=10, speed=2.5, radius=1.1)
+
+
+@pytest.mark.parametrize("gap", [4, 5, 6])
+def test_ships_that_meet_in_a_narrow_strait_are_not_held_up_for_long(gap):
+    crowd, west = crowd_on(wall_with_gap(gap, width=80)), block(5, 11, 3, 2, 8)
+    starts = np.vstack([west, west * (-1, 1) + (80, 0)])
+    ships = crowd.add_many(starts, speed=4.8, radius=1.7, turn_rate=1.8)
+    orders = [ship.go_to(end) for ship, end in zip(ships, np.roll(starts, 6, axis=0), strict=True)]
+    ordered = []
+    tracks = play(
+        crowd, *orders, dt=0.1, each_frame=lambda: ordered.append([not o.done() for o in orders])
+    )
+    assert outcomes(*orders) == {"arrived"}
+    assert not stuck(tracks, np.array(ordered), np.full(12, 4.2)).any()
 
 
 def test_a_crowd_moves_alike_at_any_frame_rate():
