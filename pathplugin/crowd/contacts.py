@@ -135,7 +135,8 @@ def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> b
         urgency = max(urgency, their_urgency)
         footing, their_footing = units.footings[pair.one], units.footings[pair.other]
         is_pinned = is_by_wall(one, footing) or is_by_wall(other, their_footing)
-        contact.reach *= 1 - shrinkage(urgency) * (is_pinned or accord(one, other) < 0.5)
+        slowest = min(units.traits[pair.one].turn_rate, units.traits[pair.other].turn_rate)
+        contact.reach *= 1 - shrinkage(urgency, slowest) * (is_pinned or accord(one, other) < 0.5)
         if not (units.moods[pair.one].queueing or units.moods[pair.other].queueing):
             contact.stiffness = stiffness(urgency) * (one.state == other.state)
     contact.share = theirs / (mine * precedence(lead) + theirs)

@@ -2,8 +2,8 @@
 
 One that is pushed passes the pusher's urgency on, as in priority inheritance, so the most urgent
 can move a whole file. Once one of two is held up, a push moves each across its way far more readily
-than back along it, so they slip past and lose little ground. If that fails too, their bodies give
-more and more until they are past.
+than back along it, so they slip past and lose little ground. If that fails too, and one of them
+is too slow to turn away, their bodies give more and more until they are past.
 """
 
 import math
@@ -16,6 +16,7 @@ _PASSED_ON, _FADING, _FAINTEST = 0.97, 0.9, 0.01  # of a pressure: at each body,
 _STIFFEST = 0.97
 _CALM = 1.5  # of its top speed. A body that has been moved more is in a crush, and slips no further
 _SQUEEZES_AT, _GIVE = 5.0, 0.2  # an urgency; and of their reach, for each unit above that
+_NIMBLE = 2.0  # radians a second: it turns a right angle in the time that it looks ahead
 
 
 @kernel
@@ -54,9 +55,9 @@ def stiffness(urgency: float) -> float:
 
 
 @kernel
-def shrinkage(urgency: float) -> float:
+def shrinkage(urgency: float, turn_rate: float) -> float:
     """The part of the distance at which two touch by which they may overlap."""
-    return min(max(urgency - _SQUEEZES_AT, 0.0) * _GIVE, 1.0)
+    return min(max(urgency - _SQUEEZES_AT, 0.0) * _GIVE, 1.0) * (turn_rate < _NIMBLE)
 
 
 @kernel

@@ -134,5 +134,5 @@ def _respect(units: Units, slot: int, other_slot: int) -> float:
         return 1.0
     ratio = units.traits[other_slot].mass / units.traits[slot].mass
     ratio *= precedence(theirs.urgency - gait.urgency)
-    ratio *= 1.0 if can_sidestep(units, slot) else 1 - shrinkage(gait.urgency)
+    ratio *= 1 - shrinkage(gait.urgency, units.traits[slot].turn_rate)
     return min(ratio, _MOST_RESPECT) if other.state >= RETURNING else min(ratio, 1.0) * _FOR_RESTERS

@@ -138,7 +138,7 @@ def test_ticks_keep_to_the_budget_and_a_short_request_passes_long_ones():
     short = scheduler.register().request_path((0, 0), (3, 3))
     far = AnyOf(np.random.default_rng(0).uniform(side - 9, side, (300, 2)))
     limited = scheduler.register().request_path((0, 0), far, max_nodes=50)
-    reports = [scheduler.tick() for _ in range(2)]
+    reports = [scheduler.tick()]
     assert short.done()
     assert not any(future.done() for future in long)
     while reports[-1].work:
