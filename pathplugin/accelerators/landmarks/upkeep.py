@@ -278,8 +278,10 @@ def _place(
     if not len(table.distances):
         table.distances = memory.table(meter, table.per_node * world.size, np.int32)
     typical = typical_cost(world.array("costs")) if world.HAS_CELLS else world.typical_cost
-    # Leave room for a path that winds across the world hundreds of times.
-    table.quantum = 2.0 ** math.ceil(math.log2(typical * 512 * math.sqrt(world.size) / UNREACHED))
+    # Leave room for a path that winds across the world hundreds of times. Beyond a million steps,
+    # the quanta would be too coarse for floods to prune; farther nodes just get a weaker bound.
+    steps = min(512 * math.sqrt(world.size), 1 << 19)
+    table.quantum = 2.0 ** math.ceil(math.log2(typical * steps / UNREACHED))
     place, home = distances.NO_NODE, main_component(world, forest)
     spare: list[LandmarkFlood] = []
 
