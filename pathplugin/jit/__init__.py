@@ -7,7 +7,7 @@ from pathplugin.jit.cache import bundle
 from pathplugin.jit.compiler import address_of, entry, load_entries
 from pathplugin.jit.kernels import kernel, nan_free_kernel, routine, side_routine, variant_of
 from pathplugin.jit.lists import read_row
-from pathplugin.jit.lowering import viewer
+from pathplugin.jit.primitives import viewer
 from pathplugin.jit.structs import (
     Byte,
     Int16,

@@ -1,6 +1,6 @@
 """Machine code on disk. A file that is missing, stale, damaged or unwritable only costs time.
 
-A file holds a checksum and then a pickle. The checksum also covers the source of every module
+A file holds a checksum and then object code. The checksum also covers the source of every module
 whose kernels, structs or constants the entry could use, so any change to those makes it stale.
 """
 
@@ -8,7 +8,6 @@ import contextlib
 import functools
 import hashlib
 import os
-import pickle
 import sys
 import uuid
 from collections.abc import Callable
@@ -17,10 +16,9 @@ from types import ModuleType
 from typing import Any
 
 import numba
-from numba.core import serialize
-from numba.core.compiler import CompileResult
-from numba.core.registry import cpu_target
 from numba.misc.appdirs import user_cache_dir
+
+from pathplugin.jit.machine import codegen
 
 _PACKAGE = Path(__file__).parents[1]
 _BUNDLED = _PACKAGE / "jit" / "bundled"  # only a frozen game has this
@@ -33,30 +31,28 @@ class CacheFile:
         modules |= {base.__module__ for base in first.__mro__} if first else set()
         self._sources = b"".join(map(_fingerprint, sorted(_with_imports(modules))))
         kind = first.__name__ if first else ""
-        self._stem = f"{function.__module__}.{function.__name__}-{kind}"
-        self._name = f"{self._stem}-{_machine()}.nbc"
+        self.stem = f"{function.__module__}.{function.__name__}-{kind}"
+        self._name = f"{self.stem}-{_machine()}.nbc"
 
-    def load(self) -> Any:
-        bundled = (_BUNDLED / f"{self._stem}.nbc", b"")
+    def load(self) -> bytes | None:
+        bundled = (_BUNDLED / f"{self.stem}.nbc", b"")
         for file, sources in [
             bundled,
             *((folder / self._name, self._sources) for folder in _folders()),
         ]:
             with contextlib.suppress(OSError):
                 data = file.read_bytes()
-                checksum, pickled = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-                if checksum == _checksum(sources, pickled):
-                    cpu_target.target_context.refresh()
-                    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(pickled))
+                checksum, code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+                if checksum == _checksum(sources, code):
+                    return code
         return None
 
-    def save(self, result: Any) -> None:
-        pickled = serialize.dumps(result._reduce())
+    def save(self, code: bytes) -> None:
         for folder in _folders():
             draft = folder / f"{uuid.uuid4().hex}.tmp"
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(_checksum(self._sources, pickled) + pickled)
+                draft.write_bytes(_checksum(self._sources, code) + code)
                 os.replace(draft, folder / self._name)
                 return
             except OSError:
@@ -69,12 +65,12 @@ def bundle(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     suffix = f"-{_machine()}.nbc"
     for file in _folders()[0].glob(f"*{suffix}"):
-        pickled = file.read_bytes()[_CHECKSUM_BYTES:]
-        (folder / file.name.replace(suffix, ".nbc")).write_bytes(_checksum(b"", pickled) + pickled)
+        code = file.read_bytes()[_CHECKSUM_BYTES:]
+        (folder / file.name.replace(suffix, ".nbc")).write_bytes(_checksum(b"", code) + code)
 
 
-def _checksum(sources: bytes, pickled: bytes) -> bytes:
-    return hashlib.sha256(sources + pickled).digest()
+def _checksum(sources: bytes, code: bytes) -> bytes:
+    return hashlib.sha256(sources + code).digest()
 
 
 def _folders() -> list[Path]:
@@ -89,8 +85,7 @@ def _folders() -> list[Path]:
 
 @functools.cache
 def _machine() -> str:
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    python = sys.implementation.cache_tag
+    processor, python = codegen().magic_tuple(), sys.implementation.cache_tag
     return _short_hash((processor, python, numba.__version__, bool(numba.config.BOUNDSCHECK)))
 
 

@@ -9,10 +9,9 @@ from typing import Any, TypeVar, get_args
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from pathplugin.jit import cache
+from pathplugin.jit import cache, machine
 from pathplugin.jit.kernels import annotations_of
-from pathplugin.jit.lowering import numba_type
-from pathplugin.jit.pipeline import compile_function
+from pathplugin.jit.lowering import entry_text
 from pathplugin.jit.structs import Struct, is_span, is_struct, storage
 
 R = TypeVar("R")
@@ -47,8 +46,7 @@ def address_of(function: Any, first: type) -> int:
     call = by_class[first]
     if numba.config.DISABLE_JIT:
         return id(call)
-    result = by_class.results[first]
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    return int(by_class.addresses[first][0])
 
 
 def load_entries(kind: type, *packages: str, without: Collection[str] = ()) -> None:
@@ -73,28 +71,29 @@ class _Entry(dict[type, Callable[..., Any]]):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.first = annotations_of(function)[0]
-        self.results: dict[Any, Any] = {}  # they own the machine code
+        self.addresses: dict[Any, list[int]] = {}
 
     def __missing__(self, cls: type) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return self.setdefault(cls, _interpret(self.function))
         first = cls if is_struct(cls) else self.first
-        if first not in self.results:  # or a frame might wait for another thread's compiling
+        if first not in self.addresses:  # or a frame might wait for another thread's compiling
             with global_compiler_lock:
-                if first not in self.results:
-                    self.results[first] = _load_or_compile(self.function, first)
-        return self.setdefault(cls, self.results[first].entry_point)
+                if first not in self.addresses:
+                    self.addresses[first] = _load_or_compile(self.function, first)
+        wrapper = self.addresses[first][1]
+        return self.setdefault(cls, machine.python_function(self.function.__name__, wrapper))
 
 
 def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:
     file = cache.CacheFile(function, first if is_struct(first) else None)
-    result = file.load()
-    if result is None:
+    symbols = file.stem, f"{file.stem}.wrapper"
+    code = file.load()
+    if code is None:
         _announce_compilation()
-        *parameters, returned = map(numba_type, (first, *annotations_of(function)[1:]))
-        result = compile_function(function, parameters, returned, is_entry=True)
-        file.save(result)
-    return result
+        code = machine.object_code(entry_text(function, first, *symbols))
+        file.save(code)
+    return machine.load(code, *symbols)
 
 
 def _interpret(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -111,7 +110,7 @@ def _as_span(argument: Any, annotation: Any) -> Any:
 @functools.cache
 def _announce_compilation() -> None:
     logging.getLogger("pathplugin").warning(
-        "pathplugin is compiling its kernels, which takes about 30 seconds. "
+        "pathplugin is compiling its kernels, which takes about 15 seconds. "
         "Later runs load them from its cache, if that can be written."
     )
 

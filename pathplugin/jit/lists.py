@@ -6,7 +6,8 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, type_callable
+
+from pathplugin.jit.primitives import primitive
 
 _ROW = types.UniTuple(types.int64, 3)
 
@@ -23,10 +24,7 @@ def read_row(listed: int, index: int, length: int) -> tuple[int, int, int]:
     return (row[0], row[1], sum(row[2:])) if len(row) == length else (-1, 0, 0)
 
 
-type_callable(read_row)(lambda context: lambda listed, index, length: _ROW)
-
-
-@lower_builtin(read_row, types.Integer, types.Integer, types.Integer)
+@primitive(read_row, types.Integer, types.Integer, types.Integer, result=_ROW)
 def _read_row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     (listed, index, length), api, number = args, context.get_python_api(builder), cgutils.intp_t
     values = [cgutils.alloca_once_value(builder, number(value)) for value in (-1, 0, 0)]

@@ -1,312 +1,221 @@
-"""Teaches Numba the structs and spans of `structs.py`.
+"""From Numba's typed SSA form to the text of LLVM's.
 
-A struct is a pointer, and a span a pointer and a length. Every load and store is tagged with its
-field, which tells LLVM that writing one field leaves the others as they were, so that it may keep
-them in registers. `NUMBA_BOUNDSCHECK=1` checks spans as it does arrays.
+Numba's own lowering also serves arrays, exceptions and reference counts, so it is slow and gives
+LLVM much to throw away. Here each kernel is lowered once, and an entry's module is the text of all
+those that it reaches. LLVM optimises that as a whole.
 """
 
-import ctypes
-import inspect
+import functools
+import itertools
 import operator
-from collections.abc import Callable
-from typing import Any, get_args, get_origin
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
-from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    NativeValue,
-    infer_getattr,
-    lower_builtin,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    register_model,
-    type_callable,
-    unbox,
-)
+from numba import types
+from numba.core import analysis, cpu_options, fastmathpass
+from numba.core import ir as typed
 
-from pathplugin.jit.structs import (
-    S,
-    at_like,
-    call_at,
-    count_up,
-    drop_gil,
-    is_span,
-    is_struct,
-    lowest_bit,
-    prefetch,
-    prefetch_item,
-    storage,
-    take_gil,
-)
+from pathplugin.jit import primitives
+from pathplugin.jit.datatypes import StructType, numba_type
+from pathplugin.jit.inference import Instance, infer, instance_of, target
+from pathplugin.jit.kernels import Kernel, annotations_of
+from pathplugin.jit.target import Module
+from pathplugin.jit.wrapper import add_wrapper
+
+_NAN_FREE = cpu_options.FastMathOptions({"nnan", "nsz"})
+_numbers = itertools.count()
 
 
-class StructType(types.Type):  # type: ignore[misc]
-    def __init__(self, cls: Any) -> None:
-        self.cls = cls
-        super().__init__(f"{cls.__module__}.{cls.__name__}")
+def entry_text(function: Callable[..., Any], first: Any, symbol: str, wrapper_symbol: str) -> str:
+    """A module that exports an entry, and the wrapper through which Python calls it."""
+    given = tuple(map(numba_type, (first, *annotations_of(function)[1:-1])))
+    instance = instance_of(Kernel(function, "noinline"), given)
+    entry = _Lowering(instance, symbol)
+    add_wrapper(target(), entry.function, instance, wrapper_symbol)
+    parts, seen = [entry.text()], set()
+    for part in parts:
+        parts += [_kernel_text(callee) for callee in part.callees if callee not in seen]
+        seen.update(part.callees)
+    texts: dict[str, str] = {}
+    for some in [part.declared for part in parts] + [part.defined for part in parts]:
+        texts |= some
+    return "\n".join(texts.values())
 
 
-class SpanType(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any) -> None:
-        self.element, stored = element, storage(element)
-        super().__init__(f"pathplugin.Span[{stored.__module__}.{stored.__name__}]")
+class _Text(NamedTuple):
+    declared: dict[str, str]
+    defined: dict[str, str]
+    callees: list[Instance]
 
 
-register_model(StructType)(models.OpaqueModel)
+@functools.cache
+def _kernel_text(instance: Instance) -> _Text:
+    lowering = _Lowering(instance, _symbol(instance))
+    lowering.function.linkage = "internal"  # so LLVM knows all of its callers
+    return lowering.text()
 
 
-@register_model(SpanType)
-class _SpanModel(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, span: SpanType) -> None:
-        super().__init__(manager, span, [("data", types.voidptr), ("length", types.int64)])
+@functools.cache
+def _symbol(instance: Instance) -> str:
+    return f"{instance.kernel.function.__qualname__}.{next(_numbers)}"
 
 
-def numba_type(annotation: Any) -> Any:
-    """The type that a kernel sees for an annotation."""
-    if annotation is None:
-        return types.none
-    if is_span(annotation):
-        return SpanType(get_args(annotation)[0])
-    if is_struct(annotation):
-        return StructType(annotation)
-    if get_origin(annotation) is tuple:
-        return types.Tuple([numba_type(item) for item in get_args(annotation)])
-    if hasattr(annotation, "_fields"):  # a NamedTuple
-        items = [*map(numba_type, inspect.get_annotations(annotation).values())]
-        return types.BaseTuple.from_types(items, annotation)
-    widened = {"b": types.boolean, "f": types.float64}
-    return widened.get(np.dtype(storage(annotation)).kind, types.int64)
+class _Lowering:
+    """One function, in a module of its own."""
 
+    def __init__(self, instance: Instance, symbol: str) -> None:
+        self.context, self.module = target(), Module()
+        self.function = self._declare(instance, symbol)
+        self.parameters = instance.parameters
+        self.callees: dict[Instance, Any] = {}
+        self.values: dict[str, Any] = {}
+        blocks, self.types, self.signatures = infer(instance)
+        self._lower(blocks)
+        for attribute in instance.kernel.attributes:
+            self.function.attributes.add(attribute)
+        if instance.kernel.is_nan_free:
+            fastmathpass.rewrite_module(self.module, _NAN_FREE)
 
-def _stored_type(annotation: Any) -> Any:
-    if is_span(annotation) or is_struct(annotation):
-        return numba_type(annotation)
-    return from_dtype(np.dtype(storage(annotation)))
+    def text(self) -> _Text:
+        return _Text(*self.module.texts(), [*self.callees])
 
+    def _declare(self, instance: Instance, symbol: str) -> Any:
+        kind = self.context.function_type(instance.result, instance.parameters)
+        return ir.Function(self.module, kind, symbol)
 
-def _tag(builder: Any, access: Any, name: str) -> None:
-    node = builder.module.add_metadata
-    zero = ir.IntType(64)(0)
-    kind = node([name, node(["pathplugin"]), zero])
-    access.set_metadata("tbaa", node([kind, kind, zero]))
+    def _lower(self, blocks: dict[int, Any]) -> None:
+        self.builder = builder = ir.IRBuilder(self.function.append_basic_block("entry"))
+        self.starts = {label: builder.append_basic_block(f"B{label}") for label in sorted(blocks)}
+        builder.branch(self.starts[min(blocks)])
+        ends, phis = {}, []  # a phi's sources may come after it, so they are filled in last
+        for label in analysis.compute_cfg_from_blocks(blocks).topo_order():
+            builder.position_at_end(self.starts[label])
+            for statement in blocks[label].body:
+                if getattr(getattr(statement, "value", None), "op", None) == "phi":
+                    kind = self.types[statement.target.name]
+                    phi = builder.phi(self.context.get_value_type(kind))
+                    self.values[statement.target.name] = phi
+                    phis.append((phi, kind, statement.value))
+                else:
+                    self._run(statement)
+            ends[label] = builder.block
+        for phi, kind, sources in phis:
+            for label, source in zip(sources.incoming_blocks, sources.incoming_values, strict=True):
+                builder.position_before(ends[label].terminator)
+                value = phi.type(None) if source is typed.UNDEFINED else self._read(source, kind)
+                phi.add_incoming(value, ends[label])
 
+    def _run(self, statement: Any) -> None:
+        match statement:
+            case typed.Assign(target=variable, value=value):
+                self.values[variable.name] = self._evaluate(value, self.types[variable.name])
+            case typed.Jump(target=label):
+                self.builder.branch(self.starts[label])
+            case typed.Branch(cond=condition, truebr=then, falsebr=otherwise):
+                holds = self._read(condition, types.boolean)
+                self.builder.cbranch(holds, self.starts[then], self.starts[otherwise])
+            case typed.Return(value=value):
+                self.context.return_value(self.builder, self.values[value.name])
+            case typed.SetItem(target=span, index=index, value=value):
+                self._apply(operator.setitem, self.signatures[statement], (span, index, value))
+            case typed.SetAttr(target=owner, attr=name, value=value):
+                field = primitives.field(self.builder, *self._typed(owner), name)
+                field.store(self.context, self.builder, *self._typed(value))
+            case typed.PopBlock():
+                pass
+            case _:
+                raise NotImplementedError(f"a kernel cannot {statement}: {statement.loc}")
 
-def _load(context: Any, builder: Any, address: Any, annotation: Any, tag: str) -> Any:
-    stored = _stored_type(annotation)
-    model = context.data_model_manager[stored]
-    data = builder.load(builder.bitcast(address, model.get_data_type().as_pointer()))
-    _tag(builder, data, tag)
-    return context.cast(builder, model.from_data(builder, data), stored, numba_type(annotation))
+    def _evaluate(self, value: Any, kind: Any) -> Any:
+        """The right side of an assignment, cast to the type of the left."""
+        if isinstance(value, typed.Var):
+            return self._read(value, kind)
+        if isinstance(value, typed.Arg):
+            argument, given = self.function.args[value.index], self.parameters[value.index]
+            return self.context.cast(self.builder, argument, given, kind)
+        if not isinstance(value, typed.Expr):
+            return self._constant(value.value, kind)
+        match value.op:
+            case "cast" | "exhaust_iter":
+                return self._read(value.value, kind)
+            case "build_tuple":
+                items = map(self._read, value.items, kind)
+                return self.context.make_tuple(self.builder, kind, items)
+            case "getattr":
+                return self._attribute(*self._typed(value.value), value.attr, kind)
+            case "static_getitem":
+                return self._item(*self._typed(value.value), value.index, kind)
+            case "pair_first" | "pair_second":
+                pair, item = self._typed(value.value)
+                return getattr(self.context, value.op)(self.builder, item, pair)
+        signature = self.signatures[value]
+        result = self._operate(value, signature)
+        return self.context.cast(self.builder, result, signature.return_type, kind)
 
+    def _operate(self, operation: Any, signature: Any) -> Any:
+        match operation.op:
+            case "binop" | "inplace_binop":
+                function = operation.fn if operation.op == "binop" else operation.immutable_fn
+                return self._apply(function, signature, (operation.lhs, operation.rhs))
+            case "unary":
+                return self._apply(operation.fn, signature, (operation.value,))
+            case "getitem":
+                return self._apply(operator.getitem, signature, (operation.value, operation.index))
+            case "getiter" | "iternext":
+                return self._apply(operation.op, signature, (operation.value,))
+            case "call" if not operation.vararg:
+                return self._call(operation.func, signature, operation.args)
+        raise NotImplementedError(f"a kernel cannot {operation}: {operation.loc}")
 
-def _store(
-    context: Any, builder: Any, address: Any, annotation: Any, tag: str, value: Any, given: Any
-) -> None:
-    stored = _stored_type(annotation)
-    data = context.data_model_manager[stored].as_data(
-        builder, context.cast(builder, value, given, stored)
-    )
-    _tag(builder, builder.store(data, builder.bitcast(address, data.type.as_pointer())), tag)
+    def _call(self, callee: Any, signature: Any, operands: Sequence[Any]) -> Any:
+        kind = self.types[callee.name]
+        function = getattr(kind, "typing_key", kind)
+        if not isinstance(function, Kernel):
+            return self._apply(function, signature, operands)
+        instance = instance_of(function, (*kind.bound, *signature.args))
+        if instance not in self.callees:
+            self.callees[instance] = self._declare(instance, _symbol(instance))
+        args = [self.values[callee.name]] if kind.bound else []
+        args += map(self._read, operands, signature.args)
+        return self.context.call(self.builder, self.callees[instance], args)
 
+    def _apply(self, function: Any, signature: Any, operands: Sequence[Any]) -> Any:
+        args = [*map(self._read, operands, signature.args)]
+        result = _implementation(function, signature)(self.builder, args)
+        return self.context.get_dummy_value() if result is None else result
 
-def _field(builder: Any, owner: StructType, pointer: Any, name: str) -> tuple[Any, Any, str]:
-    """A field's address, annotation and tag."""
-    declarer, stored, annotation = owner.cls.fields[name]
-    offset = getattr(declarer, stored).offset
-    address = builder.gep(pointer, [ir.IntType(64)(offset)], inbounds=True)
-    return address, annotation, f"{declarer.__name__}.{name}"
-
-
-def _element(context: Any, builder: Any, span: SpanType, value: Any, index: Any) -> Any:
-    if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, builder.extract_value(value, 1))
-    offset = builder.mul(index, index.type(ctypes.sizeof(storage(span.element))))
-    return builder.gep(builder.extract_value(value, 0), [offset], inbounds=True)
-
-
-@infer_getattr
-class _Attributes(AttributeTemplate):  # type: ignore[misc]
-    key = StructType
-
-    def generic_resolve(self, owner: StructType, name: str) -> Any:
+    def _attribute(self, owner: Any, value: Any, name: str, kind: Any) -> Any:
+        if isinstance(owner, types.BaseNamedTuple):
+            return self._item(owner, value, owner.fields.index(name), kind)
+        if not isinstance(owner, StructType):
+            return self._constant(getattr(owner.pymod, name), kind)
         if name in owner.cls.fields:
-            return numba_type(owner.cls.fields[name].annotation)
+            field = primitives.field(self.builder, owner, value, name)
+            return field.load(self.context, self.builder)
         member = getattr(owner.cls, name)
-        return numba_type(type(member)) if isinstance(member, int | float) else member.bind(owner)
+        return value if callable(member) else self._constant(member, kind)
+
+    def _item(self, owner: Any, value: Any, index: int, kind: Any) -> Any:
+        item = self.builder.extract_value(value, index)
+        return self.context.cast(self.builder, item, owner[index], kind)
+
+    def _constant(self, value: Any, kind: Any) -> Any:
+        if isinstance(kind, types.Dummy | types.Callable):
+            return self.context.get_dummy_value()
+        return self.context.get_constant_generic(self.builder, kind, value)
+
+    def _typed(self, variable: Any) -> tuple[Any, Any]:
+        return self.types[variable.name], self.values[variable.name]
+
+    def _read(self, variable: Any, kind: Any) -> Any:
+        given, value = self._typed(variable)
+        return self.context.cast(self.builder, value, given, kind)
 
 
-@lower_getattr_generic(StructType)
-def _get_attribute(context: Any, builder: Any, owner: StructType, pointer: Any, name: str) -> Any:
-    if name in owner.cls.fields:
-        return _load(context, builder, *_field(builder, owner, pointer, name))
-    constant = getattr(owner.cls, name)
-    return context.get_constant(numba_type(type(constant)), constant)
-
-
-@lower_setattr_generic(StructType)
-def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    owner, given = signature.args
-    _store(context, builder, *_field(builder, owner, args[0], name), args[1], given)
-
-
-@type_callable(operator.getitem)
-def _type_get_item(context: Any) -> Any:
-    return lambda span, index: numba_type(span.element) if isinstance(span, SpanType) else None
-
-
-@lower_builtin(operator.getitem, SpanType, types.Integer)
-def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    span = signature.args[0]
-    address = _element(context, builder, span, args[0], args[1])
-    if is_struct(span.element):
-        return address
-    return _load(context, builder, address, span.element, span.name)
-
-
-@type_callable(operator.setitem)
-def _type_set_item(context: Any) -> Any:
-    return lambda span, index, value: types.none if isinstance(span, SpanType) else None
-
-
-@lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
-def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    span, _, given = signature.args
-    address = _element(context, builder, span, args[0], args[1])
-    _store(context, builder, address, span.element, span.name, args[2], given)
-    return context.get_dummy_value()
-
-
-@type_callable(len)
-def _type_length(context: Any) -> Any:
-    return lambda span: types.int64 if isinstance(span, SpanType) else None
-
-
-@lower_builtin(len, SpanType)
-def _length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.extract_value(args[0], 1)
-
-
-@type_callable(lowest_bit)
-def _type_lowest_bit(context: Any) -> Any:
-    return lambda mask: types.int64
-
-
-@lower_builtin(lowest_bit, types.Integer)
-def _lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.cttz(args[0], cgutils.true_bit)
-
-
-@type_callable(prefetch_item)
-def _type_prefetch_item(context: Any) -> Any:
-    return lambda span, index: types.none
-
-
-@lower_builtin(prefetch_item, SpanType, types.Integer)
-def _prefetch_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    size = ctypes.sizeof(storage(signature.args[0].element))
-    offset = builder.mul(args[1], args[1].type(size))
-    address = builder.gep(builder.extract_value(args[0], 0), [offset])
-    return _prefetch(context, builder, signature, [address])
-
-
-@type_callable(prefetch)
-def _type_prefetch(context: Any) -> Any:
-    return lambda record: types.none
-
-
-@lower_builtin(prefetch, StructType)
-def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    (address,) = args
-    to_read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-    kind = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
-    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(hint, [address, to_read, keep_close, as_data])
-    return context.get_dummy_value()
-
-
-type_callable(count_up)(lambda context: lambda record: types.int64)
-
-
-@lower_builtin(count_up, StructType)
-def _count_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    first = builder.bitcast(args[0], cgutils.intp_t.as_pointer())
-    return builder.atomic_rmw("add", first, cgutils.intp_t(1), "monotonic")
-
-
-type_callable(drop_gil)(lambda context: lambda: types.int64)
-type_callable(take_gil)(lambda context: lambda thread: types.none)
-
-
-@lower_builtin(drop_gil)
-def _drop_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.ptrtoint(context.get_python_api(builder).save_thread(), ir.IntType(64))
-
-
-@lower_builtin(take_gil, types.Integer)
-def _take_gil(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    context.get_python_api(builder).restore_thread(builder.inttoptr(args[0], cgutils.voidptr_t))
-    return context.get_dummy_value()
-
-
-type_callable(call_at)(lambda context: lambda address, one, two, three, four: types.int64)
-
-
-@lower_builtin(call_at, types.Integer, types.VarArg(types.Any))
-def _call_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    convention, given = context.call_conv, signature.args[1:]
-    kind = convention.get_function_type(types.int64, given).as_pointer()
-    function = builder.inttoptr(args[0], kind)
-    status, result = convention.call_function(builder, function, types.int64, given, args[1:])
-    with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
-    return result
-
-
-@type_callable(at_like)
-def _type_at_like(context: Any) -> Any:
-    return lambda example, address: example
-
-
-@lower_builtin(at_like, StructType, types.Integer)
-def _at_address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.inttoptr(args[-1], cgutils.voidptr_t)
-
-
-def viewer(cls: type[S]) -> Callable[[int], S]:
-    """A function, for kernels and Python alike, that gives the struct lying at an address."""
-
-    def view(address: int) -> S:
-        return cls.from_address(address)
-
-    type_callable(view)(lambda context: lambda address: StructType(cls))
-    lower_builtin(view, types.Integer)(_at_address)
-    return view
-
-
-def _memory_of(exporter: Any, unboxer: Any) -> tuple[Any, Any, Any]:
-    """The address and size of an argument's memory, and whether asking for them failed."""
-    builder, api = unboxer.builder, unboxer.pyapi
-    buffer = api.alloca_buffer()
-    failed = cgutils.is_not_null(builder, api.get_buffer(exporter, buffer))
-    head = ir.LiteralStructType([cgutils.voidptr_t, api.pyobj, api.py_ssize_t])  # of a Py_buffer
-    fields = builder.load(builder.bitcast(buffer, head.as_pointer()), align=1)
-    api.release_buffer(buffer)
-    return builder.extract_value(fields, 0), builder.extract_value(fields, 2), failed
-
-
-@unbox(StructType)
-def _unbox_struct(owner: StructType, exporter: Any, unboxer: Any) -> Any:
-    address, _, failed = _memory_of(exporter, unboxer)
-    return NativeValue(address, is_error=failed)
-
-
-@unbox(SpanType)
-def _unbox_span(span: SpanType, exporter: Any, unboxer: Any) -> Any:
-    address, size, failed = _memory_of(exporter, unboxer)
-    length = unboxer.builder.udiv(size, size.type(ctypes.sizeof(storage(span.element))))
-    value = cgutils.make_anonymous_struct(unboxer.builder, [address, length])
-    return NativeValue(value, is_error=failed)
+@functools.cache
+def _implementation(function: Any, signature: Any) -> Any:
+    context, primitive = target(), primitives.find(function, signature.args)
+    if primitive:
+        return lambda builder, args: primitive.lower(context, builder, signature, args)
+    return context.get_function(function, signature)
