@@ -46,7 +46,7 @@ def address_of(function: Any, first: type) -> int:
     call = by_class[first]
     if numba.config.DISABLE_JIT:
         return id(call)
-    return int(by_class.addresses[first][0])
+    return int(by_class.loaded[first].address)
 
 
 def load_entries(kind: type, *packages: str, without: Collection[str] = ()) -> None:
@@ -56,13 +56,16 @@ def load_entries(kind: type, *packages: str, without: Collection[str] = ()) -> N
     those of the modules that it is to do `without`.
     """
     bases = tuple(base for base in kind.__mro__ if is_struct(base) and base is not Struct)
+    wanted = []
     for each in _entries:
         _, package, *_, module = each.function.__module__.split(".")
         if package in packages and module not in without:
             if not (is_struct(each.first) and issubclass(each.first, bases)):
-                each[each.first]
+                wanted.append((each, each.first))
             elif each.first in bases:
-                each[kind]
+                wanted.append((each, kind))
+    if not numba.config.DISABLE_JIT:
+        _load(wanted)
 
 
 class _Entry(dict[type, Callable[..., Any]]):
@@ -71,29 +74,39 @@ class _Entry(dict[type, Callable[..., Any]]):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.first = annotations_of(function)[0]
-        self.addresses: dict[Any, list[int]] = {}
+        self.loaded: dict[Any, machine.Loaded] = {}
 
     def __missing__(self, cls: type) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return self.setdefault(cls, _interpret(self.function))
         first = cls if is_struct(cls) else self.first
-        if first not in self.addresses:  # or a frame might wait for another thread's compiling
-            with global_compiler_lock:
-                if first not in self.addresses:
-                    self.addresses[first] = _load_or_compile(self.function, first)
-        wrapper = self.addresses[first][1]
-        return self.setdefault(cls, machine.python_function(self.function.__name__, wrapper))
+        _load([(self, first)])
+        return self.setdefault(cls, self.loaded[first].function)
 
 
-def _load_or_compile(function: Callable[..., Any], first: Any) -> Any:
-    file = cache.CacheFile(function, first if is_struct(first) else None)
-    symbols = file.stem, f"{file.stem}.wrapper"
-    code = file.load()
-    if code is None:
-        _announce_compilation()
-        code = machine.object_code(entry_text(function, first, *symbols))
-        file.save(code)
-    return machine.load(code, *symbols)
+def _load(wanted: list[tuple[_Entry, Any]]) -> None:
+    if all(first in each.loaded for each, first in wanted):
+        return  # or a frame might wait for another thread's compiling
+    with global_compiler_lock:
+        missing = []
+        for each, first in wanted:
+            if first not in each.loaded:
+                file = cache.CacheFile(each.function, first if is_struct(first) else None)
+                if code := file.load():
+                    each.loaded[first] = machine.load(code, file.stem)
+                else:
+                    missing.append((each, first, file))
+        if missing:
+            _compile(missing)
+
+
+def _compile(missing: list[tuple[_Entry, Any, cache.CacheFile]]) -> None:
+    _announce_compilation()
+    texts = (entry_text(each.function, first, file.stem) for each, first, file in missing)
+    with machine.object_codes(texts) as codes:
+        for (each, first, file), code in zip(missing, codes, strict=True):
+            file.save(code)
+            each.loaded[first] = machine.load(code, file.stem)
 
 
 def _interpret(function: Callable[..., Any]) -> Callable[..., Any]:

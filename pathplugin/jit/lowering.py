@@ -27,12 +27,12 @@ _NAN_FREE = cpu_options.FastMathOptions({"nnan", "nsz"})
 _numbers = itertools.count()
 
 
-def entry_text(function: Callable[..., Any], first: Any, symbol: str, wrapper_symbol: str) -> str:
+def entry_text(function: Callable[..., Any], first: Any, symbol: str) -> str:
     """A module that exports an entry, and the wrapper through which Python calls it."""
     given = tuple(map(numba_type, (first, *annotations_of(function)[1:-1])))
     instance = instance_of(Kernel(function, "noinline"), given)
     entry = _Lowering(instance, symbol)
-    add_wrapper(target(), entry.function, instance, wrapper_symbol)
+    add_wrapper(target(), entry.function, instance)
     parts, seen = [entry.text()], set()
     for part in parts:
         parts += [_kernel_text(callee) for callee in part.callees if callee not in seen]

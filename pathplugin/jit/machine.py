@@ -1,16 +1,27 @@
 """From the text of an LLVM module to object code, and from that to a function for Python."""
 
+import contextlib
 import ctypes
-from collections.abc import Callable
-from typing import Any
+import functools
+import operator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
 from numba.core.registry import cpu_target
 
+WRAPPER = ".wrapper"  # added to an entry's symbol
 _METH_FASTCALL = 0x80
 _new_function = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
 )(("PyCFunction_NewEx", ctypes.pythonapi))
+
+
+class Loaded(NamedTuple):
+    function: Callable[..., Any]  # for Python
+    address: int  # for kernels
 
 
 class _MethodDefinition(ctypes.Structure):
@@ -34,16 +45,32 @@ def object_code(text: str) -> bytes:
     return code
 
 
-def load(code: bytes, *symbols: str) -> list[int]:
-    """The addresses of some functions in object code, which stays in memory for good."""
+@contextlib.contextmanager
+def object_codes(texts: Iterable[str]) -> Iterator[Iterator[bytes]]:
+    """LLVM needs no GIL, so it works on another thread while this one makes the later texts."""
+    thread, interval = ThreadPoolExecutor(1, "pathplugin-compiler"), sys.getswitchinterval()
+
+    def start(text: str) -> Callable[[], bytes]:
+        try:
+            return thread.submit(object_code, text).result
+        except RuntimeError:  # no thread may start, as when the main one has ended
+            return functools.partial(object_code, text)
+
+    try:
+        sys.setswitchinterval(min(interval, 2e-4))  # it waits that long after each call of LLVM
+        yield map(operator.call, [*map(start, texts)])
+    finally:
+        sys.setswitchinterval(interval)
+        thread.shutdown(cancel_futures=True)
+
+
+def load(code: bytes, symbol: str) -> Loaded:
+    """The code stays in memory for good."""
     engine = codegen()._engine._ee
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    return [*map(engine.get_function_address, symbols)]
-
-
-def python_function(name: str, wrapper: int) -> Callable[..., Any]:
-    definition = _MethodDefinition(name.encode(), wrapper, _METH_FASTCALL)
+    wrapper = engine.get_function_address(symbol + WRAPPER)
+    definition = _MethodDefinition(symbol.encode(), wrapper, _METH_FASTCALL)
     # As its `self`, the definition lives as long as the function.
-    function: Callable[..., Any] = _new_function(ctypes.addressof(definition), definition, None)
-    return function
+    function = _new_function(ctypes.addressof(definition), definition, None)
+    return Loaded(function, engine.get_function_address(symbol))

@@ -7,6 +7,7 @@ from numba.core import cgutils
 
 from pathplugin.jit.datatypes import SpanType, StructType
 from pathplugin.jit.inference import Instance
+from pathplugin.jit.machine import WRAPPER
 from pathplugin.jit.primitives import call_c, element_size
 from pathplugin.jit.target import Target
 
@@ -15,9 +16,9 @@ _BUFFER = ir.LiteralStructType([_OBJECT, _OBJECT, _SIZE, ir.ArrayType(_SIZE, 7)]
 _ANY_STRIDES = cgutils.int32_t(0x18)
 
 
-def add_wrapper(context: Target, entry: Any, instance: Instance, symbol: str) -> None:
+def add_wrapper(context: Target, entry: Any, instance: Instance) -> None:
     kind = ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT.as_pointer(), _SIZE])
-    wrapper = ir.Function(entry.module, kind, symbol)
+    wrapper = ir.Function(entry.module, kind, entry.name + WRAPPER)
     builder = ir.IRBuilder(wrapper.append_basic_block())
     api, buffer = context.get_python_api(builder), builder.alloca(_BUFFER)
     (_, objects, count), expected, args = wrapper.args, len(instance.parameters), []

@@ -95,6 +95,28 @@ def test_a_frozen_game_keeps_its_cache_where_it_is_told(library):
     assert {file.parent.parent.name for file in library.rglob("*.nbc")} == {"cache"}
 
 
+def test_it_compiles_while_the_program_is_ending(library):
+    assert run(f"import atexit, pathplugin; atexit.register(exec, {A_GRID!r}, {{}})", library)[
+        0
+    ] == ("[[inf, 1.0]]")
+
+
+def test_ctrl_c_while_compiling_leaves_nothing_behind(library):
+    source = """
+import signal, sys
+from pathplugin import Grid
+from pathplugin.jit import machine
+interval, optimise = sys.getswitchinterval(), machine.object_code
+machine.object_code = lambda text: signal.raise_signal(signal.SIGINT) or optimise(text)
+try:
+    Grid([[0, 1]])
+except KeyboardInterrupt:
+    machine.object_code = optimise
+    print(Grid([[0, 1]]).costs.tolist(), sys.getswitchinterval() == interval)
+"""
+    assert run(source, library)[0] == "[[inf, 1.0]] True"
+
+
 def test_with_the_jit_off_it_works_and_says_so_once():
     printed, warned = run(A_GAME, NUMBA_DISABLE_JIT="1")
     assert (printed, warned.count("JIT is off")) == ("arrived 1.0", 1)

@@ -17,10 +17,8 @@ PAIRS = [*itertools.product([-7, -1, 0, 2, 9], [-2.5, -0.0, 1.0, 3.75])]
 
 def compiled(function):
     """As `entry` would, but with no cache on disk."""
-    symbols = uuid.uuid4().hex, uuid.uuid4().hex
-    first = next(iter(function.__annotations__.values()))
-    code = machine.object_code(entry_text(function, first, *symbols))
-    return machine.python_function(function.__name__, machine.load(code, *symbols)[1])
+    symbol, (first, *_) = uuid.uuid4().hex, function.__annotations__.values()
+    return machine.load(machine.object_code(entry_text(function, first, symbol)), symbol).function
 
 
 class Split(NamedTuple):
