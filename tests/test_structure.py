@@ -106,7 +106,7 @@ def test_the_architecture_lists_all_that_a_new_grid_must_write():
     page = (ROOT.parent / "docs" / "architecture.md").read_text("utf-8")
     unwritten = {
         node.name: isinstance(node.body[-1], ast.Raise)
-        for module in ("topology.base", "topology.lattice")
+        for module in ("topology.base", "topology.tiling", "topology.lattice")
         for node in ast.walk(TREES[module])
         if isinstance(node, ast.FunctionDef)
     }

@@ -10,9 +10,10 @@ import math
 from pathplugin.engine.exports import Window, downhill_from, slot_of
 from pathplugin.jit import Int32, Span, Struct, entry, kernel, routine, struct
 from pathplugin.topology.base import is_open, step_between
-from pathplugin.topology.lattice import Lattice, Line
+from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.lines import line_between
 from pathplugin.topology.rays import axes_of
+from pathplugin.topology.tiling import Line
 
 _AGREES = 0.25  # the least cosine between the blend and the cell's own direction
 _LOOK_AHEAD = 0.5  # cells

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from pathplugin.jit import kernel, nan_free_kernel, routine, struct, variant_of
 from pathplugin.topology import overlaid_cells  # noqa: F401  (it replaces kernels for grids)
 from pathplugin.topology.base import EUCLIDEAN, WALKING, ZERO, Traits, is_open
-from pathplugin.topology.lattice import SNUG, Crossing, Direction, Lattice, Line, position_beyond
+from pathplugin.topology.lattice import SNUG, Lattice
 from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
 from pathplugin.topology.sides import BOTH_WAYS, WALL
+from pathplugin.topology.tiling import Crossing, Direction, Line, position_beyond
 
 _SPACING_SQUARED = 0.75  # of lines
 _SPACING = math.sqrt(_SPACING_SQUARED)

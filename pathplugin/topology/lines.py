@@ -4,7 +4,8 @@ import math
 
 from pathplugin.jit import Span, entry, kernel, routine
 from pathplugin.topology.base import EUCLIDEAN, extra_cost
-from pathplugin.topology.lattice import SNUG, Lattice, Line
+from pathplugin.topology.lattice import SNUG, Lattice
+from pathplugin.topology.tiling import Line
 
 
 @routine

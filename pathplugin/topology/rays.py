@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from pathplugin.jit import kernel, routine
-from pathplugin.topology.lattice import Lattice, Line
+from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.lines import line_between
 from pathplugin.topology.sight import NOTHING, dot, first_obstacle, off_centre
+from pathplugin.topology.tiling import Line
 
 TOO_LONG = -2  # as a node
 FARTHEST = 1e7  # cells

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from pathplugin.jit import kernel, routine, variant_of
 from pathplugin.topology.base import EUCLIDEAN, Topology, is_open
-from pathplugin.topology.lattice import Crossing, Lattice, Line
+from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.sides import WALL
+from pathplugin.topology.tiling import Crossing, Line
 
 NOTHING = -1
 NEEDS_CELLS = "needs a grid: a graph says nothing of what lies off its edges"

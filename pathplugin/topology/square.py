@@ -18,9 +18,10 @@ from pathplugin.topology.base import (
     ZERO,
     Traits,
 )
-from pathplugin.topology.lattice import EVERY_MOVE, SNUG, Crossing, Direction, Lattice, Line
+from pathplugin.topology.lattice import EVERY_MOVE, SNUG, Lattice
 from pathplugin.topology.placement import clamped_floor, from_lines, to_lines
 from pathplugin.topology.sides import BOTH_WAYS, NO_FENCE
+from pathplugin.topology.tiling import Crossing, Direction, Line
 
 NEVER, NO_CORNERS, ONE_CORNER, ALWAYS = range(4)
 EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6

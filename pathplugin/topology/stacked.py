@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from pathplugin.jit import Int32, Span, kernel, nan_free_kernel, struct
 from pathplugin.topology.base import WALKING, ZERO, Box, Position
-from pathplugin.topology.lattice import find_centres
 from pathplugin.topology.numbering import Nodes
 from pathplugin.topology.placement import clamped_floor
 from pathplugin.topology.sides import clipped, wrapped
 from pathplugin.topology.square import Square
+from pathplugin.topology.tiling import find_centres
 
 MOST_FLOORS = 1024
 _ROW_BITS = 15

@@ -11,8 +11,8 @@ from pathplugin.runtime import checks
 from pathplugin.search.questions.asking import own_answers, shaped_indices, view_of
 from pathplugin.search.questions.reach import ANYWHERE, Reach, reach_of
 from pathplugin.topology.base import BY_EDGE, EUCLIDEAN, PAGE_SIDE, Box, Topology, distance_to
-from pathplugin.topology.lattice import position_beyond
 from pathplugin.topology.numbering import Node, Nodes
+from pathplugin.topology.tiling import position_beyond
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world
