@@ -71,6 +71,7 @@ def load(code: bytes, symbol: str) -> Loaded:
     engine.finalize_object()
     wrapper = engine.get_function_address(symbol + WRAPPER)
     definition = _MethodDefinition(symbol.encode(), wrapper, _METH_FASTCALL)
-    # As its `self`, the definition lives as long as the function.
-    function = _new_function(ctypes.addressof(definition), definition, None)
+    # The function reads this even as it is freed, which at exit may be after all that Python holds.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))
+    function = _new_function(ctypes.addressof(definition), None, None)
     return Loaded(function, engine.get_function_address(symbol))
