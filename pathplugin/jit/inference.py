@@ -61,8 +61,11 @@ class _Typing(typing.BaseContext):  # type: ignore[misc]
         # Numba's other attributes would have it import its support for all of NumPy.
         registry, known = templates.Registry(), templates.builtin_registry
         registry.functions, registry.globals = known.functions, known.globals
-        registry.attributes = [builtins.NumberClassAttribute, collections.NamedTupleAttribute,
-                               collections.NamedTupleClassAttribute]  # fmt: skip
+        registry.attributes = [
+            builtins.NumberClassAttribute,
+            collections.NamedTupleAttribute,
+            collections.NamedTupleClassAttribute,
+        ]
         self.install_registry(registry)
         self.install_registry(mathdecl.registry)
 

@@ -21,7 +21,7 @@ from pathplugin.jit import structs
 from pathplugin.jit.datatypes import SpanType, StructType, numba_type, stored_type
 
 _Lower = Callable[[Any, Any, Any, Any], Any]  # of a context, a builder, a signature and arguments
-_NUMBER = types.Number | types.Boolean
+_NUMBER, _KNOWN = types.Number | types.Boolean, types.IntegerLiteral
 _INT = ir.IntType(64)
 
 
@@ -178,13 +178,17 @@ def _common_type(typing: Any, *numbers: Any) -> Any:
     return typing.unify_types(*map(types.unliteral, numbers))
 
 
+def _cast_all(context: Any, builder: Any, args: Any, given: Any, kind: Any) -> list[Any]:
+    return [context.cast(builder, *pair, kind) for pair in zip(args, given, strict=True)]
+
+
 def _choose(beats: Any, context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """As in Python, the first wins a tie, or a comparison with NaN."""
     kinds, kind = signature.args, signature.return_type
     if len(args) == 1:
         kinds, args = kinds[0], cgutils.unpack_tuple(builder, args[0])
     compare = context.get_function(beats, types.boolean(kind, kind))
-    best, *others = (context.cast(builder, *pair, kind) for pair in zip(args, kinds, strict=True))
+    best, *others = _cast_all(context, builder, args, kinds, kind)
     for other in others:
         best = builder.select(compare(builder, (other, best)), other, best)
     return best
@@ -201,12 +205,7 @@ def _truncate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.cast(builder, args[0], signature.args[0], types.int64)
 
 
-@primitive(
-    operator.pow,
-    _NUMBER,
-    types.IntegerLiteral,
-    result=lambda t, base, _: _common_type(t, base, types.int64),
-)
+@primitive(operator.pow, _NUMBER, _KNOWN, result=_common_type)
 def _power(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     (given, exponent), kind = signature.args, signature.return_type
     factors = [context.cast(builder, args[0], given, kind)] * exponent.literal_value
@@ -215,19 +214,11 @@ def _power(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @primitive(math.hypot, _NUMBER, _NUMBER, result=types.float64)
 def _hypot(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    x, y = (
-        context.cast(builder, *pair, types.float64)
-        for pair in zip(args, signature.args, strict=True)
-    )
+    x, y = _cast_all(context, builder, args, signature.args, types.float64)
     return call_c(builder, "_hypot" if sys.platform == "win32" else "hypot", x.type, x, y)
 
 
-@primitive(
-    operator.getitem,
-    types.BaseTuple,
-    types.IntegerLiteral,
-    result=lambda _, items, index: items[index.literal_value],
-)
+@primitive(operator.getitem, types.BaseTuple, _KNOWN, result=lambda _, of, at: of[at.literal_value])
 def _get_known_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     items, index = signature.args
     return builder.extract_value(args[0], index.literal_value % len(items))

@@ -6,7 +6,7 @@ Python exception, and every function also returns whether it has failed.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from llvmlite import ir
 from numba.core import callconv, cgutils, cpu, imputils
@@ -31,8 +31,12 @@ class Target(cpu.CPUContext):  # type: ignore[misc]
     def add_linking_libs(self, libraries: object) -> None:
         """There are none: a module holds the text of all that it calls."""
 
+    def compile_internal(self, builder: Any, function: Any, *_: Any) -> NoReturn:
+        raise NotImplementedError(f"{function.__qualname__} needs a primitive")
+
     @property
     def call_conv(self) -> "Target":
+        """Numba's own operations raise through this."""
         return self
 
     def function_type(self, result: Any, parameters: Sequence[Any]) -> Any:
