@@ -3,7 +3,6 @@
 import weakref
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.mesh import splicing
@@ -14,9 +13,7 @@ from pathplugin.mesh.surface import Surface
 from pathplugin.runtime.tasks import Meter, Steps, run_to_end
 from pathplugin.topology.copying import Copy
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.numbering import Nodes
-
-_NONE = np.empty(0, np.int32)
+from pathplugin.topology.numbering import NO_NODES, Nodes
 
 
 class Swap(NamedTuple):
@@ -36,7 +33,7 @@ class Change(NamedTuple):
 
     def make(self, surface: Surface) -> Edit:
         """Two meshes that were alike stay so, down to their numbers."""
-        mesh, changed, triangles, joins = surface.mesh, Extent(*self.bounds), _NONE, False
+        mesh, changed, triangles, joins = surface.mesh, Extent(*self.bounds), NO_NODES, False
         mesh.borders = self.borders
         if self.swap:
             triangles, joins = splicing.replace(mesh, *self.swap, changed)
@@ -52,7 +49,9 @@ class Change(NamedTuple):
 
     def as_edit(self) -> Edit:
         opened, closed = self.opened, self.is_link or not self.opened
-        return Edit(_NONE, _NONE, _NONE, opened, opened, closed, self.is_link, bounds=self.bounds)
+        return Edit(
+            NO_NODES, NO_NODES, NO_NODES, opened, opened, closed, self.is_link, bounds=self.bounds
+        )
 
 
 class MeshCopy:

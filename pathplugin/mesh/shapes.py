@@ -27,7 +27,7 @@ def read(name: str, polygons: Iterable[Any], room: int) -> Shapes:
     shapes, rings = list[Shape](), {}
     for index, polygon in enumerate(polygons):
         is_shape = isinstance(polygon, shapely.Geometry)
-        room -= shapely.get_num_coordinates(polygon) if is_shape else _count(name, polygon)
+        room -= shapely.get_num_coordinates(polygon) if is_shape else _count(polygon)
         check_room(room)
         shapes.append(polygon if is_shape else shapely.Polygon() if not len(polygon) else None)
         if shapes[-1] is None:
@@ -69,7 +69,7 @@ def check_room(spare_vertices: int) -> None:
         )
 
 
-def _count(name: str, polygon: Any) -> int:
+def _count(polygon: Any) -> int:
     if not hasattr(polygon, "__len__") or isinstance(polygon, str | bytes):
         raise TypeError(f"a polygon is a sequence of points or a Shapely shape, not {polygon!r}")
     return len(polygon)

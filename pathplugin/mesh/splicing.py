@@ -37,14 +37,13 @@ from pathplugin.mesh.records import (
 from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import Meter, Steps, run_to_end
 from pathplugin.topology.base import PAGE_SIZE
-from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.numbering import NO_NODES, Nodes
 
 SPARE = 1024  # triangles, besides half as many as there are
 _ENTRIES_EACH = 8  # about, for a triangle
 _CLEARED_PER_WORK, _NUMBERED_AT_ONCE = 2, 2048
 _COUNT, _ADD, _DROP = range(3)
 _UNNUMBERED, _RETIRED = -2, -2
-_NONE = np.empty(0, np.int32)
 
 
 def make_mesh(patch: Patch, bounds: Bounds, hair: float, link_ends: int, extra: int = 0) -> Mesh:
@@ -58,7 +57,7 @@ def make_mesh(patch: Patch, bounds: Bounds, hair: float, link_ends: int, extra: 
     allow_entries(mesh, 2 * (_count_entries(mesh, patch) + _ENTRIES_EACH * (extra + 4 * SPARE)))
     patch["corner"] = NO_CORNER
     components, mesh.component_count = pieces_of(patch)
-    sew(mesh, _NONE, patch, components, Extent())
+    sew(mesh, NO_NODES, patch, components, Extent())
     return mesh
 
 

@@ -19,9 +19,9 @@ from pathplugin.jit import load_entries
 from pathplugin.runtime.memory import zeros
 from pathplugin.runtime.tasks import CALL_WORK, Meter, Steps
 from pathplugin.topology.base import PAGE_SIZE, Box, Topology
-from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.numbering import NO_NODES, Nodes
 from pathplugin.traffic import closest, keeping, moves, routing, sweeps
-from pathplugin.traffic.records import LANES, NO_NODES, NOBODY, STALE, Board, Guide, Mover, Spot
+from pathplugin.traffic.records import LANES, NOBODY, STALE, Board, Guide, Mover, Spot
 
 _ROUNDS = 4  # in the last, each lost agent has a search of its own
 # How many nodes a turn may spend on guides that are only doubted: at least, and for each agent.

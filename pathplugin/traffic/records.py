@@ -10,8 +10,6 @@ that leave by each.
 
 import math
 
-import numpy as np
-
 from pathplugin.jit import Int16, Int32, Span, Struct, kernel, struct
 from pathplugin.topology.base import PAGE_SIZE, Topology
 
@@ -144,6 +142,3 @@ class Board(Struct):
         mixed = (mixed ^ mixed >> 16) * 0x45D9F3B & 0xFFFFFFFF
         mixed = (mixed ^ mixed >> 16) * 0x45D9F3B & 0xFFFFFFFF
         return (mixed ^ mixed >> 16) / 2.0**32
-
-
-NO_NODES = np.empty(0, np.int32)

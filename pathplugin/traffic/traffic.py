@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks
 from pathplugin.runtime.tasks import LONGEST_SLICE, Meter, Steps, Task, run_to_end
-from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.numbering import NO_NODES, Nodes
 from pathplugin.traffic import moves, saving, sweeps
 from pathplugin.traffic.planner import Planner
-from pathplugin.traffic.records import NO_NODES, Mover
+from pathplugin.traffic.records import Mover
 from pathplugin.worlds.cell_world import CellWorld
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.stored import Stored

@@ -12,14 +12,13 @@ from pathplugin.runtime import checks, memory
 from pathplugin.topology.base import Topology
 from pathplugin.topology.cell_costs import nearby
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.numbering import Nodes, Numbering
+from pathplugin.topology.numbering import NO_NODES, Nodes, Numbering
 from pathplugin.topology.overlaid_cells import avoiding
 from pathplugin.topology.overlay import Overlay
 from pathplugin.worlds.profile import ProfileKey
 from pathplugin.worlds.stored import Stored
 from pathplugin.worlds.view import View
 
-_NO_NODES = np.empty(0, np.int32)
 _AS_GIVEN = (np.ndarray, int, np.integer)
 _HALF = 32  # bits
 _MOST_RECYCLED = 1000  # nodes
@@ -236,7 +235,7 @@ def check_overlay(numbering: Numbering, avoid: Any, layer: Any) -> Nodes:
                 f"the shape {numbering.shape}"
             )
     if avoid is None:
-        return _NO_NODES
+        return NO_NODES
     try:
         listed = avoid if type(avoid) is list or isinstance(avoid, _AS_GIVEN) else [*avoid]
     except TypeError:

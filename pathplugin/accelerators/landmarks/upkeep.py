@@ -20,7 +20,7 @@ from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.numbering import NO_NODES, Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
 _MOST_REPEATED = 8192  # nodes in a merged list, before it is worth sorting out
@@ -33,7 +33,6 @@ _HOPELESS = UNREACHED // 512  # slack: about the cost of crossing the world
 # Either way of mending can reach most of the world, but seldom both. Lowering keeps the distances
 # true, so it comes first and last. The numbers are of distances that a trial may change.
 _ATTEMPTS = (LOWERING, 5000), (RAISING, 50_000), (LOWERING, FOR_GOOD)
-_NO_NODES = np.empty(0, np.int32)
 
 
 class _Landmark:
@@ -87,7 +86,7 @@ class _Landmark:
 
     def _spread(self, meter: Meter, world: Topology, flood: LandmarkFlood) -> Steps[bool]:
         """Returns whether it came to its end."""
-        roots = _NO_NODES
+        roots = NO_NODES
         while self.roots or flood.sown < len(roots) or flood.frontier.count:
             if flood.logged >= flood.trial > 0:
                 return False
