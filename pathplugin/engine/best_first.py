@@ -65,12 +65,13 @@ class Search(Struct):
     drops_gil: bool  # if it is a flood
     has_trail: bool  # which its problem writes
     trail: Trail
+    spare: Label  # is written in place of one that is not improved, which saves a branch
 
 
 @struct
 class Problem(Struct):
     # How many nodes of a loose frontier's bucket it expands before relaxing their successors. They
-    # cannot improve one another, and long loops are quicker than short ones.
+    # seldom improve one another, and long loops are quicker than short ones.
     BATCH: ClassVar[int] = 1
 
     cost_limit: float  # no node is labelled with this much
@@ -98,8 +99,8 @@ class Problem(Struct):
     @kernel
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
         """Whether a successor replaces its node's label."""
-        is_seen = label.stamp >= search.labels.stamp
-        return successor.cost < (label.cost * IMPROVEMENT if is_seen else self.cost_limit)
+        is_new, cost = label.stamp < search.labels.stamp, successor.cost
+        return (cost < self.cost_limit) & (is_new | (cost < label.cost * IMPROVEMENT))
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
@@ -150,7 +151,7 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
                 if problem.is_goal(world, search, node, label.cost):
                     return FOUND
                 problem.expand(world, search, node, label)
-            if not (frontier.loose and frontier.tied and search.listed < _MOST_BATCHED):
+            if not (frontier.is_mixed and frontier.tied and search.listed < _MOST_BATCHED):
                 break
 
 
@@ -161,7 +162,7 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
     if frontier.count + search.listed >= len(frontier.entries):
         return NEEDS_ROOM
     need, first = PAUSED, search.relaxed
-    accepted = first
+    accepted, spare = first, search.spare
     while search.relaxed < search.listed:
         successor = search.successors[search.relaxed]
         node, cost = successor.node, successor.cost
@@ -170,7 +171,13 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
             break
         search.relaxed += 1
         label = label_in(labels, successor.page, successor.place)
-        if problem.accepts(world, search, successor, label):
+        is_better = problem.accepts(world, search, successor, label)
+        if problem.BATCH > 1:
+            label = label if is_better else spare
+            label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
+            waiting, accepted = search.successors[accepted], accepted + is_better
+            waiting.cost, waiting.node = cost, node
+        elif is_better:
             label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
             key = problem.key(world, search, node, cost)
             if key == UNKNOWN_KEY:
@@ -178,6 +185,9 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
                 break
             waiting, accepted = search.successors[accepted], accepted + 1
             waiting.cost, waiting.node = key, node
+    for index in range(first, accepted if problem.BATCH > 1 else first):
+        waiting = search.successors[index]
+        waiting.cost = problem.key(world, search, waiting.node, waiting.cost)
     for index in range(first, accepted):
         queue.push(frontier, search.successors[index].cost, search.successors[index].node)
     if need == PAUSED:

@@ -9,8 +9,8 @@ An entry waits in one of three places:
   are, and is otherwise poured into the heap, which so stays tiny.
 - A binary heap for the rest. Any spread of costs, and keys that fall, are merely slower.
 
-A `loose` frontier hands out a whole bucket as if it were tied. That suits floods, where no step
-is shorter than a bucket is wide. Chains are indices into `entries`, and end at 0.
+A `loose` frontier hands out a whole bucket as if it were tied, unless it is told to `tighten`. That
+suits floods, where no step is shorter than a bucket is wide. Chains are indices into `entries`, and end at 0.
 """
 
 import numpy as np
@@ -23,6 +23,7 @@ _RING = 4096
 _BUCKETS_PER_WORD = 32
 TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
 _LAST_BUCKET = 2.0**52
+_WITHIN = 0.999  # of a bucket: surely not in the next
 
 
 @struct
@@ -39,6 +40,7 @@ class Frontier(Struct):
     tolerance: float  # a key that is this near to it is tied too
     tied: int
     loose: bool
+    is_mixed: bool  # the tied entries are a whole bucket, whose keys differ
 
     entries: Span[Entry]
     entries_used: int
@@ -78,7 +80,7 @@ def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
     frontier.heap_size = frontier.bucket = 0
     frontier.level = frontier.tolerance = 0.0
     frontier.buckets_per_cost = buckets_per_cost
-    frontier.loose = loose
+    frontier.loose, frontier.is_mixed = loose, False
 
 
 @kernel
@@ -123,7 +125,22 @@ def upcoming(frontier: Frontier) -> int:
 
 @kernel
 def _set_level(frontier: Frontier, key: float) -> None:
-    frontier.level, frontier.tolerance = key, key * TIE
+    frontier.level, frontier.tolerance, frontier.is_mixed = key, key * TIE, False
+
+
+@kernel
+def tighten(frontier: Frontier) -> None:
+    """Hand out the rest of a loose frontier's bucket in its true order."""
+    if frontier.is_mixed:
+        _pour(frontier)
+        _set_level(frontier, frontier.level)
+
+
+@kernel
+def _pour(frontier: Frontier) -> None:
+    while frontier.tied:
+        entry = _unchain(frontier)
+        _heap_push(frontier, entry.key, entry.node)
 
 
 @kernel
@@ -161,16 +178,16 @@ def _open_next_bucket(frontier: Frontier) -> None:
     frontier.bucket = bucket
     frontier.tied = index = frontier.buckets[slot]
     if frontier.loose:
-        _set_level(frontier, bucket / frontier.buckets_per_cost)
+        width, frontier.is_mixed = 1 / frontier.buckets_per_cost, True
+        frontier.level, frontier.tolerance = bucket * width, _WITHIN * width
         return
     low = high = frontier.entries[index].key
     while index:
         entry = frontier.entries[index]
         low, high, index = min(low, entry.key), max(high, entry.key), entry.next
     _set_level(frontier, low)
-    while frontier.tied and high - low > frontier.tolerance:
-        entry = _unchain(frontier)
-        _heap_push(frontier, entry.key, entry.node)
+    if high - low > frontier.tolerance:
+        _pour(frontier)
 
 
 @kernel

@@ -21,7 +21,7 @@ from pathplugin.engine.best_first import (
     Successor,
 )
 from pathplugin.engine.frontier import Frontier
-from pathplugin.engine.labels import PAGE_BYTES, Labels
+from pathplugin.engine.labels import PAGE_BYTES, Label, Labels
 from pathplugin.engine.trail import Trail
 from pathplugin.runtime import memory
 from pathplugin.runtime.memory import CHUNK_BYTES, Chunk
@@ -47,7 +47,7 @@ class Workspace:
         self.search = search = Search()
         search.frontier, search.successors = Frontier(), Successor.zeros(2 * MOST_SUCCESSORS)
         search.labels = self.labels = Labels()
-        search.trail = Trail()
+        search.trail, search.spare = Trail(), Label()
         self.chunks: list[Chunk] = []
         self._hold([Chunk()])
         self.ask: Callable[[], int] | None = None  # supplies a key, and returns the work

@@ -26,6 +26,7 @@ from pathplugin.search.multi_goal import Rounds
 from pathplugin.search.relay import Relay
 from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rulebook, Rules
 from pathplugin.search.targets import Targets
+from pathplugin.search.uneven import UnevenProblem
 from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology, own_ways
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # Park and Miller's generator
@@ -56,9 +57,11 @@ class PathProblem(Problem):
     has_batch: bool
     batch: Batch
     relay: Relay
+    uneven: UnevenProblem  # stands in for it while the frontier is loose
 
     def __init__(self) -> None:
         self.targets, self.rounds, self.answer = Targets(), Rounds(), Answer()
+        self.uneven = UnevenProblem(self.targets.bound)
 
     def make_room(self) -> None:
         self.targets.fill.make_room()
@@ -201,8 +204,10 @@ class PathProblem(Problem):
 @entry
 def trace(world: Topology, problem: PathProblem, search: Search) -> bool:
     """Write the way to the closest node so far. Returns whether it fitted."""
-    is_untracked = problem.shortcuts != NONE and problem.closest_distance == math.inf
-    if is_untracked and search.labels.touched_count:
+    is_untracked = problem.shortcuts != NONE or search.frontier.loose
+    if is_untracked and problem.closest_distance == math.inf and search.labels.touched_count:
+        queue.tighten(search.frontier)  # for good: only this problem keeps track of the closest
+        search.frontier.loose = False
         problem.find_closest_again(world, search, NO_LIMIT)
     problem.trace(world, search)
     return problem.answer.first >= 0

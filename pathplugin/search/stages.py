@@ -46,6 +46,7 @@ from pathplugin.jit import (
     take_gil,
 )
 from pathplugin.runtime.tasks import LONGEST_SLICE
+from pathplugin.search import uneven
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
 from pathplugin.search.batch import Batch
 from pathplugin.search.flood_fill import CUT_OFF, FIRST_LOOK, IDLE, SPREADING, WAITING
@@ -216,6 +217,8 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
             return PAUSED
         if not targets.can_reach:  # it is bound to flood all that it can reach
             problem.shortcuts, search.has_trail = NONE, False
+        elif problem.shortcuts == NONE and search.labels.touched_count == 0:
+            _loosen_if_uneven(world, problem, search)
     is_repairing = search.has_trail and search.trail.phase != AT_REST
     until, trail = 0 if is_repairing else budget, search.trail
     if search.has_trail:
@@ -223,7 +226,10 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
             return NEEDS_ROOM
         trail.latest.clock = problem.tables.jump_points.clock
         until = min(until, search.work + len(trail.visits) - trail.count)
-    outcome = best_first(world, problem, search, until)
+    if search.frontier.loose:
+        outcome = _cross_uneven(world, problem, search, until)
+    else:
+        outcome = best_first(world, problem, search, until)
     if is_repairing and outcome <= AT_LIMIT:
         outcome = problem.outcome
     if outcome > AT_LIMIT or (outcome == PAUSED and not is_repairing):
@@ -244,6 +250,26 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
     else:
         _settle(world, problem, search)
     return PAUSED
+
+
+@kernel
+def _loosen_if_uneven(world: Topology, problem: PathProblem, search: Search) -> None:
+    rules, targets = problem.rules, problem.targets
+    is_plain = rules.is_exact and rules.takes_shortcuts
+    has_one_goal = targets.only != NO_NODE and targets.table.reach == 0 and targets.slack == 0
+    is_uneven = world.min_cost < world.max_cost or len(world.overlay.extra) > 0
+    if world.HAS_CELLS and is_uneven and is_plain and has_one_goal and not problem.book.is_limited:
+        problem.uneven.begin(world, search, targets.only)
+        problem.is_lost = True
+
+
+@kernel
+def _cross_uneven(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
+    problem.uneven.tables = problem.tables
+    outcome = uneven.cross(world, problem.uneven, search, budget)
+    if outcome == FOUND:
+        problem.note_if_closest(search.node, 0.0, label_of(world, search.labels, search.node).cost)
+    return outcome
 
 
 @side_routine
@@ -284,7 +310,8 @@ def _settle(world: Topology, problem: PathProblem, search: Search) -> None:
             return
     problem.answer.expanded += search.expanded
     # Shortcuts may have skipped the closest node, and other orders the cheapest way to it.
-    if outcome == EXHAUSTED and not (rules.is_exact and problem.shortcuts == NONE):
+    knows_closest = rules.is_exact and problem.shortcuts == NONE and not search.frontier.loose
+    if outcome == EXHAUSTED and not knows_closest:
         problem.stage, problem.rules = POSED, problem.book.thorough
     elif outcome == FOUND and targets.slack > 0 and not rules.is_exact:
         problem.stage, problem.rules = POSED, problem.book.exact
