@@ -196,6 +196,14 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
 
 
 @kernel
+def put_back_last(world: Topology, search: Search) -> None:
+    """Open again the node that was last taken from the frontier, which so has room for it."""
+    label_of(world, search.labels, search.node).stamp = search.labels.stamp
+    queue.push(search.frontier, search.key, search.node)
+    search.expanded -= 1
+
+
+@kernel
 def offer(
     world: Topology, search: Search, node: int, cost: float, parent: int, arrival: int
 ) -> None:

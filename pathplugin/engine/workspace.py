@@ -5,7 +5,7 @@ A workspace that an exception has interrupted may be in any state, so it is drop
 
 import contextlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,8 @@ _idle: list["Workspace"] = []
 
 class Workspace:
     __slots__ = ("advance", "ask", "chunks", "labels", "problem", "scratch", "search", "world")
+
+    HAS_OWN_LABELS: ClassVar[bool] = True
 
     # What it is searching. Kernels hold only their addresses, so these also keep them alive.
     world: Topology

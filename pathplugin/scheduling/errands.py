@@ -9,7 +9,7 @@ from pathplugin.engine.best_first import PAUSED
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.scheduling.requests import Request
-from pathplugin.scheduling.runs import Run
+from pathplugin.scheduling.runs import WORTH_REPAIRING, Run
 from pathplugin.search.lanes import Guest, Lane
 from pathplugin.search.relay import NOT_BEGUN
 
@@ -53,7 +53,9 @@ class Route:
         if errand.run:
             errand.space = errand.run.space
         elif hasattr(job, "set_out"):
-            guest = self._lane.guest() if errand.is_brief and job.space is None else None
+            is_cheap = errand.is_brief and errand.guess < WORTH_REPAIRING
+            is_guest = is_cheap and job.space is None and not errand.request.setbacks
+            guest = self._lane.guest() if is_guest else None
             errand.space = job.set_out(guest, budget)
         early = errand.is_turn and (budget if errand.is_brief else -(-budget // 2))
         if early:

@@ -22,6 +22,7 @@ from pathplugin.topology.base import Topology
 
 _MOST_BYTES_KEPT = 4 << 20
 _SPOILT_IN_COMPANY = 2  # times, after which a request is served on its own
+WORTH_REPAIRING = 3000  # nodes: if edits spoil a shorter search, it is simply made again
 
 
 class Run:
@@ -51,6 +52,9 @@ class Run:
 
     def estimate_of(self, count: int) -> float:
         return sum(self.rows.array("estimates")[:count].tolist())
+
+    def work_of(self, place: int) -> int:
+        return int(self._work[place] - (self._work[place - 1] if place else 0))
 
     def end(self, outcome: int, queue: Queue) -> int:
         """Returns how many requests it has come to.
@@ -146,7 +150,8 @@ class Runs:
                 break
             if stale and stale[place]:
                 request.setbacks += 1
-                request.spent = int(request.setbacks >= _SPOILT_IN_COMPANY)
+                is_long = run.work_of(place) > WORTH_REPAIRING
+                request.spent = int(is_long or request.setbacks >= _SPOILT_IN_COMPANY)
             elif request.is_queued:
                 queue.finish(request, batch.result(place, world, key, version))
                 if queue.deadline:

@@ -32,7 +32,7 @@ from pathplugin.worlds.views import Views
 
 _OWN_BUDGET, _OWN_PART = 20_000, 8  # the game's thread spends this, or one part in so many
 _SETBACKS = 5  # results spoilt by edits, after which a search stays on the game's thread
-_OVERBOOKING = 1.4  # as guesses are rough, and what is not begun is simply handed back
+_OVERBOOKING = 1.7  # as guesses are rough, and what is not begun is simply handed back
 _ERRAND_WORK, _ROW_WORK = 250, 120  # the game's thread's part of one, or of a run's row, in nodes
 SHORT = _ERRAND_WORK  # a search that is quicker to do than to hand out
 _AMPLE, _SLICES = 4, 16  # parts of a thread's budget: for a search that may then finish, or not
@@ -258,9 +258,11 @@ class Workers:
             checking = job.come_back(space, errand.outcome, errand.work) - errand.work
             self._own_left -= checking
             self._queue.left -= checking
-            request.setbacks += errand.outcome != PAUSED and job.result is None
+            is_spoilt = errand.outcome != PAUSED and job.result is None
+            request.setbacks += is_spoilt
             if isinstance(space, Guest) and job.result is None:
                 job.release()
+            errand.wants_tick = is_spoilt and job.space is not None  # to repair it
         elif isinstance(space, Guest):
             space.release()
         request.spent += errand.work

@@ -6,7 +6,7 @@ from pathplugin.accelerators.jump_points.repair import AT_REST, begin_round
 from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import NO_NODE, NONE, STRIDES, on_offer
 from pathplugin.accelerators.tables import Records
-from pathplugin.engine.best_first import PAUSED, Search
+from pathplugin.engine.best_first import FOUND, PAUSED, Search, put_back_last
 from pathplugin.jit import entry, kernel
 from pathplugin.search.problem import PathProblem
 from pathplugin.search.repairs import SHORTEST_ROUND
@@ -54,6 +54,16 @@ def follow_trail(world: Topology, problem: PathProblem, search: Search, is_eager
     return (
         bound.scale == scale and targets.stage == READY and targets.can_reach and not targets.slack
     )
+
+
+@entry
+def take_answer_back(world: Topology, problem: PathProblem, search: Search) -> bool:
+    """Make one with a trail, that has found its goal, a search that is about to find it."""
+    if not (search.has_trail and problem.outcome == FOUND and problem.targets.slack == 0):
+        return False
+    problem.stage, problem.answer.expanded = SEARCHING, problem.answer.expanded - search.expanded
+    put_back_last(world, search)
+    return True
 
 
 @entry

@@ -12,7 +12,8 @@ from pathplugin.accelerators.lower_bound import LowerBound
 from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.runtime.tasks import CALL_WORK
 from pathplugin.search.query import Query
-from pathplugin.search.staleness import least_through
+from pathplugin.search.staleness import is_dead_end, least_through
+from pathplugin.topology.edits import Edit
 
 MOST_EDITED = 2048  # nodes: beyond this, searching again is quicker than checking
 _ROUNDING = 1 + 1e-9
@@ -39,7 +40,7 @@ class Horizon:
         for edit in edits or ():
             if len(edit.worsened):
                 self.may_be_broken, self._has_worsened = True, self._has_worsened or not has_ended
-            if edit.eased or not has_ended:
+            if not has_ended or (edit.eased and not _leads_nowhere(query, edit)):
                 lists.append(edit.around)
                 count += len(edit.around)
         if edits is None or count > MOST_EDITED:
@@ -54,3 +55,10 @@ class Horizon:
             self._before, self._after = min(self._before, before), min(self._after, after)
             return 2 * CALL_WORK + count // 3
         return 0
+
+
+def _leads_nowhere(query: Query, edit: Edit) -> bool:
+    if len(edit.changed) != 1 or type(query.goal) is not int:
+        return False
+    node = edit.changed.item()
+    return node != query.goal and is_dead_end(query.view.topology, node)

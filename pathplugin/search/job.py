@@ -21,7 +21,13 @@ from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import Task
 from pathplugin.search import stages
 from pathplugin.search.answer import COMPLETE
-from pathplugin.search.between_slices import follow_trail, guess_work, renew_bound, would_gain
+from pathplugin.search.between_slices import (
+    follow_trail,
+    guess_work,
+    renew_bound,
+    take_answer_back,
+    would_gain,
+)
 from pathplugin.search.goals import GoalSet
 from pathplugin.search.horizon import Horizon
 from pathplugin.search.outlasting import outlast_edits
@@ -102,17 +108,25 @@ class PathJob(Query):
         return None if task else space
 
     def come_back(self, space: Workspace, outcome: int, work: int) -> int:
-        """After that slice, as `advance`. A result that edits have spoilt is dropped."""
-        self.space = None
+        """After that slice, as `advance`.
+
+        A result that edits may have spoilt is dropped, unless its search can still be repaired.
+        """
+        self.space, version = None, self.version
         if outcome == PAUSED:
             return self._pause(space, work)
-        if self.version != self.view.version:
-            progress = self._progress = self._progress or _Progress(0, 0)
+        if version != self.view.version:
+            tables = self.view.tables
+            progress = self._progress or _Progress(tables.readied, len(tables.built))
+            self._progress = progress
             progress.horizon = progress.horizon or Horizon()
             progress.owed += progress.horizon.lower(self, has_ended=True)
         work = self._finish(space, work)
         if self.result is None:
-            self.release()
+            if space.HAS_OWN_LABELS and take_answer_back(space.world, space.problem, space.search):
+                self.version, self._progress.horizon = version, None
+            else:
+                self.release()
         return work
 
     def _finish(self, space: Workspace, work: int) -> int:

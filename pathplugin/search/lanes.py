@@ -26,6 +26,7 @@ class Guest(Workspace):
 
     __slots__ = ()
 
+    HAS_OWN_LABELS = False
     idle: ClassVar[list[Any]] = []
 
     def __init__(self) -> None:

@@ -62,13 +62,11 @@ def doubt_outdone(
 ) -> int:  # fmt: skip
     """The same for the rows that a way through one of these nodes might beat.
 
-    If they lie round the `only` node that has changed, and that is a dead end, no way is new but
-    those that end there. A cell dug out of a straight wall is one.
+    They lie round the `only` node that has changed, unless that is `NO_NODE`.
     """
     _cover(world, there, tables, eased[0], eased, len(eased), False)
     _cover(world, onward, tables, eased[0], eased, len(eased), True)
-    ways = world.ways_from(only) if only != NO_NODE else 0
-    is_dead_end = ways != 0 and world.next_step(only, ways)[1] == 0
+    is_dead_end = only != NO_NODE and _is_dead_end(world, only)
     for index in range(batch.done):
         row = batch.row(index)
         has_one_goal = row.goal != NO_NODE and not batch.has_reach
@@ -80,6 +78,18 @@ def doubt_outdone(
                 least += onward.estimate(world, row.goal)
             row.is_stale = least * _ROUNDING < row.cost or batch.ignores_costs
     return len(eased) // 2 + batch.done // _ROWS_PER_WORK
+
+
+@entry
+def is_dead_end(world: Topology, node: int) -> bool:
+    return _is_dead_end(world, node)
+
+
+@kernel
+def _is_dead_end(world: Topology, node: int) -> bool:
+    """Easing one makes no way new but those that end there. A cell dug out of a wall often is."""
+    ways = world.ways_from(node)
+    return ways != 0 and world.next_step(node, ways)[1] == 0
 
 
 @entry

@@ -22,8 +22,9 @@ from pathplugin.engine.best_first import (
     best_first,
     list_steps,
     offer,
+    put_back_last,
 )
-from pathplugin.engine.labels import Label, arrival_in, label_of
+from pathplugin.engine.labels import Label, arrival_in
 from pathplugin.jit import kernel, lowest_bit, side_routine, struct, variant_of
 from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, own_ways
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
@@ -99,9 +100,7 @@ def _tighten(world: Topology, problem: UnevenProblem, search: Search, node: int)
     is_goal, is_in_turn = node == problem.goal, not search.frontier.is_mixed
     queue.tighten(search.frontier)
     if is_goal and not is_in_turn:
-        label_of(world, search.labels, node).stamp = search.labels.stamp
-        queue.push(search.frontier, search.key, node)
-        search.expanded -= 1
+        put_back_last(world, search)
     return is_goal and is_in_turn
 
 

@@ -23,6 +23,7 @@ from pathplugin.engine.best_first import (
     Problem,
     Search,
     offer,
+    put_back_last,
 )
 from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
 from pathplugin.engine.trail import MARKS_WIDE, Trail, Visit
@@ -71,9 +72,8 @@ def _repair_jumps(
     if is_check and trail.phase != _CHECKING:
         if trail.phase == AT_REST and trail.since == table.clock:
             return FOUND
-        if is_found:  # there is room, as it has just been popped
-            goal.stamp, search.expanded = search.labels.stamp, search.expanded - 1
-            queue.push(search.frontier, search.key, search.node)
+        if is_found:
+            put_back_last(world, search)
     return PAUSED
 
 
