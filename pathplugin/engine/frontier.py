@@ -9,8 +9,9 @@ An entry waits in one of three places:
   are, and is otherwise poured into the heap, which so stays tiny.
 - A binary heap for the rest. Any spread of costs, and keys that fall, are merely slower.
 
-A `loose` frontier hands out a whole bucket as if it were tied, unless it is told to `tighten`. That
-suits floods, where no step is shorter than a bucket is wide. Chains are indices into `entries`, and end at 0.
+A `loose` frontier hands out a whole bucket as if it were tied, unless it is told to `tighten`.
+That suits floods, where no step is shorter than a bucket is wide. Chains are indices into
+`entries`, and end at 0.
 """
 
 import numpy as np

@@ -13,6 +13,7 @@ from pathplugin.search.stages import pose_row
 from pathplugin.topology.base import Topology
 
 MOST_ROWS = 64
+_MISJUDGED = 3  # few searches take so many times their likely work
 
 
 @struct
@@ -73,6 +74,7 @@ def search_rows(
             batch.backlog.taken = batch.done
             rows.take(policy)
             pose_row(problem, batch)
+            batch.may_hand_over = _MISJUDGED * policy.likely_work() > policy.slice
         budget = min(policy.slice, LONGEST_SLICE) - (batch.earlier_work - rows.work)
         outcome = call_at(advance, world, problem, search, budget)
         rows.is_waiting = outcome >= NEEDS_PAGES

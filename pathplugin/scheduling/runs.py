@@ -31,7 +31,7 @@ class Run:
     def __init__(self, world: Topology) -> None:
         self.backlog = Backlog(*np.zeros((2, MOST_ROWS), np.int32))
         self.batch = Batch(world, self.backlog, MOST_ROWS)
-        self.batch.hands_over, self.rows = True, Rows(self.batch)
+        self.rows = Rows(self.batch)
         self.requests: list[Request] = []
         self._slots, self._work = self.rows.array("slots").data, self.batch.table["work"]
 
@@ -48,6 +48,7 @@ class Run:
     def pose_rows(self) -> bool:
         """Those that are booked, for a thread to run."""
         self.pose(DELIVERY_WORK)
+        self.batch.may_hand_over = True
         return stages.pose_batch(self.space.problem, self.batch)
 
     def estimate_of(self, count: int) -> float:

@@ -82,7 +82,7 @@ class Batch(Struct):
     has_reach: bool  # its goal is a range
     ignores_costs: bool  # its paths are not chosen by their costs alone
     drops_gil: bool
-    hands_over: bool  # a row that does not finish goes on as a search of its own
+    may_hand_over: bool  # its row may well not finish, and then goes on as a search of its own
 
     def __init__(self, world: Topology, backlog: Backlog, most: int) -> None:
         self.backlog, self.places, self.row_work = backlog, np.empty(most, np.int32), _ROW_WORK

@@ -175,7 +175,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     _set_out(world, problem, search)
     if problem.shortcuts == STRIDES and tables.jump_points.is_edited and only != NO_NODE:
         may_pause = budget < LONGEST_SLICE // 2 and (
-            not problem.has_batch or problem.batch.hands_over
+            not problem.has_batch or problem.batch.may_hand_over
         )
         is_plain = rules.is_exact and rules.node_limit == NO_LIMIT and not world.overlay.is_on
         search.has_trail = may_pause and is_plain

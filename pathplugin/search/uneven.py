@@ -77,7 +77,7 @@ class UnevenProblem(Problem):
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
         is_cheaper = successor.cost < label.cost * IMPROVEMENT
         self.reopened += is_cheaper & (label.stamp > search.labels.stamp)
-        return is_cheaper | (label.stamp < search.labels.stamp)
+        return (is_cheaper | (label.stamp < search.labels.stamp)) & (successor.cost < math.inf)
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:

@@ -5,6 +5,8 @@
 first. Whoever serves requests calls `choose`, gives the chosen one its slice, and calls `note`.
 """
 
+import math
+
 import numpy as np
 
 from pathplugin.jit import Struct, entry, kernel, routine, struct
@@ -79,6 +81,12 @@ class Policy(Struct):
             (self.chosen, self.evicted), self.slice = self.nearest.choose(), budget
         self.slice = min(self.slice, budget)
         return self.chosen
+
+    @kernel
+    def likely_work(self) -> float:
+        """Of the chosen request, if the policy has learnt what its estimates are worth."""
+        estimate = self.books.tickets[self.chosen].estimate + 1
+        return estimate / self.nearest.as_estimate(1) if self.is_balanced else math.inf
 
     @routine
     def note(self, slot: int, spent: int, work: int, overhead: int, is_over: bool) -> None:
