@@ -28,7 +28,6 @@ from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, Step, Topology, own_ste
 
 # Why the loop returned.
 PAUSED, FOUND, EXHAUSTED, AT_LIMIT, NEEDS_PAGES, NEEDS_ROOM, NEEDS_FITTING, NEEDS_KEY = range(8)
-UNKNOWN_KEY = -1.0  # Python has to supply it
 NO_LIMIT = 1 << 62
 LAST_STAMP = 1 << 30
 MOST_SUCCESSORS = 272  # that a problem may list for one node, besides its edges
@@ -107,6 +106,11 @@ class Problem(Struct):
         return cost
 
     @kernel
+    def asks_for_key(self, node: int) -> bool:
+        """Whether Python has to supply it."""
+        return False
+
+    @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
         return False
 
@@ -157,12 +161,15 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
 
 @kernel
 def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
-    """Queue each listed successor that is an improvement. Returns `PAUSED`, or a need."""
-    frontier, labels = search.frontier, search.labels
+    """Queue each listed successor that is an improvement. Returns `PAUSED`, or a need.
+
+    Three short loops, the first with no branch on the improvement, are quicker than one long one.
+    """
+    frontier, labels, spare = search.frontier, search.labels, search.spare
     if frontier.count + search.listed >= len(frontier.entries):
         return NEEDS_ROOM
     need, first = PAUSED, search.relaxed
-    accepted, spare = first, search.spare
+    accepted = first
     while search.relaxed < search.listed:
         successor = search.successors[search.relaxed]
         node, cost = successor.node, successor.cost
@@ -172,20 +179,14 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
         search.relaxed += 1
         label = label_in(labels, successor.page, successor.place)
         is_better = problem.accepts(world, search, successor, label)
-        if problem.BATCH > 1:
-            label = label if is_better else spare
-            label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
-            waiting, accepted = search.successors[accepted], accepted + is_better
-            waiting.cost, waiting.node = cost, node
-        elif is_better:
-            label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
-            key = problem.key(world, search, node, cost)
-            if key == UNKNOWN_KEY:
-                need = NEEDS_KEY
-                break
-            waiting, accepted = search.successors[accepted], accepted + 1
-            waiting.cost, waiting.node = key, node
-    for index in range(first, accepted if problem.BATCH > 1 else first):
+        label = label if is_better else spare
+        label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
+        if problem.asks_for_key(node) and is_better:
+            need = NEEDS_KEY
+            break
+        waiting, accepted = search.successors[accepted], accepted + is_better
+        waiting.cost, waiting.node = cost, node
+    for index in range(first, accepted):
         waiting = search.successors[index]
         waiting.cost = problem.key(world, search, waiting.node, waiting.cost)
     for index in range(first, accepted):

@@ -6,7 +6,7 @@ those of its sightlines that wrap on round it.
 
 import math
 
-from pathplugin.engine.best_first import UNKNOWN_KEY, Problem, Search, offer
+from pathplugin.engine.best_first import Problem, Search, offer
 from pathplugin.engine.labels import Label, parent_in
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 from pathplugin.mesh.bound import LANDMARKS, LandmarkTable
@@ -104,7 +104,11 @@ class MeshProblem(Problem):
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
         if node <= GOAL:
             return cost if self.rules.order == BY_TOTAL else 0.0
-        return UNKNOWN_KEY if self.rules.asks else self.key_for(cost, self.estimate(node))
+        return self.key_for(cost, self.estimate(node))
+
+    @kernel
+    def asks_for_key(self, node: int) -> bool:
+        return self.rules.asks and node > GOAL
 
     @kernel
     def estimate(self, node: int) -> float:

@@ -11,7 +11,6 @@ from pathplugin.engine import repair
 from pathplugin.engine.best_first import (
     IMPROVEMENT,
     NO_LIMIT,
-    UNKNOWN_KEY,
     Problem,
     Search,
     Successor,
@@ -105,22 +104,21 @@ class PathProblem(Problem):
 
     @kernel
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
-        rules, is_open = self.rules, search.labels.stamp
-        if successor.cost >= (
-            label.cost * rules.improvement if label.stamp >= is_open else math.inf
-        ):
-            return False
-        if label.stamp > is_open:
+        rules, is_open, cost = self.rules, search.labels.stamp, successor.cost
+        is_cheaper = cost < label.cost * rules.improvement
+        if (rules.asks or not rules.is_exact) and is_cheaper and label.stamp > is_open:
             must_reopen = self.shortcuts != NONE or self.targets.bound.has_slack()
             if not (rules.reopens or must_reopen):
                 return False
             self.answer.needs_pricing |= rules.weight > 1 or rules.asks
-        return True
+        return (is_cheaper | (label.stamp < is_open)) & (cost < math.inf)
+
+    @kernel
+    def asks_for_key(self, node: int) -> bool:
+        return self.rules.asks
 
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
-        if self.rules.asks:
-            return UNKNOWN_KEY
         self.prepare(world, node)
         if world.HAS_CELLS and self.shortcuts == NONE and world.min_cost < world.max_cost:
             world.prefetch_steps(node)  # such a search hops about its front

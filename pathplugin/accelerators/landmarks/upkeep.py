@@ -24,7 +24,7 @@ from pathplugin.topology.numbering import NO_NODES, Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
 _MOST_REPEATED = 8192  # nodes in a merged list, before it is worth sorting out
-_SEARCHED_PER_REPAIR = 4  # nodes of searching that pay for one of repair
+_SEARCHED_PER_REPAIR = 7  # nodes of searching that pay for one of repair
 _MOST_SAVED = 3  # for repairs: nodes of work for each of the world's
 _MENDED_AT_ONCE, _FEW_BREACHES = 600, 36  # distances that an edit itself lowers, from so many nodes
 _DUG_PER_WEAR = 16
