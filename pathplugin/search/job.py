@@ -116,17 +116,16 @@ class PathJob(Query):
         if outcome == PAUSED:
             return self._pause(space, work)
         if version != self.view.version:
-            tables = self.view.tables
-            progress = self._progress or _Progress(tables.readied, len(tables.built))
-            self._progress = progress
+            progress = self._progress_so_far()
             progress.horizon = progress.horizon or Horizon()
             progress.owed += progress.horizon.lower(self, has_ended=True)
         work = self._finish(space, work)
-        if self.result is None:
-            if space.HAS_OWN_LABELS and take_answer_back(space.world, space.problem, space.search):
-                self.version, self._progress.horizon = version, None
-            else:
-                self.release()
+        if self.result is not None:
+            return work
+        if space.HAS_OWN_LABELS and take_answer_back(space.world, space.problem, space.search):
+            self.version, self._progress_so_far().horizon = version, None
+        else:
+            self.release()
         return work
 
     def _finish(self, space: Workspace, work: int) -> int:
@@ -172,13 +171,17 @@ class PathJob(Query):
         return chunks
 
     def _pause(self, space: Workspace, work: int) -> int:
-        tables = self.view.tables
-        self._progress = self._progress or _Progress(tables.readied, len(tables.built))
-        work, self._progress.owed = work + self._progress.owed, 0
-        self._progress.spent += work
+        progress = self._progress_so_far()
+        work, progress.owed = work + progress.owed, 0
+        progress.spent += work
         self.report(work, space.scratch.problem)
         self.space = space
         return work
+
+    def _progress_so_far(self) -> _Progress:
+        tables = self.view.tables
+        self._progress = self._progress or _Progress(tables.readied, len(tables.built))
+        return self._progress
 
     def _catch_up(
         self, space: Workspace, progress: _Progress, budget: int

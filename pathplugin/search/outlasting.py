@@ -50,7 +50,7 @@ def _rules_owed(query: Query, space: Workspace, outcome: int) -> Rulebook | None
     plan, counts_steps = query.plan, query.book.rules.counts_steps
     if plan.repairable.rules.counts_steps and outcome == (EXHAUSTED if counts_steps else FOUND):
         return plan.thorough if counts_steps else plan.repairable  # only a partial is cheapest
-    return query.book if outcome != FOUND and space.scratch.problem.is_lost else None
+    return query.book if outcome != FOUND and space.scratch.problem.closest.is_lost else None
 
 
 def _repair(

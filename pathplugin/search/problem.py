@@ -16,17 +16,18 @@ from pathplugin.engine.best_first import (
     Successor,
     list_steps,
 )
-from pathplugin.engine.labels import Label, arrival_in, has_seen, label_of
+from pathplugin.engine.labels import Label, arrival_in, label_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine, side_routine, struct
 from pathplugin.search.answer import Answer
 from pathplugin.search.batch import Batch
+from pathplugin.search.closest import Closest
 from pathplugin.search.goal_table import SAME_DISTANCE
 from pathplugin.search.multi_goal import Rounds
 from pathplugin.search.relay import Relay
 from pathplugin.search.rules import BY_DEPTH, BY_ESTIMATE, BY_TOTAL, Rulebook, Rules
 from pathplugin.search.targets import Targets
 from pathplugin.search.uneven import UnevenProblem
-from pathplugin.topology.base import BY_EDGE, PAGE_SIDE, PAGE_SIZE, Step, Topology, own_ways
+from pathplugin.topology.base import BY_EDGE, Step, Topology, own_ways
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # Park and Miller's generator
 
@@ -41,13 +42,7 @@ class PathProblem(Problem):
     shortcuts: int  # the kind that it takes
     random: int
     is_repairable: bool  # it prunes nothing, and can run on after it has found its goal
-
-    closest: int
-    closest_distance: float
-    closest_cost: float
-    # The closest node must be looked for: a repair has forgotten it, or nobody has yet needed it.
-    is_lost: bool
-    pages_searched: int  # for that one
+    closest: Closest
 
     stage: int  # see `stages.py`
     outcome: int  # of the loop, once that has ended
@@ -60,7 +55,8 @@ class PathProblem(Problem):
 
     def __init__(self) -> None:
         self.targets, self.rounds, self.answer = Targets(), Rounds(), Answer()
-        self.uneven = UnevenProblem(self.targets.bound)
+        self.closest = Closest()
+        self.uneven = UnevenProblem(self.targets, self.closest)
 
     def make_room(self) -> None:
         self.targets.fill.make_room()
@@ -128,17 +124,18 @@ class PathProblem(Problem):
 
     @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
-        targets, asks = self.targets, self.rules.asks
-        if self.is_lost & (self.shortcuts != NONE) & (node != targets.only) & (targets.slack == 0):
+        targets, closest, asks = self.targets, self.closest, self.rules.asks
+        is_untracked = closest.is_lost & (self.shortcuts != NONE)
+        if is_untracked & (node != targets.only) & (targets.slack == 0):
             return False
-        limit = 0.0 if asks else max(targets.slack, self.closest_distance * SAME_DISTANCE)
+        limit = 0.0 if asks else max(targets.slack, closest.distance * SAME_DISTANCE)
         gap, work = targets.table.gap(world, node, targets.closeness, limit)
         search.work += work
         if gap <= targets.slack:
-            self.closest, self.closest_distance, self.closest_cost = node, gap, cost
+            closest.node, closest.distance, closest.cost = node, gap, cost
             return gap > 0 or not len(targets.table.extra.nodes) or self._pays(world, search, node)
         if not asks:
-            self.note_if_closest(node, gap, cost)
+            closest.consider(node, gap, cost)
         return False
 
     @routine
@@ -154,58 +151,29 @@ class PathProblem(Problem):
 
     @kernel
     def note_forgotten(self, world: Topology, node: int) -> None:
-        if node == self.closest:
-            self.forget_closest()
-            self.is_lost = True
-        self.pages_searched = 0
-
-    @kernel
-    def note_if_closest(self, node: int, distance: float, cost: float) -> None:
-        is_nearer = distance * SAME_DISTANCE < self.closest_distance
-        is_as_near = distance <= self.closest_distance * SAME_DISTANCE
-        if is_nearer | (is_as_near & (cost < self.closest_cost)):
-            self.closest, self.closest_distance, self.closest_cost = node, distance, cost
-
-    @kernel
-    def forget_closest(self) -> None:
-        self.closest = self.targets.start
-        self.closest_distance = self.closest_cost = math.inf
+        if node == self.closest.node:
+            self.closest.forget(self.targets.start)
+            self.closest.is_lost = True
+        self.closest.pages_searched = 0
 
     @kernel
     def find_closest_again(self, world: Topology, search: Search, budget: int) -> bool:
         """Returns whether it is done. Only Python could do this for a user's heuristic."""
-        labels, targets = search.labels, self.targets
-        while self.is_lost and not self.rules.asks:
-            if search.work >= budget:
-                return False
-            left, top = world.corner_of(labels.touched[self.pages_searched])
-            for y in range(top, min(top + PAGE_SIDE, world.height)):
-                for x in range(left, min(left + PAGE_SIDE, world.width)):
-                    node, limit = y * world.width + x, self.closest_distance * SAME_DISTANCE
-                    if has_seen(world, labels, node) and (
-                        self.is_repairable or label_of(world, labels, node).stamp > labels.stamp
-                    ):
-                        gap, work = targets.table.gap(world, node, targets.closeness, limit)
-                        self.note_if_closest(node, gap, label_of(world, labels, node).cost)
-                        search.work += work
-            self.pages_searched += 1
-            self.is_lost = self.pages_searched < labels.touched_count
-            search.work += PAGE_SIZE // 8
-        return True
+        return self.rules.asks or self.closest.find(
+            world, search, self.targets, self.is_repairable, budget
+        )
 
     @kernel
     def trace(self, world: Topology, search: Search) -> int:
         start, strides = self.targets.start, self.shortcuts == STRIDES
-        return self.answer.trace(world, search.labels, start, self.closest, strides)
+        return self.answer.trace(world, search.labels, start, self.closest.node, strides)
 
 
 @entry
 def trace(world: Topology, problem: PathProblem, search: Search) -> bool:
     """Write the way to the closest node so far. Returns whether it fitted."""
     is_untracked = problem.shortcuts != NONE or search.frontier.loose
-    if is_untracked and problem.closest_distance == math.inf and search.labels.touched_count:
-        queue.tighten(search.frontier)  # for good: only this problem keeps track of the closest
-        search.frontier.loose = False
+    if is_untracked and problem.closest.distance == math.inf and search.labels.touched_count:
         problem.find_closest_again(world, search, NO_LIMIT)
     problem.trace(world, search)
     return problem.answer.first >= 0
@@ -215,7 +183,7 @@ def trace(world: Topology, problem: PathProblem, search: Search) -> bool:
 def accept_estimate(problem: PathProblem, search: Search, estimate: float) -> None:
     """Queue the successor that Python was asked about."""
     successor = search.successors[search.relaxed - 1]
-    problem.note_if_closest(successor.node, estimate, successor.cost)
+    problem.closest.consider(successor.node, estimate, successor.cost)
     queue.push(
         search.frontier, _key(problem.rules, search, successor.cost, estimate), successor.node
     )

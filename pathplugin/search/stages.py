@@ -147,7 +147,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     if targets.only != NO_NODE:
         targets.table.hold_one(world, targets.only, targets.table.reach)
     search.expanded, search.node_limit = 0, rules.node_limit
-    problem.stage, problem.random, problem.pages_searched = SEARCHING, rules.seed, 0
+    problem.stage, problem.random, problem.closest.pages_searched = SEARCHING, rules.seed, 0
     # An order that ignores cost may take the dearer of two steps to a cell: a link or a seam can
     # make a second.
     may_overpay = rules.order != BY_TOTAL and (world.has_edges or not world.is_flat())
@@ -158,7 +158,7 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
     )
     # One that takes shortcuts is run again if it fails, so only `best_so_far` needs its closest.
     is_unlimited = rules.node_limit == NO_LIMIT
-    problem.is_lost = problem.shortcuts != NONE and only != NO_NODE and is_unlimited
+    problem.closest.is_lost = problem.shortcuts != NONE and only != NO_NODE and is_unlimited
 
     targets.closeness, targets.forest = rules.closeness, tables.components
     targets.has_strides = problem.shortcuts == STRIDES
@@ -190,7 +190,7 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
         buckets = _STRIDING_BUCKETS / world.typical_cost
     restart(search, 1.0 if rules.order == BY_DEPTH or rules.counts_steps else buckets, False)
     offer(world, search, targets.start, 0.0, targets.start, AS_ROOT)
-    problem.forget_closest()
+    problem.closest.forget(targets.start)
     begin_targets(world, problem)
 
 
@@ -227,7 +227,8 @@ def _search(world: Topology, problem: PathProblem, search: Search, budget: int) 
         trail.latest.clock = problem.tables.jump_points.clock
         until = min(until, search.work + len(trail.visits) - trail.count)
     if search.frontier.loose:
-        outcome = _cross_uneven(world, problem, search, until)
+        problem.uneven.tables = problem.tables
+        outcome = uneven.cross(world, problem.uneven, search, until)
     else:
         outcome = best_first(world, problem, search, until)
     if is_repairing and outcome <= AT_LIMIT:
@@ -259,17 +260,7 @@ def _loosen_if_uneven(world: Topology, problem: PathProblem, search: Search) -> 
     has_one_goal = targets.only != NO_NODE and targets.table.reach == 0 and targets.slack == 0
     is_uneven = world.min_cost < world.max_cost or len(world.overlay.extra) > 0
     if world.HAS_CELLS and is_uneven and is_plain and has_one_goal and not problem.book.is_limited:
-        problem.uneven.begin(world, search, targets.only)
-        problem.is_lost = True
-
-
-@kernel
-def _cross_uneven(world: Topology, problem: PathProblem, search: Search, budget: int) -> int:
-    problem.uneven.tables = problem.tables
-    outcome = uneven.cross(world, problem.uneven, search, budget)
-    if outcome == FOUND:
-        problem.note_if_closest(search.node, 0.0, label_of(world, search.labels, search.node).cost)
-    return outcome
+        problem.uneven.begin(world, search)
 
 
 @side_routine
@@ -303,7 +294,7 @@ def _settle(world: Topology, problem: PathProblem, search: Search) -> None:
     """Decide whether a search that has ended gives what is owed, or must be followed by another."""
     rules, targets, outcome = problem.rules, problem.targets, problem.outcome
     if outcome == FOUND and problem.rounds.left:
-        work = problem.rounds.judge(world, targets, search.node, problem.closest_cost, rules.weight)
+        work = problem.rounds.judge(world, targets, search.node, problem.closest.cost, rules.weight)
         if work:
             search.work += work
             _set_out(world, problem, search)
@@ -329,7 +320,7 @@ def _settle_repair(world: Topology, problem: PathProblem, search: Search, budget
         return
     label_of(world, search.labels, search.node).stamp = search.labels.stamp  # the goal stays open
     search.expanded -= 1
-    if problem.closest_cost <= search.key * _ROUNDING:  # or that entry was for a forgotten label
+    if problem.closest.cost <= search.key * _ROUNDING:  # or that entry was for a forgotten label
         queue.push(search.frontier, search.key, search.node)
         problem.stage = _TRACING
 
@@ -347,7 +338,7 @@ def _conclude(world: Topology, problem: PathProblem, search: Search, budget: int
         if problem.is_repairable:
             return problem.outcome
     if problem.stage == PRICING:
-        answer.cost, answer.shortfall = problem.closest_cost, _likely_shortfall(world, problem)
+        answer.cost, answer.shortfall = problem.closest.cost, _likely_shortfall(world, problem)
         answer.link_count = answer.checked = answer.smoothing.count = (
             answer.smoothing.kept_count
         ) = 0

@@ -8,10 +8,10 @@ have been reopened.
 """
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
-from pathplugin.accelerators.lower_bound import LowerBound, prefetch_bounds
+from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine.best_first import (
@@ -24,8 +24,10 @@ from pathplugin.engine.best_first import (
     offer,
     put_back_last,
 )
-from pathplugin.engine.labels import Label, arrival_in
+from pathplugin.engine.labels import Label, arrival_in, label_of
 from pathplugin.jit import kernel, lowest_bit, side_routine, struct, variant_of
+from pathplugin.search.closest import Closest
+from pathplugin.search.targets import Targets
 from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, own_ways
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
 
@@ -37,28 +39,28 @@ _LOOSE_NODES, _LOOSE_SHIFT = 8, 3  # in a bucket: so many, and an eighth of all 
 class UnevenProblem(Problem):
     BATCH: ClassVar[int] = 32
 
-    goal: int
     tables: Records
-    bound: LowerBound
+    targets: Targets
+    closest: Closest
     reopened: int
     bucket: int
     loose_until: int  # the count of expanded nodes at which that bucket is tightened
 
-    def __init__(self, bound: LowerBound) -> None:
-        self.cost_limit, self.bound = math.inf, bound
+    def __init__(self, targets: Targets, closest: Closest) -> None:
+        self.cost_limit, self.targets, self.closest = math.inf, targets, closest
 
     @kernel
-    def begin(self, world: Topology, search: Search, goal: int) -> None:
+    def begin(self, world: Topology, search: Search) -> None:
         """Take over a search that has only listed its start."""
         queue.clear(search.frontier, _BUCKETS / world.typical_cost, True)
-        self.goal, self.reopened, self.bucket = goal, 0, -1
+        self.closest.is_lost, self.reopened, self.bucket = True, 0, -1
 
     @kernel
     def price(self, world: Topology, node: int, step: Step) -> float:
         return step.nudged_cost
 
     @kernel
-    def expand(self, world: Lattice, search: Search, node: int, label: Label) -> None:
+    def expand(self, world: Any, search: Search, node: int, label: Label) -> None:
         ways, arrival, cost = own_ways(world, node), arrival_in(label.origin), label.cost
         if arrival < BY_EDGE:
             ways = world.prune(node, ways, arrival, False, cost <= world.min_cost * WIDEST_RATIO)
@@ -71,7 +73,7 @@ class UnevenProblem(Problem):
             ways &= ways - 1
         if ways:
             list_steps(world, self, search, node, cost, ways)
-        search.work += search.expanded & self.bound.uses_tables()  # they take half a node more
+        search.work += search.expanded & self.targets.bound.uses_tables()  # half a node more
 
     @kernel
     def accepts(self, world: Topology, search: Search, successor: Successor, label: Label) -> bool:
@@ -82,26 +84,36 @@ class UnevenProblem(Problem):
     @kernel
     def key(self, world: Topology, search: Search, node: int, cost: float) -> float:
         world.prefetch_steps(node)
-        return cost + self.bound.estimate(world, node)
+        return cost + self.targets.bound.estimate(world, node)
 
     @kernel
     def is_goal(self, world: Topology, search: Search, node: int, cost: float) -> bool:
+        if not self.closest.is_lost:  # as someone has asked for the best path so far
+            _consider(world, self, node, cost)
         expanded, bucket = search.expanded, search.frontier.bucket
         part = expanded >> _LOOSE_SHIFT
         until = expanded + (_LOOSE_NODES + part) * (self.reopened <= part)
         self.loose_until, self.bucket = self.loose_until if self.bucket == bucket else until, bucket
-        is_due = (node == self.goal) | (expanded == self.loose_until)
+        is_due = (node == self.targets.only) | (expanded == self.loose_until)
         return is_due and _tighten(world, self, search, node)
 
 
 @side_routine
 def _tighten(world: Topology, problem: UnevenProblem, search: Search, node: int) -> bool:
     """Returns whether a node is the goal, taken in its true turn. Out of turn, it is put back."""
-    is_goal, is_in_turn = node == problem.goal, not search.frontier.is_mixed
+    is_goal, is_in_turn = node == problem.targets.only, not search.frontier.is_mixed
     queue.tighten(search.frontier)
     if is_goal and not is_in_turn:
         put_back_last(world, search)
+    elif is_goal:
+        _consider(world, problem, node, label_of(world, search.labels, node).cost)
     return is_goal and is_in_turn
+
+
+@side_routine
+def _consider(world: Topology, problem: UnevenProblem, node: int, cost: float) -> None:
+    gap, _ = problem.targets.table.gap(world, node, problem.targets.closeness, math.inf)
+    problem.closest.consider(node, gap, cost)
 
 
 @side_routine

@@ -167,6 +167,34 @@ def test_they_do_nearly_all_the_work_while_walls_are_dug(policy, monkeypatch):
         assert sum(done) > 0.5 * scheduler.statistics().nodes
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_search_that_comes_back_behind_an_edit_is_repaired(seed, monkeypatch):
+    random, taken_back = np.random.default_rng(seed), []
+    costs = np.kron(random.choice([1.0, 2, 4, 8], (24, 24)), np.ones((3, 3)))
+    costs[11::12] = np.where(random.random((6, 72)) < 0.1, 1, 0)
+    grid, model = Grid(costs), GridModel(costs)
+    grid.prepare()
+    take_back = job.take_answer_back
+    monkeypatch.setattr(errands, "WORTH_REPAIRING", 0)
+    monkeypatch.setattr(
+        job, "take_answer_back", lambda *args: take_back(*args) and not taken_back.append(1)
+    )
+    with scheduler_on(grid, workers=1) as scheduler:
+        agent, asked = scheduler.register(), {}
+        for _ in range(50):
+            x, y = int(random.integers(72)), int(random.choice([11, 23, 35, 47, 59]))
+            model.costs[y, x] = random.choice([1, 1, math.inf])
+            grid.set_cost((x, y), model.costs[y, x])
+            trip = (int(random.integers(72)), 0), (int(random.integers(72)), 70)
+            asked[agent.request_path(*trip)] = trip
+            scheduler.tick()
+            for future in [future for future in asked if future.done()]:
+                assert not future.result().provisional
+                model.check(future.result(), *asked.pop(future))
+        assert len(asked) < 4
+    assert len(taken_back) > 5
+
+
 @pytest.mark.parametrize("policy", ["balanced", "round_robin"])
 def test_a_stream_of_short_requests_and_a_long_one_hold_each_other_up_little(policy):
     grid = Grid(np.ones((150, 150)))
