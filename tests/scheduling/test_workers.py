@@ -13,7 +13,9 @@ from hypothesis import given, settings
 
 from pathplugin import Graph, Grid, Profile, SchedulerConfig, find_path
 from pathplugin.jit import Struct
+from pathplugin.scheduling import errands
 from pathplugin.scheduling.errands import Route
+from pathplugin.search import job
 from pathplugin.worlds.mirror import mirror_of
 from tests.interrupting import interrupt
 from tests.oracle import GridModel
