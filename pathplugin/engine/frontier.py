@@ -67,7 +67,7 @@ class Frontier(Struct):
         `likely_most`. That costs nothing until it is used.
         """
         length = 2 * (self.count + more)
-        if length >= 2 * len(self.entries):
+        if length >= 2 * len(self.array("entries")):
             length = max(length, likely_most) if length > _LARGE else length
             for field in ("heap", "entries"):
                 self.grow(field, length, lazy_zeros if length > _LARGE else np.empty)

@@ -43,8 +43,9 @@ class Route:
     More is booked than may fit. Turns go first, but a long one with only half of its budget.
     """
 
-    def __init__(self, lane: Lane, budget: int) -> None:
-        self.load, self._lane, self.left = 0, lane, budget
+    def __init__(self, lane: Lane, budget: int, repairable: int) -> None:
+        """So many brief searches may have labels of their own, and not be guests."""
+        self.load, self._lane, self.left, self._repairable = 0, lane, budget, repairable
         self._first: list[tuple[Errand, int]] = []
         self._later: list[tuple[Errand, int]] = []
 
@@ -53,10 +54,11 @@ class Route:
         if errand.run:
             errand.space = errand.run.space
         elif hasattr(job, "set_out"):
-            is_cheap = errand.is_brief and errand.guess < WORTH_REPAIRING
-            is_guest = is_cheap and job.space is None and not errand.request.setbacks
-            guest = self._lane.guest() if is_guest else None
-            errand.space = job.set_out(guest, budget)
+            is_guest = errand.is_brief and job.space is None
+            is_worth_repairing = errand.guess >= WORTH_REPAIRING or errand.request.setbacks
+            if is_guest and is_worth_repairing and self._repairable:
+                is_guest, self._repairable = False, self._repairable - 1
+            errand.space = job.set_out(self._lane.guest() if is_guest else None, budget)
         early = errand.is_turn and (budget if errand.is_brief else -(-budget // 2))
         if early:
             self._first.append((errand, early))

@@ -50,7 +50,7 @@ class Workers:
         self._returned: deque[Errand] = deque()
         self._searched = self._estimated = 1.0  # recently: their ratio turns one into the other
         self._share = self._own_left = self._reserve = 0
-        self._upkeep_wanted = 0
+        self._upkeep_wanted, self._version = 0, views.version
         self._results_left = self._booked = self._booked_upkeep = self._upkeep = 0
         self._done = self._doing = 0, 0  # work and upkeep: from the last tick, and from this one
         self._upkeep_failure: Exception | None = None
@@ -191,7 +191,9 @@ class Workers:
         mirrors = [mirror for mirror in self._views.mirror_all(self) if mirror.is_filled]
         lanes = self._lanes[: len(errands) or 1]
         each = max(min((self._queue.left + self._booked) // len(lanes), self._share), 1)
-        self._routes = routes = [Route(lane, each) for lane in lanes]
+        is_edited, self._version = self._version != self._views.version, self._views.version
+        repairable = is_edited * self._queue.policy.turns.seats // (2 * len(lanes))
+        self._routes = routes = [Route(lane, each, repairable) for lane in lanes]
         for errand in errands:
             if self._is_ready(errand):
                 min(routes, key=lambda route: route.load).add(errand)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from pathplugin import Graph, Grid, Profile, SchedulerConfig, find_path
+from pathplugin import AnyOf, Graph, Grid, Profile, SchedulerConfig, find_path
 from pathplugin.jit import Struct
 from pathplugin.scheduling import errands
 from pathplugin.scheduling.errands import Route
@@ -195,6 +195,18 @@ def test_a_long_search_that_comes_back_behind_an_edit_is_repaired(seed, monkeypa
                 model.check(future.result(), *asked.pop(future))
         assert len(asked) < 4
     assert len(taken_back) > 5
+
+
+def test_few_searches_get_labels_of_their_own_for_the_sake_of_repairs(monkeypatch):
+    grid, cells, _ = rocky()
+    grid.prepare()
+    monkeypatch.setattr(errands, "WORTH_REPAIRING", 0)
+    with scheduler_on(grid, workers=1, node_budget=10**7, max_searches=8) as scheduler:
+        agent = scheduler.register()
+        futures = [agent.request_path(a, AnyOf([b, c])) for a, b, c in cells.reshape(-1, 3, 2)]
+        grid.set_cost((0, 0), 3)
+        scheduler.tick()
+        assert 0 < sum(bool(future.job and future.job.space) for future in futures) <= 8
 
 
 @pytest.mark.parametrize("policy", ["balanced", "round_robin"])

@@ -62,7 +62,7 @@ class LandmarkFlood(Struct):
         """For one more node's steps. Returns how many those may be."""
         degree = world.max_degree
         self.frontier.make_room(degree, world.size // 2)
-        if self.trial and len(self.log) < self.trial + degree * _RUN:
+        if self.trial and len(self.array("log")) < self.trial + degree * _RUN:
             self.grow("log", 4 * (self.trial + degree * _RUN), lazy_zeros)
         return degree
 
