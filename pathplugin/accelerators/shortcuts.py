@@ -2,17 +2,18 @@
 
 from pathplugin.accelerators import first_moves
 from pathplugin.accelerators.jump_points.jumping import list_jumps, retrace_jump
-from pathplugin.accelerators.jump_points.table import WIDEST_RATIO, onward_slot
+from pathplugin.accelerators.jump_points.table import onward_slot
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine.best_first import Problem, Search
 from pathplugin.engine.labels import Label, arrival_in, parent_in
 from pathplugin.jit import Int32, Span, kernel, prefetch_item, variant_of
+from pathplugin.runtime.costs import WIDEST_RATIO
 from pathplugin.topology.base import Box, Topology, own_ways
 from pathplugin.topology.graph import Network
 from pathplugin.topology.lattice import IRREGULAR_SHIFT, LINK_SHIFT
+from pathplugin.topology.numbering import NO_NODE
 from pathplugin.topology.square import Square
 
-NO_NODE = -1
 # What the tables offer: nothing, long strides that a heuristic must guide, or the whole way.
 NONE, STRIDES, WHOLE_WAY = range(3)
 

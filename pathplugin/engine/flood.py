@@ -33,6 +33,7 @@ from pathplugin.jit import (
     take_gil,
     variant_of,
 )
+from pathplugin.runtime.costs import WIDEST_RATIO
 from pathplugin.runtime.tasks import Meter, Steps
 from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, is_open, own_ways
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
@@ -40,7 +41,6 @@ from pathplugin.topology.numbering import Nodes
 
 _NEAR_NODES = 20_000
 _CACHED_NODES = 400_000  # in a larger weighted world, a flood's front does not stay in the cache
-_WIDEST_RATIO = 1e9  # beside a cost this much larger, rounding hides a step
 
 
 @struct
@@ -71,7 +71,7 @@ class Flood(Problem):
         if len(self.changed):
             self.note_forgotten(world, node)
         elif arrival < BY_EDGE:
-            is_precise = label.cost <= world.min_cost * _WIDEST_RATIO
+            is_precise = label.cost <= world.min_cost * WIDEST_RATIO
             ways = world.prune(node, ways, arrival, self.backward, is_precise)
         if self.backward:
             ways = _list_moves_back(world, search, node, label.cost, ways)

@@ -7,8 +7,7 @@ from pathplugin.mesh.borders import enters_obstacle, girth_at
 from pathplugin.mesh.locating import ASIDE, Nearest
 from pathplugin.mesh.records import FIRST_LINK_END, NOWHERE, UNUSED, Mesh, length
 from pathplugin.mesh.walking import ARRIVED, cast, walk
-
-_ROUNDING = 1 + 1e-9
+from pathplugin.runtime.costs import ROUNDING
 
 
 @routine
@@ -39,8 +38,8 @@ def _is_way_out(mesh: Mesh, nearest: Nearest, x: float, y: float, to_x: float, t
     enters = is_solid and enters_obstacle(mesh.borders, x, y, to_x, to_y, hair)
     if enters and girth_at(mesh.borders, x, y, hair) == 0:
         return False
-    is_out = nearest.step_out(mesh, x, y, math.inf if enters else cost * _ROUNDING, is_solid)
-    is_shortest = cost <= nearest.gap * _ROUNDING + 2 * ASIDE * hair
+    is_out = nearest.step_out(mesh, x, y, math.inf if enters else cost * ROUNDING, is_solid)
+    is_shortest = cost <= nearest.gap * ROUNDING + 2 * ASIDE * hair
     return is_out and is_shortest and not (enters and nearest.is_walked)
 
 

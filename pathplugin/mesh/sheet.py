@@ -9,9 +9,8 @@ from pathplugin.jit import Int32, Span, Struct, entry, kernel, struct
 from pathplugin.mesh.locating import LONGEST_MOVE, Nearest
 from pathplugin.mesh.pricing import price_leg
 from pathplugin.mesh.records import NOWHERE, Bounds, Mesh, gap_to, length
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.search.answer import COMPLETE, EDITED
-
-_ROUNDING = 1 + 1e-9
 
 
 @struct
@@ -161,7 +160,7 @@ def doubt_rows(
         if row.began < version and not row.is_stale:
             to_start = _gap(box, row.start_x, row.start_y)
             to_goal = to_shared if len(goals.points) else _gap(box, row.goal_x, row.goal_y)
-            is_near = min(to_start, to_link) + min(to_goal, to_link) <= row.radius * _ROUNDING
+            is_near = min(to_start, to_link) + min(to_goal, to_link) <= row.radius * ROUNDING
             if not opened and row.ended < version:
                 is_near = _passes(sheet, row, box)
             is_short = row.shortfall != COMPLETE  # its end depends on the goal's own way out

@@ -1,4 +1,4 @@
-"""Checks of the costs that callers give."""
+"""Checks of the costs that callers give, and how precisely their sums compare."""
 
 import math
 
@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from pathplugin.jit import Span, entry
 from pathplugin.runtime.checks import HIGHEST_COST, LOWEST_COST, new_floats
 
+ROUNDING = 1 + 1e-9  # one cost that is no more than this many times another is no dearer
+# Pruning counts on every step adding something. Beside costs this much larger, rounding hides it.
+WIDEST_RATIO = 1e9
 _BLOCK = 128
 
 

@@ -12,7 +12,6 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import PAUSED
 from pathplugin.engine.workspace import Workspace
@@ -27,7 +26,7 @@ from pathplugin.search.options import SearchOptions
 from pathplugin.search.paths import Paths
 from pathplugin.search.repairs import SHORTEST_ROUND, Repairs
 from pathplugin.search.stale_rows import StaleRows
-from pathplugin.topology.numbering import Nodes, Numbering
+from pathplugin.topology.numbering import NO_NODE, Nodes, Numbering
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View
 from pathplugin.worlds.world import World, check_world

@@ -4,7 +4,7 @@ import math
 
 from pathplugin.accelerators.jump_points.repair import AT_REST, begin_round
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import NO_NODE, NONE, STRIDES, on_offer
+from pathplugin.accelerators.shortcuts import NONE, STRIDES, on_offer
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine.best_first import FOUND, PAUSED, Search, put_back_last
 from pathplugin.jit import entry, kernel
@@ -14,6 +14,7 @@ from pathplugin.search.rules import Rulebook
 from pathplugin.search.stages import SEARCHING, begin_targets
 from pathplugin.search.targets import READY
 from pathplugin.topology.base import WALKING, Topology
+from pathplugin.topology.numbering import NO_NODE
 
 
 @entry

@@ -13,6 +13,7 @@ from pathplugin.engine.exports import Export
 from pathplugin.engine.flood import Flood
 from pathplugin.engine.workspace import Workspace
 from pathplugin.runtime import checks
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import LONGEST_SLICE, Task, run_to_end
 from pathplugin.search.directions import Slopes, find_directions
@@ -20,13 +21,7 @@ from pathplugin.search.fleeing import confine, refuges
 from pathplugin.search.flooding import flood, flood_through_edits
 from pathplugin.search.goals import GoalSet, as_set, resolve
 from pathplugin.search.options import FieldOptions
-from pathplugin.search.results import (
-    NO_DEARER,
-    PartialReason,
-    PathResult,
-    frozen,
-    price_path,
-)
+from pathplugin.search.results import PartialReason, PathResult, frozen, price_path
 from pathplugin.search.search import find_path
 from pathplugin.topology.base import Topology, is_blocked, measure_from
 from pathplugin.topology.numbering import Node, Nodes
@@ -115,7 +110,7 @@ class _Field:
         elif not self.outdated and not plain.topology.has_edges:
             return PathResult(world, key, reason, nodes, cost, 0)
         walkable, cost_now, links = price_path(world, key, nodes)
-        if len(walkable) < len(nodes) or cost_now > cost * NO_DEARER:
+        if len(walkable) < len(nodes) or cost_now > cost * ROUNDING:
             return None
         return PathResult(world, key, reason, nodes, cost_now, 0, links)
 

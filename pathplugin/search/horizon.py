@@ -9,14 +9,14 @@ import math
 import numpy as np
 
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import NO_NODE
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.runtime.tasks import CALL_WORK
 from pathplugin.search.query import Query
 from pathplugin.search.staleness import is_dead_end, least_through
 from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import NO_NODE
 
 MOST_EDITED = 2048  # nodes: beyond this, searching again is quicker than checking
-_ROUNDING = 1 + 1e-9
 _bounds = LowerBound(), LowerBound()
 
 
@@ -28,7 +28,7 @@ class Horizon:
     def admits(self, cost: float) -> bool:
         # Tables need not bound a way that has since been broken, but for its two untouched ends.
         least = self._before + self._after if self._has_worsened else self._whole
-        return cost * _ROUNDING < least
+        return cost * ROUNDING < least
 
     def lower(self, query: Query, *, has_ended: bool) -> int:
         """Allow for the edits since a query was posed, or last seen here. Returns the work.

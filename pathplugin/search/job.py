@@ -17,6 +17,7 @@ from pathplugin.accelerators.tables import Tables
 from pathplugin.engine import workspace
 from pathplugin.engine.best_first import NEEDS_PAGES, NO_LIMIT, PAUSED
 from pathplugin.engine.workspace import Workspace
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.runtime.memory import free_surplus
 from pathplugin.runtime.tasks import Task
 from pathplugin.search import stages
@@ -32,7 +33,7 @@ from pathplugin.search.goals import GoalSet
 from pathplugin.search.horizon import Horizon
 from pathplugin.search.outlasting import outlast_edits
 from pathplugin.search.query import Query
-from pathplugin.search.results import NO_DEARER, PathResult, as_in_progress, price_path
+from pathplugin.search.results import PathResult, as_in_progress, price_path
 from pathplugin.search.rules import BY_DEPTH
 from pathplugin.search.targets import READY
 
@@ -268,4 +269,4 @@ class PathJob(Query):
         problem.stage, answer.needs_pricing = stages.PRICING, True
         space.run(NO_LIMIT)
         progress.owed += space.search.work
-        return bool(answer.shortfall == COMPLETE and answer.cost <= cost * NO_DEARER)
+        return bool(answer.shortfall == COMPLETE and answer.cost <= cost * ROUNDING)

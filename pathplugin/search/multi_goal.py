@@ -12,12 +12,12 @@ import numpy as np
 
 from pathplugin.accelerators.tables import Records
 from pathplugin.jit import Span, Struct, kernel, routine, struct
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.search.targets import MOST_BENCHED, Targets
 from pathplugin.topology.base import Topology, distance_to
 
 _MOST_ROUNDS = 8
 _CLOSE = 1 / 16  # of the way there
-_ROUNDING = 1 + 1e-9
 _CELLS_PER_PACKED_GOAL = 4  # goals that lie so close together are as good as one
 _GOALS_PER_WORK = 8
 
@@ -62,7 +62,7 @@ class Rounds(Struct):
             if targets.table.goals[index].node == found:  # rounding must not bench it for good
                 self.bounds[index] = min(self.bounds[index], cost)
         favourite = self._favourite(world, targets)
-        if favourite < 0 or cost <= self.bounds[favourite] * weight * _ROUNDING:
+        if favourite < 0 or cost <= self.bounds[favourite] * weight * ROUNDING:
             return 0
         return self._pick(world, targets, favourite) + 1
 
@@ -86,7 +86,7 @@ class Rounds(Struct):
         radius = _CLOSE * way_there if self.left else math.inf
         targets.least_extra = math.inf
         for index in range(targets.bench_size):
-            is_beaten = self.bounds[index] > self.cheapest * _ROUNDING and index != favourite
+            is_beaten = self.bounds[index] > self.cheapest * ROUNDING and index != favourite
             apart = distance_to(world, metric, goals[index].node, centre.x, centre.y, centre.z)
             targets.benched[index] = is_beaten or apart > radius
             if not targets.benched[index]:

@@ -2,7 +2,6 @@
 
 import math
 
-from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
 from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, prefetch_shortcuts
 from pathplugin.accelerators.tables import Records
@@ -18,6 +17,7 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.labels import Label, arrival_in, label_of
 from pathplugin.jit import Int32, Span, entry, kernel, routine, side_routine, struct
+from pathplugin.runtime.costs import WIDEST_RATIO
 from pathplugin.search.answer import Answer
 from pathplugin.search.batch import Batch
 from pathplugin.search.closest import Closest

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.engine.workspace import Workspace
 from pathplugin.search import stages
 from pathplugin.search.asking import HEURISTIC_CALL_WORK, Asking, least_estimate
@@ -15,7 +14,7 @@ from pathplugin.search.path_space import Scratch
 from pathplugin.search.problem import PathProblem, accept_estimate
 from pathplugin.search.results import PathResult
 from pathplugin.search.rules import Rulebook
-from pathplugin.topology.numbering import Node
+from pathplugin.topology.numbering import NO_NODE, Node
 from pathplugin.worlds.overlays import overlaid
 from pathplugin.worlds.profile import Profile
 from pathplugin.worlds.view import View

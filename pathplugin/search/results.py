@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.runtime import checks
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.topology.numbering import Nodes
 from pathplugin.worlds.overlays import ViewKey, profile_key
 from pathplugin.worlds.stored import Stored
@@ -33,7 +34,6 @@ class PartialReason(enum.StrEnum):
 
 SHORTFALLS = (None, *PartialReason)  # by their numbers in `answer.py`
 _COMPLETE, _PARTIAL = PathStatus.COMPLETE, PathStatus.PARTIAL
-NO_DEARER = 1 + 1e-9
 NO_LINKS = np.zeros(0, np.intp)
 NO_LINKS.flags.writeable = False
 
@@ -127,7 +127,7 @@ class PathResult(Stored):
         This is immediate if the world has not been edited, and otherwise one pass over the path.
         """
         unedited = self._attached().views.version == self._version
-        return unedited or self.cost_from(0) <= self._cost * NO_DEARER
+        return unedited or self.cost_from(0) <= self._cost * ROUNDING
 
     def cost_from(self, index: int) -> float:
         """What the way from `nodes[index]` on costs now; `inf` if it can no longer be walked."""
@@ -141,7 +141,7 @@ class PathResult(Stored):
         A step that does not fit waits for the next turn, and one that fits no turn takes a whole
         one. Extra costs use up no movement. On a mesh, a turn can end anywhere.
         """
-        allowance = checks.positive("movement", movement) * NO_DEARER
+        allowance = checks.positive("movement", movement) * ROUNDING
         if (costs := self._movement()) is None:
             raise RuntimeError(
                 "this path was stored by an older pathplugin, without the costs of its steps: "

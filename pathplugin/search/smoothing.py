@@ -10,12 +10,12 @@ import math
 import numpy as np
 
 from pathplugin.jit import Int32, Span, Struct, kernel, struct, variant_of
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.topology.base import EUCLIDEAN, Topology, extra_cost, is_open, step_between
 from pathplugin.topology.lattice import Lattice
 from pathplugin.topology.lines import line_cost
 from pathplugin.topology.sight import sees
 
-_NO_DEARER = 1 + 1e-9
 _CELLS_PER_NODE = 12
 
 
@@ -68,7 +68,7 @@ def _smooth_cells(
             if world.overlay.is_on and not sees(world, node, target):
                 cost = math.inf
             cells += corners[trial].index - anchor.index
-            if cost <= (corners[trial].cost - anchor.cost) * _NO_DEARER:
+            if cost <= (corners[trial].cost - anchor.cost) * ROUNDING:
                 clear, stride = trial, 2 * stride
             else:
                 stopped, stride = trial, 0

@@ -9,14 +9,7 @@ from typing import Any
 from pathplugin.accelerators.components import UNKNOWN
 from pathplugin.accelerators.jump_points.repair import AT_REST, repair_jumps
 from pathplugin.accelerators.lower_bound import prefetch_bounds
-from pathplugin.accelerators.shortcuts import (
-    NO_NODE,
-    NONE,
-    STRIDES,
-    WHOLE_WAY,
-    on_offer,
-    prefetch_shortcuts,
-)
+from pathplugin.accelerators.shortcuts import NONE, STRIDES, WHOLE_WAY, on_offer, prefetch_shortcuts
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine.best_first import (
@@ -45,6 +38,7 @@ from pathplugin.jit import (
     side_routine,
     take_gil,
 )
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.runtime.tasks import LONGEST_SLICE
 from pathplugin.search import uneven
 from pathplugin.search.answer import COMPLETE, GOAL_BLOCKED, NODE_LIMIT, START_BLOCKED
@@ -56,12 +50,12 @@ from pathplugin.search.rules import BY_DEPTH, BY_TOTAL, Rulebook
 from pathplugin.search.smoothing import smooth
 from pathplugin.search.targets import READY, Targets
 from pathplugin.topology.base import Topology, can_leave, is_open
+from pathplugin.topology.numbering import NO_NODE
 
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
 _STRIDING_BUCKETS = 16.0  # for each step's cost
 _STRAYED = 1.25  # times the first estimate
-_ROUNDING = 1 + 1e-9
 
 
 @entry
@@ -320,7 +314,7 @@ def _settle_repair(world: Topology, problem: PathProblem, search: Search, budget
         return
     label_of(world, search.labels, search.node).stamp = search.labels.stamp  # the goal stays open
     search.expanded -= 1
-    if problem.closest.cost <= search.key * _ROUNDING:  # or that entry was for a forgotten label
+    if problem.closest.cost <= search.key * ROUNDING:  # or that entry was for a forgotten label
         queue.push(search.frontier, search.key, search.node)
         problem.stage = _TRACING
 

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK
 from pathplugin.search import staleness
@@ -13,6 +12,7 @@ from pathplugin.search.goals import GoalSet
 from pathplugin.search.query import Query
 from pathplugin.search.rules import BY_DEPTH
 from pathplugin.topology.edits import Edit
+from pathplugin.topology.numbering import NO_NODE
 
 _EDITS_APART = 8  # beyond this, several share one lower bound
 _bounds = LowerBound(), LowerBound()

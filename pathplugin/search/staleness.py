@@ -7,15 +7,15 @@ what has become cheaper could beat it.
 import math
 
 from pathplugin.accelerators.lower_bound import LowerBound
-from pathplugin.accelerators.shortcuts import NO_NODE
 from pathplugin.accelerators.tables import Records
 from pathplugin.jit import Int32, Span, entry, kernel, routine
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.search.answer import COMPLETE, EDITED
 from pathplugin.search.batch import Batch, Row
 from pathplugin.topology.base import EUCLIDEAN, WALKING, Topology, distance_to, step_between
+from pathplugin.topology.numbering import NO_NODE
 
 _SCANNED_PER_WORK, _ROWS_PER_WORK, _PRICED_PER_WORK = 48, 3, 4
-_ROUNDING = 1 + 1e-9
 
 
 @entry
@@ -76,7 +76,7 @@ def doubt_outdone(
             least = there.estimate(world, row.start)
             if has_one_goal:
                 least += onward.estimate(world, row.goal)
-            row.is_stale = least * _ROUNDING < row.cost or batch.ignores_costs
+            row.is_stale = least * ROUNDING < row.cost or batch.ignores_costs
     return len(eased) // 2 + batch.done // _ROWS_PER_WORK
 
 

@@ -10,7 +10,6 @@ have been reopened.
 import math
 from typing import Any, ClassVar
 
-from pathplugin.accelerators.jump_points.table import WIDEST_RATIO
 from pathplugin.accelerators.lower_bound import prefetch_bounds
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
@@ -26,6 +25,7 @@ from pathplugin.engine.best_first import (
 )
 from pathplugin.engine.labels import Label, arrival_in, label_of
 from pathplugin.jit import kernel, lowest_bit, side_routine, struct, variant_of
+from pathplugin.runtime.costs import WIDEST_RATIO
 from pathplugin.search.closest import Closest
 from pathplugin.search.targets import Targets
 from pathplugin.topology.base import BY_EDGE, Step, Topology, extra_cost, own_ways

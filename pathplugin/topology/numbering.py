@@ -12,6 +12,7 @@ from pathplugin.runtime import checks
 
 Node = Any  # a cell (x, y) or (x, y, z), or a graph's index
 Nodes = NDArray[np.int32]
+NO_NODE = -1
 NO_NODES: Nodes = np.empty(0, np.int32)
 _NO_NUMBERS = np.zeros(0, np.int64)
 

@@ -28,6 +28,7 @@ from pathplugin.engine.best_first import (
 from pathplugin.engine.labels import UNSEEN, arrival_in, label_of, parent_in
 from pathplugin.engine.trail import MARKS_WIDE, Trail, Visit
 from pathplugin.jit import kernel, routine, side_routine, variant_of
+from pathplugin.runtime.costs import ROUNDING
 from pathplugin.topology.base import PAGE_SHIFT, Topology
 from pathplugin.topology.square import Square
 
@@ -38,7 +39,7 @@ _WRAP = MARKS_WIDE - 1
 _PER_WORK = 32  # work is counted here in looks at a page's stamp
 _LOOK, _LABEL, _KEY = 2, 6, 12
 _SHORTEST_CHECK = 500  # nodes: under the smallest budget, most still fit a slice
-_NUDGE, _ROUNDING = 1 - 1e-8, 1 + 1e-9
+_NUDGE = 1 - 1e-8
 
 
 @side_routine
@@ -57,7 +58,7 @@ def _repair_jumps(
     goal = label_of(world, search.labels, search.node)
     if trail.phase == AT_REST:
         cost = goal.cost if is_found else math.inf
-        if is_found and cost > search.key * _ROUNDING:  # that entry was for a forgotten label
+        if is_found and cost > search.key * ROUNDING:  # that entry was for a forgotten label
             goal.stamp = search.labels.stamp
             return PAUSED
         rekeys = is_found and cost > trail.trusted

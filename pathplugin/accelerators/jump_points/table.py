@@ -37,14 +37,13 @@ from pathplugin.jit import (
     struct,
     take_gil,
 )
+from pathplugin.runtime.costs import WIDEST_RATIO
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.square import EAST, NEVER, NORTH, SOUTH, WEST, Square
 
 PATTERN_BYTES = 9
 CELL_BYTES = 16
 REPAIR_PASSES, RECENT = 3, 16
-# Pruning counts on every step adding something. Beside costs this much larger, rounding hides it.
-WIDEST_RATIO = 1e9
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
 _COMPARISON_WORK = 9  # in cells

@@ -6,8 +6,7 @@ from pathplugin.accelerators.components import Forest, may_belong
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
 from pathplugin.jit import Int32, Span, entry, kernel
 from pathplugin.topology.base import Topology
-
-NO_NODE = -1
+from pathplugin.topology.numbering import NO_NODE
 
 
 @entry

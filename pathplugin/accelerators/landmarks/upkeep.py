@@ -20,7 +20,7 @@ from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.edits import Edit
-from pathplugin.topology.numbering import NO_NODES, Nodes
+from pathplugin.topology.numbering import NO_NODE, NO_NODES, Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
 _MOST_REPEATED = 8192  # nodes in a merged list, before it is worth sorting out
@@ -281,7 +281,7 @@ def _place(
     # the quanta would be too coarse for floods to prune; farther nodes just get a weaker bound.
     steps = min(512 * math.sqrt(world.size), 1 << 19)
     table.quantum = 2.0 ** math.ceil(math.log2(typical * steps / UNREACHED))
-    place, home = distances.NO_NODE, main_component(world, forest)
+    place, home = NO_NODE, main_component(world, forest)
     spare: list[LandmarkFlood] = []
 
     def clear(first: int, last: int) -> None:
