@@ -64,7 +64,7 @@ def sailing(maps):
     """Five game minutes of the ocean at three frame rates: boats that stick, or touch land."""
     rows = [[fps, *sail(Options(), fps, 300).values()] for fps in (10, 20, 60)]
     header = ["frames a second", "voyages", "fleets sent", "boats stuck", "hulls touching land"]
-    header.append("% of the time with two hulls overlapping by a quarter")
+    header.append("deepest overlap of two boats, %")
     show("300 boats and the flagship, for five game minutes", header, rows)
 
 
@@ -94,7 +94,7 @@ def sail(options, fps, seconds):
         "fleets": fleets,
         "stuck": int(stuck(np.array(tracks), np.array(ordered), game.lengths).sum()),
         "touching": int(touched.sum()),
-        "squeezing": 100 * np.mean([overlap(at, 0.4 * game.lengths) > 0.25 for at in tracks[10:]]),
+        "overlap": 100 * max(overlap(at, 0.4 * game.lengths) for at in tracks[10:]),
     }
 
 

@@ -7,7 +7,7 @@ by touch, from those who stand on that end.
 import math
 
 from pathplugin.crowd.ground import cost_under, least_cost
-from pathplugin.crowd.moods import can_sidestep
+from pathplugin.crowd.moods import COVERS
 from pathplugin.crowd.neighbours import Neighbours, find
 from pathplugin.crowd.ranges import has_range, judge_range
 from pathplugin.crowd.records import (
@@ -44,7 +44,6 @@ from pathplugin.topology.base import Topology
 
 _ROOM = 1.3  # a pack's radius, over that of its discs melted into one
 _ROOM_GAINED = 0.5  # for each second stalled
-_COVERS = 0.9  # of the distance at which two bodies touch
 # Seconds without progress, after which a unit:
 _PACKED = 0.5  # stops behind those who have arrived
 _ASKS_AFTER = 0.6  # asks for another way, and again as often
@@ -97,7 +96,7 @@ def _is_getting_on(units: Units, slot: int) -> bool:
         return True
     is_turning = gait.facing_x != gait.last_facing_x or gait.facing_y != gait.last_facing_y
     is_moving = body.x != body.last_x or body.y != body.last_y
-    is_limited = is_turning and not can_sidestep(units, slot)
+    is_limited = is_turning and traits.turn_rate < math.inf
     is_limited |= is_moving and traits.acceleration < math.inf
     return is_limited and not body.touches and body.stalled < 1
 
@@ -127,9 +126,6 @@ def _is_crowded_out(
         left *= least_cost(world, course.ground) / cost_under(world, course.ground, body.x, body.y)
     if body.touches & FELLOW and left < body.radius * (1.5 + 2 * body.stalled):
         return True  # or those who all want one point would ring it for ever
-    is_kept_off = body.touches & MOVER != 0 and left < 2 * body.radius and task.futile >= MOMENT
-    if is_kept_off and not can_sidestep(units, slot):
-        return True  # it cannot step sideways onto a place that traffic keeps crossing
     if not body.touches & RESTER:
         return False
     if body.touches & ARRIVED_FELLOW and task.futile > _PACKED:
@@ -149,7 +145,7 @@ def _taken_by(units: Units, near: Neighbours, slot: int) -> float:
     for at in range(find(near, x, y, 2 * near.usual_extent + near.widest, body.layer, near.count)):
         other = near.entries[near.found[at]]
         task = units.tasks[other.slot]
-        covers = apart(near.seams, x, y, task.goal_x, task.goal_y) < _COVERS * (
+        covers = apart(near.seams, x, y, task.goal_x, task.goal_y) < COVERS * (
             body.radius + other.radius
         )
         if covers and units.bodies[other.slot].state < TRAVELLING and other.slot != slot:

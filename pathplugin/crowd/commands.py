@@ -86,7 +86,7 @@ def enter(units: Units, slot: int, x: float, y: float, z: float, node: int) -> N
     body, gait, moods = units.bodies[slot], units.gaits[slot], units.moods[slot]
     gait.facing_x = gait.last_facing_x = 1.0
     gait.facing_y = gait.last_facing_y = gait.knock_x = gait.knock_y = 0.0
-    gait.tempo, gait.pressure = 1.0, 0.0
+    gait.tempo = 1.0
     gait.pace = body.top_speed = units.traits[slot].speed
     body.party = body.touches = moods.barred = moods.yielding = moods.settling = 0
     moods.queueing = 0

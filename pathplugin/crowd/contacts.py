@@ -9,7 +9,15 @@ import math
 
 from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.moods import STANDING, accord, can_sidestep, feel, is_by_wall, is_standing
+from pathplugin.crowd.moods import (
+    ALONG,
+    STANDING,
+    accord,
+    are_fellows,
+    feel,
+    is_by_wall,
+    is_standing,
+)
 from pathplugin.crowd.neighbours import Neighbours, Pair
 from pathplugin.crowd.records import (
     HOLDING,
@@ -23,7 +31,7 @@ from pathplugin.crowd.records import (
     wake,
 )
 from pathplugin.crowd.seams import Seams, shorter
-from pathplugin.crowd.shunting import press, shrinkage, shunt, stiffness
+from pathplugin.crowd.slipping import slip, stiffness
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _PASSES = 10
@@ -44,7 +52,7 @@ class Contact(Struct):
     other: Int32
     reach: float
     share: float  # of the overlap, that `one` takes
-    stiffness: float  # see shunting.py
+    stiffness: float  # see slipping.py
     is_solid: bool
     is_standoff: bool  # each takes back its own advance, so neither pushes the other
 
@@ -129,16 +137,11 @@ def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> b
         return True
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
     urgency, their_urgency = units.gaits[pair.one].urgency, units.gaits[pair.other].urgency
-    lead = urgency - their_urgency
-    if not (can_sidestep(units, pair.one) and can_sidestep(units, pair.other)):
-        lead = press(units, pair.one, pair.other, dx, dy, pair.reach)
+    lead = (urgency - their_urgency) * (not are_fellows(one, other))
+    if one.state == other.state == TRAVELLING and accord(one, other) < ALONG:
         urgency = max(urgency, their_urgency)
-        footing, their_footing = units.footings[pair.one], units.footings[pair.other]
-        is_pinned = is_by_wall(one, footing) or is_by_wall(other, their_footing)
-        slowest = min(units.traits[pair.one].turn_rate, units.traits[pair.other].turn_rate)
-        contact.reach *= 1 - shrinkage(urgency, slowest) * (is_pinned or accord(one, other) < 0.5)
-        if not (units.moods[pair.one].queueing or units.moods[pair.other].queueing):
-            contact.stiffness = stiffness(urgency) * (one.state == other.state)
+        side = (units.moods[pair.other].yielding > 0) - (units.moods[pair.one].yielding > 0)
+        lead, contact.stiffness = lead + side * min(urgency, 1.0), stiffness(urgency)
     contact.share = theirs / (mine * precedence(lead) + theirs)
     return not (_squeezes(units, pair.one) or _squeezes(units, pair.other))
 
@@ -215,7 +218,7 @@ def _part(units: Units, seams: Seams, contact: Contact) -> bool:
     dx, dy, share = dx / gap, dy / gap, contact.share
     x, y, other_x, other_y = -dx, -dy, dx, dy
     if contact.stiffness > 0 and gap > _SLIPPING * reach:
-        x, y, other_x, other_y = shunt(one, other, dx, dy, share, contact.stiffness)
+        x, y, other_x, other_y = slip(one, other, dx, dy, share, contact.stiffness)
     mine, theirs = depth * share, depth * (1 - share)
     if share > 0:
         _nudge(units, contact.one, contact.other, x * mine, y * mine)

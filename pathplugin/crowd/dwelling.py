@@ -1,4 +1,4 @@
-"""Right of way goes to the unit that will have been in one place for longest when it gets out.
+"""Right of way goes to the unit that has been in one place for longest.
 
 That counts all that can hold it back: slow ground, dodging, turning round, and being pushed to and
 fro. It keeps its turn until it is well away, so two who meet do not take the lead from each other.
@@ -9,17 +9,16 @@ fro. It keeps its turn until it is well away, so two who meet do not take the le
 import math
 
 from pathplugin.crowd.neighbours import Neighbours, find
-from pathplugin.crowd.records import PERIOD, STEP, Body, Units
+from pathplugin.crowd.records import PERIOD, STEP, TRAVELLING, Units
 from pathplugin.jit import kernel, nan_free_kernel, routine
 
 TRACK = 48
 _EVERY = 2 * PERIOD  # steps between two rows
 _PLACE = 5.0  # radii across
-_GRACE = 2.0  # seconds. Urgency is 1 after twice as long, and grows as the square
-_OFF_ROAD = 0.75  # of its speed
-_LONG_QUEUE, _ROUND = 24, 16.0  # units, within so many radii
+_GRACE, _URGENT = 2.0, 1.6  # seconds. Urgency is 1 after both, and grows as the square
+_QUEUE, _ROUND = 1.2, 16.0  # so many others, within so many radii, halve what a wait counts for
 _MOST_PRECEDENCE = 5.0  # an exponent
-MORE_URGENT = 0.5  # by so much, one unit clearly has the way over another
+MORE_URGENT = 1.5  # by so much, one unit clearly has the way over another
 
 
 @nan_free_kernel
@@ -31,35 +30,36 @@ def note_dwelling(units: Units, near: Neighbours, slot: int) -> None:
     slots, row, age = len(units.bodies), now // _EVERY, 0
     spot = near.tracks[row % TRACK * slots + slot]
     left, low = right, high = spot.x, spot.y = body.x, body.y
-    size, stay = _PLACE * body.radius, 0.0
     while age < gait.spots:
         spot = near.tracks[(row - age - 1) % TRACK * slots + slot]
         left, right = min(left, spot.x), max(right, spot.x)
         low, high = min(low, spot.y), max(high, spot.y)
-        if max(right - left, high - low) > size:
+        if max(right - left, high - low) > _PLACE * body.radius:
             break
         age += 1
-        crossed = max((body.x - left) * body.way_x, (body.x - right) * body.way_x)
-        crossed += max((body.y - low) * body.way_y, (body.y - high) * body.way_y)
-        stay = max(stay, age * _EVERY * STEP + (size - crossed) / gait.pace)
     gait.spots = min(gait.spots + 1, TRACK - 1)
-    # A queue at a gap clears soonest if one side has the way. On dear ground it would never clear.
-    speed = min(units.traits[slot].speed, units.tasks[slot].speed_limit)
-    is_queueing = units.moods[slot].queueing and gait.pace > _OFF_ROAD * speed
-    if is_queueing and units.traits[slot].turn_rate < math.inf:  # a few are shunted through
-        is_queueing = _queue_length(units, near, body) >= _LONG_QUEUE
-    gait.urgency = 0.0 if is_queueing else (max(stay - _GRACE, 0.0) / _GRACE) ** 2
+    wait = max(age * _EVERY * STEP - _GRACE, 0.0)
+    if wait > 0 and units.moods[slot].queueing:
+        wait /= 1 + (_queue_length(units, near, slot) / _QUEUE) ** 2
+    gait.urgency = (wait / _URGENT) ** 2
 
 
 @routine
-def _queue_length(units: Units, near: Neighbours, body: Body) -> int:
-    """How many of about its size wait round a unit. Smaller ones slip by, and larger ones win."""
-    count = 0
+def _queue_length(units: Units, near: Neighbours, slot: int) -> float:
+    """How many wait at a gap to go a unit's way, as it clears soonest if few turns are taken.
+
+    Smaller ones slip by, so they count for less. So do all where the jam reaches dear ground, as
+    a unit that waited for the whole of the other side would wait too long.
+    """
+    body, count, going = units.bodies[slot], 0.0, 1.0
     for at in range(find(near, body.x, body.y, _ROUND * body.radius, body.layer, near.count)):
         other = near.entries[near.found[at]]
-        is_alike = abs(other.radius - body.radius) < body.radius / 4
-        count += is_alike and units.moods[other.slot].queueing > 0
-    return count
+        if units.moods[other.slot].queueing and units.bodies[other.slot].state == TRAVELLING:
+            speed = min(units.traits[other.slot].speed, units.tasks[other.slot].speed_limit)
+            going = min(going, units.gaits[other.slot].pace / speed)
+            goes_along = other.way_x * body.way_x + other.way_y * body.way_y > 0
+            count += min(other.radius / body.radius, 1.0) ** 2 * (goes_along and other.slot != slot)
+    return count * going**3
 
 
 @kernel

@@ -7,6 +7,7 @@ a crowd knows what its front has met.
 import math
 
 from pathplugin.crowd.dwelling import MORE_URGENT
+from pathplugin.crowd.ground import length
 from pathplugin.crowd.records import (
     ARRIVED_FELLOW,
     BLOCKED,
@@ -27,7 +28,8 @@ from pathplugin.crowd.records import (
 from pathplugin.jit import kernel
 
 STANDING, _QUEUEING = 0.3, 0.7  # seconds stalled
-_SHUNTING_FAILS = 0.9  # see shunting.py
+ALONG = 0.3  # with more `accord`, two go the same way
+COVERS = 0.9  # of the distance at which two bodies touch: any nearer, they are on one place
 _MOOD_STEPS = 40
 _AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
@@ -44,8 +46,9 @@ def is_standing(body: Body) -> bool:
 
 
 @kernel
-def can_sidestep(units: Units, slot: int) -> bool:
-    return units.traits[slot].turn_rate == math.inf
+def are_fellows(one: Body, other: Body) -> bool:
+    """They have the same goal, so it is all one which of them gets there first."""
+    return one.party == other.party != 0
 
 
 @kernel
@@ -64,10 +67,12 @@ def feel(units: Units, slot: int, other_slot: int) -> None:
     """Note what a body touches, and catch its moods."""
     body, other = units.bodies[slot], units.bodies[other_slot]
     moods, theirs = units.moods[slot], units.moods[other_slot]
-    is_fellow, travels = body.party == other.party != 0, other.state == TRAVELLING
+    is_fellow, travels = are_fellows(body, other), other.state == TRAVELLING
     body.touches |= MOVER if travels else RESTER
     if is_fellow:
         body.touches |= FELLOW if travels else _news_from(units, slot, other_slot)
+    elif travels and body.left < 2 * body.radius and _vie_for_one_place(units, slot, other_slot):
+        body.touches |= FELLOW
     if is_solid(other, body.team):
         if is_standing(other):
             moods.barred = _MOOD_STEPS
@@ -82,15 +87,21 @@ def feel(units: Units, slot: int, other_slot: int) -> None:
         task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
     facing = accord(body, other)
     is_held = body.stalled > _QUEUEING or units.tasks[slot].futile >= MOMENT
-    if not can_sidestep(units, slot):
-        is_held = body.stalled > _SHUNTING_FAILS
     is_wedged = travels and is_held and is_by_wall(body, units.footings[slot])
     moods.queueing = max(moods.queueing, _MOOD_STEPS if is_wedged else theirs.queueing - 1)
     lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
-    if facing > 0.3 and lead < MORE_URGENT:
+    if facing > ALONG and lead < MORE_URGENT:
         moods.yielding = max(moods.yielding, theirs.yielding - 1)
-    elif facing < -0.5 and not is_fellow and _gives_way(units, slot, other_slot):
-        moods.yielding = _MOOD_STEPS
+    elif facing < -0.5 and not is_fellow:
+        moods.yielding = _MOOD_STEPS * _gives_way(units, slot, other_slot)
+
+
+@kernel
+def _vie_for_one_place(units: Units, slot: int, other_slot: int) -> bool:
+    """Two on different orders may be bound for places that do not leave room for both."""
+    mine, theirs = units.tasks[slot], units.tasks[other_slot]
+    reach = units.bodies[slot].radius + units.bodies[other_slot].radius
+    return length(mine.goal_x - theirs.goal_x, mine.goal_y - theirs.goal_y) < COVERS * reach
 
 
 @kernel

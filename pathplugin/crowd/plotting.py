@@ -85,7 +85,7 @@ def _holds_course(
     if dx * body.way_x + dy * body.way_y > 0.5 * length(dx, dy):
         return False
     onward = price_along(world, course, body.x, body.y, course.legs - 1, end.x, end.y)
-    return onward < (_WORTH_TURNING + _RESOLVE * max(units.gaits[slot].urgency - 2, 0.0)) * price
+    return onward < (_WORTH_TURNING + _RESOLVE * units.gaits[slot].urgency) * price
 
 
 @kernel

@@ -96,9 +96,6 @@ class Gait(Struct):
     pace: float  # its speed on this ground
     tempo: float  # how quickly it passes its own width, beside a usual unit
     urgency: float  # its right of way (see dwelling.py)
-    pressure: float  # the urgency of one who is pushing it along
-    pressure_x: float  # which way: a unit vector
-    pressure_y: float
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float

@@ -7,31 +7,32 @@ who are near, so a unit finds the gap between two, and opposed streams sort them
 
 import math
 
-from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.moods import can_sidestep, is_solid
+from pathplugin.crowd.moods import is_solid
 from pathplugin.crowd.neighbours import Neighbours, Threat, find
 from pathplugin.crowd.records import RETURNING, STEP, Units
 from pathplugin.crowd.seams import shorter
-from pathplugin.crowd.shunting import shrinkage
 from pathplugin.jit import kernel, nan_free_kernel
 
 _HORIZON = 0.8  # seconds ahead that a collision matters
+_SWERVE = 0.3  # radians: it looks further, by the time that it takes to turn so much
 _FARTHEST = 11.0  # radii ahead that a unit looks
 _MOST_SEEN = 48
-_ANGLES = 0.0, -0.25, 0.25, -0.5, 0.5, -0.8, 0.8  # to the left, least bother first
-_KEEP_RIGHT = 0.04  # so that two who meet head on choose alike
-_COURSES = tuple((math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * a) for a in _ANGLES)
+_ANGLES = 0.0, -0.25, -0.5, 0.25, -0.8, 0.5, 0.8  # to the left, least bother first
+_KEEP_RIGHT = 0.35  # so that two who meet head on choose alike, and streams keep to their sides
+_COURSES = tuple(
+    (math.cos(a), math.sin(a), 1 - math.cos(a) + _KEEP_RIGHT * max(a, a / 8)) for a in _ANGLES
+)
 _CAUTION = 2.5  # the bother of a collision at its own pace; turning by a right angle is 1
 _INTO_WALL = 2.0  # the bother of a right angle towards a wall that it touches
-_SWERVE = 1.0  # that of one to its other side, if it takes time to turn
+_WAVERING = 1.0  # that of one to the other side than it chose last
 _MOST_RESPECT = 2.0
 _INTENT = 0.4  # another is expected to move partly as it wants to, and partly as it does
 _LANE = 0.8  # of the distance at which two touch
 _FOR_RESTERS = 0.3  # of the usual caution, as they step aside too
 _SLOWEST = 0.8  # of its pace. Harder braking clogs gaps, so it passes those who are slower
 _PATIENCE = 0.3  # off that, for each second stalled, so that a queue does not churn
-_HURRY = 0.2  # and back on, for each unit of urgency
+_HURRY = 0.4  # and back on, for each unit of urgency
 _CLOSING = 4.0  # a second, of the gap to the one in front
 _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 
@@ -40,7 +41,7 @@ _LONGEST_STRIDE = 0.35  # radii in a step, in a crush: contacts can undo no more
 def steer(units: Units, near: Neighbours, slot: int) -> None:
     body, gait, quarry = units.bodies[slot], units.gaits[slot], units.tasks[slot].quarry
     pace, age, tempo = gait.pace, (units.steps - near.sorted_at) * STEP, gait.tempo
-    horizon = _HORIZON / min(tempo, 1.0)
+    horizon = _HORIZON / min(tempo, 1.0) + _SWERVE / units.traits[slot].turn_rate
     half = min(0.75 * pace * horizon, _FARTHEST / 2 * body.radius) + body.radius
     x, y = body.x + body.way_x * half, body.y + body.way_y * half
     count, speed = 0, pace
@@ -79,11 +80,10 @@ def _clearest_veer(units: Units, near: Neighbours, slot: int, count: int, horizo
     gait = units.gaits[slot]
     pace, least, veer = gait.pace, math.inf, 0.0
     to_left = _bother_to_left(units, slot)
-    swerve = 0.0 if can_sidestep(units, slot) else _SWERVE
     for cosine, sine, bother in _COURSES:
         if bother >= least:
             break
-        bother += max(sine * to_left, 0.0) + swerve * abs(sine) * (sine * gait.veer < 0)
+        bother += max(sine * to_left, 0.0) + _WAVERING * abs(sine) * (sine * gait.veer < 0)
         for index in range(count if bother < least else 0):
             threat = near.threats[index]
             danger = _danger(threat, pace * cosine, pace * sine, horizon)
@@ -133,6 +133,4 @@ def _respect(units: Units, slot: int, other_slot: int) -> float:
     if is_solid(other, body.team):
         return 1.0
     ratio = units.traits[other_slot].mass / units.traits[slot].mass
-    ratio *= precedence(theirs.urgency - gait.urgency)
-    ratio *= 1 - shrinkage(gait.urgency, units.traits[slot].turn_rate)
     return min(ratio, _MOST_RESPECT) if other.state >= RETURNING else min(ratio, 1.0) * _FOR_RESTERS

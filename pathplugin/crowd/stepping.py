@@ -17,7 +17,6 @@ from pathplugin.crowd.neighbours import Neighbours, list_pairs, sort_bodies
 from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import LONGEST_STALL, PERIOD, RETURNING, STEP, WAIT, Units
 from pathplugin.crowd.resting import keep_post
-from pathplugin.crowd.shunting import ease_pressure
 from pathplugin.crowd.steering import steer
 from pathplugin.crowd.walking import drift, pace_of, walk
 from pathplugin.crowd.walls import cuts_corner, edge_out, keep_out
@@ -152,7 +151,6 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     moods.yielding = max(moods.yielding - 1, 0)
     moods.queueing = max(moods.queueing - 1, 0)
     moods.settling = max(moods.settling - 1, 0)
-    ease_pressure(gait)
     footing = units.footings[slot]
     is_nudged = (footing.x != body.x or footing.y != body.y) and body.entry >= 0
     if is_nudged and not (body.aloft or body.driven):

@@ -218,18 +218,36 @@ def test_large_slow_units_queue_at_a_gap_and_do_not_churn():
     judge(grid, starts, np.roll(starts, 28, axis=0), 75, fps=10, speed=2.5, radius=1.1)
 
 
-@pytest.mark.parametrize("gap", [4, 5, 6])
-def test_ships_that_meet_in_a_narrow_strait_are_not_held_up_for_long(gap):
-    crowd, west = crowd_on(wall_with_gap(gap, width=80)), block(5, 11, 3, 2, 8)
-    starts = np.vstack([west, west * (-1, 1) + (80, 0)])
+def meet_in_strait(gap, west, east):
+    """Ships of which it fits one abreast. Returns which of them were held up for ten seconds."""
+    crowd, starts = crowd_on(wall_with_gap(gap, width=200)), np.vstack([west, east])
     ships = crowd.add_many(starts, speed=4.8, radius=1.7, turn_rate=1.8)
-    orders = [ship.go_to(end) for ship, end in zip(ships, np.roll(starts, 6, axis=0), strict=True)]
-    ordered = []
+    goals = starts + np.where(starts[:, :1] < 100, (100, 0), (-100, 0))
+    orders, ordered = [ship.go_to(goal) for ship, goal in zip(ships, goals, strict=True)], []
     tracks = play(
-        crowd, *orders, dt=0.1, each_frame=lambda: ordered.append([not o.done() for o in orders])
+        crowd,
+        *orders,
+        dt=0.1,
+        seconds=45,
+        each_frame=lambda: ordered.append([not order.done() for order in orders]),
     )
     assert outcomes(*orders) == {"arrived"}
-    assert not stuck(tracks, np.array(ordered), np.full(12, 4.2)).any()
+    assert min(pdist(frame).min() for frame in tracks) > 0.85 * 3.4
+    return stuck(tracks, np.array(ordered), np.full(len(ships), 4.2))
+
+
+@pytest.mark.parametrize("gap", [4, 5, 6])
+def test_fleets_that_meet_in_a_narrow_strait_pass_without_overlapping(gap):
+    meet_in_strait(gap, block(65, 11, 3, 2, 8), block(119, 11, 3, 2, 8))
+
+
+@pytest.mark.parametrize("gap", [4, 5, 6])
+@pytest.mark.parametrize("is_eastbound", [False, True])
+def test_a_lone_ship_does_not_wait_for_a_whole_convoy(gap, is_eastbound):
+    west, east = block(4, 15, 16, 1, 6), np.array([(112, 15)])
+    if is_eastbound:
+        west, east = east * (-1, 1) + (200, 0), west * (-1, 1) + (200, 0)
+    assert not meet_in_strait(gap, west, east)[0 if is_eastbound else -1]
 
 
 def test_a_crowd_moves_alike_at_any_frame_rate():

@@ -10,7 +10,7 @@ def test_no_boat_sticks_or_touches_land(fps):
     counts = sail(Options(), fps, 30)
     assert (counts["stuck"], counts["touching"]) == (0, 0)
     assert counts["voyages"] > 300
-    assert counts["squeezing"] < 33  # the storm lies on the busiest channel all this while
+    assert counts["overlap"] < 25
 
 
 def test_a_boat_counts_as_stuck_if_it_circles_under_orders():
