@@ -59,10 +59,11 @@ class Mission:
         elif self.missed == MISSES_TO_LOSE:
             self.stage = Stage.LOST
         else:
-            self._take_contract()
+            self._take_contract(self.port)
 
-    def _take_contract(self) -> None:
-        others = sorted(self._ports, key=self._distance)[1 : 1 + _NEARBY_PORTS]
+    def _take_contract(self, last: Port | None = None) -> None:
+        ports = sorted(self._ports, key=self._distance)[1 : 1 + _NEARBY_PORTS]
+        others = [port for port in ports if port is not last]
         self.port = others[self._random.integers(len(others))]
         self.cargo = _CARGOES[self._random.integers(len(_CARGOES))]
         sailing_time = self._distance(self.port) / self._flagship.kind.speed
