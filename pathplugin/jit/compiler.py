@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 import warnings
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar, get_args
@@ -17,6 +18,12 @@ from pathplugin.jit.structs import Struct, is_span, is_struct, storage
 R = TypeVar("R")
 
 _entries: list["_Entry"] = []
+
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread that was compiling
+    _let_go = global_compiler_lock.release
+    os.register_at_fork(
+        before=global_compiler_lock.acquire, after_in_parent=_let_go, after_in_child=_let_go
+    )
 
 
 def entry(function: Callable[..., R]) -> Callable[..., R]:

@@ -57,11 +57,20 @@ def object_codes(texts: Iterable[str]) -> Iterator[Iterator[bytes]]:
             return functools.partial(object_code, text)
 
     try:
+        _let_go_of_llvm()
         sys.setswitchinterval(min(interval, 2e-4))  # it waits that long after each call of LLVM
         yield map(operator.call, [*map(start, texts)])
     finally:
         sys.setswitchinterval(interval)
+        _let_go_of_llvm()
         thread.shutdown(cancel_futures=True)
+
+
+def _let_go_of_llvm() -> None:
+    """Ctrl-C can leave llvmlite's lock with this thread, and the other would wait for ever."""
+    with contextlib.suppress(RuntimeError):  # once this thread does not hold it
+        while True:
+            llvm.ffi.lib._lock._lock.release()
 
 
 def load(code: bytes, symbol: str) -> Loaded:

@@ -9,6 +9,7 @@ import pytest
 import pathplugin
 
 A_GRID = "from pathplugin import Grid; print(Grid([[0, 1]]).costs.tolist())"
+WATCHED = "import signal; hasattr(signal, 'alarm') and signal.alarm(120); "  # ends a hang
 A_GAME = """
 from pathplugin import *
 grid = Grid.from_text("..#.\\n....")
@@ -147,3 +148,26 @@ def test_a_frozen_game_runs_on_bundled_code_for_a_generic_processor(library):
     run(bundling, library, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(library / "build"))
     frozen, empty = "import sys; sys.frozen = True; " + A_GRID, str(library / "home")
     assert run(frozen, library, NUMBA_CACHE_DIR=empty) == ("[[inf, 1.0]]", "")
+
+
+def test_compiling_goes_on_after_ctrl_c_has_left_llvms_lock_held(library):
+    held = "from llvmlite.binding import ffi; ffi.lib._lock.__enter__(); "
+    assert run(WATCHED + held + A_GRID, library)[0] == "[[inf, 1.0]]"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_a_child_can_compile_though_a_thread_of_its_parent_was_at_it(library):
+    source = """
+import logging, os, threading
+from pathplugin import Grid
+began = threading.Event()
+logging.getLogger("pathplugin").addFilter(lambda record: began.set())
+threading.Thread(target=Grid, args=([[0, 1]],)).start()
+began.wait()
+if os.fork() == 0:
+    signal.alarm(120)
+    print(Grid([[0, 1]]).costs.tolist(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert run(WATCHED + source, library)[0] == "[[inf, 1.0]]"
