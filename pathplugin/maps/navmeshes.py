@@ -9,7 +9,7 @@ import numpy as np
 from pathplugin.maps.loading import MapOptions, read_map
 from pathplugin.maps.sheet import located
 from pathplugin.mesh import libraries, shapes
-from pathplugin.mesh.cells import Tiling
+from pathplugin.mesh.cells import GridShapes
 from pathplugin.mesh.libraries import shapely
 from pathplugin.mesh.navmesh import NavMesh
 
@@ -25,7 +25,7 @@ def load_navmesh(
     libraries.require()
     grid, sheet = read_map(file, options, keeps_shapes=True)
     with located(os.fspath(file)):
-        tiling, scale = Tiling(grid), np.multiply(grid.cell_size, (1, -1 if grid.flip_y else 1))
+        tiling, scale = GridShapes(grid), np.multiply(grid.cell_size, (1, -1 if grid.flip_y else 1))
         shift = grid.to_world((0, 0)) - scale * sheet.first_centre
         ground, walls, hair = tiling.obstacles(), list[Any](), shapes.hair_of(tiling.outline)
         for order, (outlines, blocks, cost) in enumerate(sheet.strokes):

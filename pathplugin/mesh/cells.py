@@ -18,7 +18,7 @@ from pathplugin.worlds.view import LinkDetails
 _PLAIN = LinkDetails(0.0, None)
 
 
-class Tiling:
+class GridShapes:
     def __init__(self, grid: CellWorld) -> None:
         if not isinstance(grid, CellWorld) or grid.AXES > 2:
             raise TypeError(f"a mesh is made from a Grid or a HexGrid, not {type(grid).__name__}")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathplugin.mesh import libraries, patches, questions, shapes
 from pathplugin.mesh.batch_job import MeshBatchJob
-from pathplugin.mesh.cells import Tiling
+from pathplugin.mesh.cells import GridShapes
 from pathplugin.mesh.job import MeshJob
 from pathplugin.mesh.layout import Layout
 from pathplugin.mesh.libraries import shapely
@@ -67,7 +67,7 @@ class NavMesh(World):
         Its cells' costs are left behind.
         """
         libraries.require()
-        tiling = Tiling(grid)
+        tiling = GridShapes(grid)
         mesh = cls(tiling.outline, tiling.obstacles(), radius=radius)
         for a, b, cost, duration, kind in tiling.links():
             mesh.add_link(a, b, cost, two_way=False, duration=duration, kind=kind)
