@@ -4,8 +4,9 @@ One comes from the box round the targets' positions, and the others from tables.
 `cover`s each node at which it could end, and then asks for each node's `estimate`.
 
 A bound from a table must be consistent, as weighted searches reopen no node: along any step, it may
-fall by no more than the step costs. It must hold for a set of targets, and `outward` too. Its
-record must be one that can be made with no arguments, and must then say that it is not ready.
+fall by no more than the step costs. It must hold for a set of targets, and `outward` too, but not
+for a blocked node. Its record must be one that can be made with no arguments, and must then say
+that it is not ready.
 """
 
 import math

@@ -58,7 +58,9 @@ class Horizon:
 
 
 def _leads_nowhere(query: Query, edit: Edit) -> bool:
-    if len(edit.changed) != 1 or type(query.goal) is not int:
+    world = query.view.topology
+    is_start_open = world.array("costs")[query.start] < math.inf  # or it may step into a dead end
+    if not (is_start_open and len(edit.changed) == 1 and type(query.goal) is int):
         return False
     node = edit.changed.item()
-    return node != query.goal and is_dead_end(query.view.topology, node)
+    return node != query.goal and is_dead_end(world, node)

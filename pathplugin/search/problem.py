@@ -120,6 +120,8 @@ class PathProblem(Problem):
             world.prefetch_steps(node)  # such a search hops about its front
             prefetch_bounds(self.tables, node - world.width)
             prefetch_bounds(self.tables, node + world.width)
+        if cost == 0 and world.costs[node] == math.inf:  # a blocked start, which no bound knows
+            return _key(self.rules, search, cost, 0.0)
         return _key(self.rules, search, cost, self.targets.bound.estimate(world, node))
 
     @kernel

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 
-from pathplugin import Floors, Grid, find_path
+from pathplugin import Floors, Grid, HexGrid, Search, find_path
 from tests.oracle import GridModel
 from tests.scenes import GridScene, checked_tick, finish, scheduler_on
 from tests.worlds.shapes import ShapedScene
@@ -87,3 +87,24 @@ def test_a_long_search_keeps_its_work_while_a_storm_crosses_it():
     assert (tick > 0, path.provisional) == (True, False)
     assert path.cost == pytest.approx(find_path(grid, *trip, accelerate=False).cost)
     assert path.expanded < 1.5 * quiet
+
+
+@pytest.mark.parametrize("make_world", [Grid, HexGrid])
+def test_a_blocked_start_takes_a_way_out_that_opens_meanwhile(make_world):
+    edited = 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        costs, start, goal = 1.0 * (random.random((24, 24)) > 0.3), (8, 8), (21, 10)
+        costs[8, 8:10], costs[10, 21] = 0, 1
+        options = {"layout": "odd_r"} if make_world is HexGrid else {}
+        world = make_world(costs, **options)
+        world.prepare()
+        world.set_cost((0, 0), 0)
+        search = Search(world, start, goal)
+        if search.step(int(random.integers(5, 60))) == "in_progress":
+            world.set_cost((9, 8), 1)
+            costs[0, 0], costs[8, 9], edited = 0, 1, edited + 1
+            while search.step(100) == "in_progress":
+                pass
+            GridModel(costs, **options).check(search.result, start, goal)
+    assert edited > 10

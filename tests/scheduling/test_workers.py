@@ -197,6 +197,17 @@ def test_a_long_search_that_comes_back_behind_an_edit_is_repaired(seed, monkeypa
     assert len(taken_back) > 5
 
 
+def test_a_blocked_start_steps_into_a_dead_end_that_is_dug_meanwhile():
+    costs = np.ones((200, 200))
+    costs[:-1, 100:102] = 0
+    with scheduler_on(grid := Grid(costs), workers=1, node_budget=10**6) as scheduler:
+        future = scheduler.register().request_path((100, 5), (110, 5), accelerate=False)
+        scheduler.tick()
+        grid.set_cost((101, 5), 1)
+        finish(scheduler, future)
+    assert future.result().cost == 10
+
+
 def test_few_searches_get_labels_of_their_own_for_the_sake_of_repairs(monkeypatch):
     grid, cells, _ = rocky()
     grid.prepare()
