@@ -163,13 +163,13 @@ def best_first(world: Topology, problem: Problem, search: Search, budget: int) -
 def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
     """Queue each listed successor that is an improvement. Returns `PAUSED`, or a need.
 
-    Three short loops, the first with no branch on the improvement, are quicker than one long one.
+    A batch takes no branch on the improvement, which cannot be predicted, and finds its keys after.
     """
     frontier, labels, spare = search.frontier, search.labels, search.spare
     if frontier.count + search.listed >= len(frontier.entries):
         return NEEDS_ROOM
     need, first = PAUSED, search.relaxed
-    accepted = first
+    accepted, is_batch = first, problem.BATCH > 1
     while search.relaxed < search.listed:
         successor = search.successors[search.relaxed]
         node, cost = successor.node, successor.cost
@@ -179,14 +179,16 @@ def _relax_successors(world: Topology, problem: Problem, search: Search) -> int:
         search.relaxed += 1
         label = label_in(labels, successor.page, successor.place)
         is_better = problem.accepts(world, search, successor, label)
-        label = label if is_better else spare
-        label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
-        if problem.asks_for_key(node) and is_better:
-            need = NEEDS_KEY
-            break
-        waiting, accepted = search.successors[accepted], accepted + is_better
-        waiting.cost, waiting.node = cost, node
-    for index in range(first, accepted):
+        if is_better or is_batch:
+            label = label if is_better else spare
+            label.cost, label.origin, label.stamp = cost, successor.origin, labels.stamp
+            if problem.asks_for_key(node):
+                need = NEEDS_KEY
+                break
+            waiting, accepted = search.successors[accepted], accepted + is_better
+            waiting.cost = cost if is_batch else problem.key(world, search, node, cost)
+            waiting.node = node
+    for index in range(first, accepted if is_batch else first):
         waiting = search.successors[index]
         waiting.cost = problem.key(world, search, waiting.node, waiting.cost)
     for index in range(first, accepted):
