@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 
 import numpy as np
 import pytest
@@ -30,7 +31,9 @@ def rocky(side=120):
 
 
 def threads():
-    return len(sys._current_frames())
+    """Ours alone. Earlier tests may have left some idle, which a scheduler takes over."""
+    stacks = map(traceback.extract_stack, sys._current_frames().values())
+    return sum(stack[0].name == "_serve" for stack in stacks if stack)
 
 
 def threads_fall_to(count):
@@ -265,11 +268,11 @@ def test_a_heuristic_and_callbacks_stay_on_the_games_thread():
 
 @pytest.mark.parametrize("ending", ["close", "configure", "drop"])
 def test_no_thread_is_left(ending):
-    (grid, trips, _), before = rocky(), threads()
+    grid, trips, _ = rocky()
     scheduler = scheduler_on(grid, workers=3)
     futures = [scheduler.register().request_path(*trip) for trip in trips]
     scheduler.tick()
-    assert threads() > before
+    assert threads() > 0
     if ending == "close":
         scheduler.close()
         assert all(future.done() for future in futures)
@@ -280,7 +283,7 @@ def test_no_thread_is_left(ending):
         del scheduler
         grid.set_cost((0, 0), 3)
         gc.collect()
-    assert threads_fall_to(before)
+    assert threads_fall_to(0)
     GridModel(grid.costs).check(find_path(grid, *trips[0]), *map(tuple, trips[0]))
 
 

@@ -128,13 +128,13 @@ class _Upkeep:
 
 
 _upkeeps: weakref.WeakKeyDictionary[View, _Upkeep] = weakref.WeakKeyDictionary()
-_lock = threading.RLock()
+_planting = threading.RLock()
 
 
 def reach_of(view: View) -> Reach:
     upkeep = _upkeeps.get(view)
     if upkeep is None or upkeep.version != view.version:
-        with _lock:
+        with _planting:
             if upkeep is None or not upkeep.follow(view):
                 upkeep = _upkeeps[view] = _Upkeep(view)
     return upkeep.reach
