@@ -20,7 +20,6 @@ SEABED = -14.0
 _ROOMY = SHELF - 2.5  # deep enough that the largest boat fits
 _RIM = 3  # cells along each edge in which the largest boat does not fit
 _COASTAL_LANE = 9  # cells of open water along each edge
-_FAIRWAY = 9  # cells: the narrowest channel that is deep
 _STEMS = ("Amber", "Gull", "Coral", "Salt", "Pearl", "Kelp", "Tern", "Anchor", "Drift", "Palm")
 _ENDINGS = ("Bay", "Quay", "Haven", "Cove", "Point", "Wharf", "Sound", "Reach", "Landing")
 
@@ -54,7 +53,6 @@ class Islands:
         self._roughness = smooth_noise(random, size, 22 * self._scale) * 1.2 * self._scale
         self._roughness += smooth_noise(random, size, 7) * 0.4
         middles = self._build_islands()
-        self._silt_up()
         self._open_sea = self._find_open_sea()
         self.open_water = np.argwhere(self._open_sea)[:, ::-1] + 0.5
         """Points from which any boat can reach any port."""
@@ -112,12 +110,6 @@ class Islands:
         np.minimum(self.elevation, np.minimum.outer(inland, inland), out=self.elevation)
         return middles
 
-    def _silt_up(self) -> None:
-        """Make shallows of the channels in which two galleons could not pass each other."""
-        sea = np.pad(self.elevation, _FAIRWAY, constant_values=SEABED)
-        filled = -_highest_near(-_highest_near(sea))[_FAIRWAY:-_FAIRWAY, _FAIRWAY:-_FAIRWAY]
-        np.maximum(self.elevation, np.minimum(filled, SHELF / 2), out=self.elevation)
-
     def _add_ring(
         self, middle: ArrayLike, radius: float, half_width: float, roughness: float = 1
     ) -> None:
@@ -152,16 +144,6 @@ class Islands:
 def cells_in(area: Area, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The map's `(x, y)` of each cell that is chosen in an area."""
     return np.argwhere(chosen)[:, ::-1] + (area[1].start, area[0].start)
-
-
-def _highest_near(elevation: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Within half a fairway of each cell."""
-    reach, size = _FAIRWAY // 2, len(elevation)
-    padded, highest = np.pad(elevation, reach, "edge"), elevation.copy()
-    for y, x in np.ndindex(_FAIRWAY, _FAIRWAY):
-        if math.hypot(x - reach, y - reach) <= _FAIRWAY / 2:
-            np.maximum(highest, padded[y : y + size, x : x + size], out=highest)
-    return highest
 
 
 def _names() -> Iterator[str]:

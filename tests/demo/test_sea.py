@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from scipy.ndimage import binary_opening
 from scipy.spatial.distance import pdist
 
 from demo_game.ocean.boats import COSTS, GALLEON
@@ -21,15 +20,6 @@ def test_waves_are_stable_at_any_size_and_frame_rate(shape, dt):
         waves.update(dt)
     assert waves.height.shape == shape
     assert abs(waves.height).max() < 4
-
-
-@pytest.mark.parametrize("seed", [2, 3, 8])
-def test_two_galleons_fit_abreast_between_any_two_islands(seed):
-    deep = Islands(192, np.random.default_rng(seed)).terrain() == Terrain.DEEP
-    deep = np.pad(deep, 7, constant_values=True)
-    two_abreast = np.hypot(*np.ogrid[-3:4, -3:4]) <= 3.5
-    narrow = deep & ~binary_opening(deep, two_abreast)
-    assert not binary_opening(narrow, np.ones((3, 3))).any()
 
 
 def test_a_ripple_spreads_and_land_reflects_it():
