@@ -68,7 +68,8 @@ def watch_progress(world: Topology, units: Units, near: Neighbours, slot: int, l
             task.futile = SQUEEZE_AFTER + STEP if is_squeezing else 0.0
         task.best = left
     elif not (task.asking and course.then == WAIT):
-        rate = 0.1 if _is_getting_on(units, slot) else 1.0
+        is_contested = units.moods[slot].turn != 0  # two could push each other to and fro for ever
+        rate = 0.1 if _is_getting_on(units, slot) and not is_contested else 1.0
         task.futile += PERIOD * STEP * rate
     if body.state == RETURNING:
         _watch_return(units, near, slot, left)

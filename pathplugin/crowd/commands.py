@@ -89,7 +89,7 @@ def enter(units: Units, slot: int, x: float, y: float, z: float, node: int) -> N
     gait.tempo = 1.0
     gait.pace = body.top_speed = units.traits[slot].speed
     body.party = body.touches = moods.barred = moods.yielding = moods.settling = 0
-    moods.queueing = 0
+    moods.queueing = moods.heeding = moods.turn = 0
     _jump(units, slot, x, y, z, node)
     stand(units, slot)
     mind_seams(units, slot)

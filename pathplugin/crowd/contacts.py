@@ -9,15 +9,7 @@ import math
 
 from pathplugin.crowd.dwelling import precedence
 from pathplugin.crowd.ground import length
-from pathplugin.crowd.moods import (
-    ALONG,
-    STANDING,
-    accord,
-    are_fellows,
-    feel,
-    is_by_wall,
-    is_standing,
-)
+from pathplugin.crowd.moods import STANDING, feel, is_by_wall, is_standing
 from pathplugin.crowd.neighbours import Neighbours, Pair
 from pathplugin.crowd.records import (
     HOLDING,
@@ -32,6 +24,7 @@ from pathplugin.crowd.records import (
 )
 from pathplugin.crowd.seams import Seams, shorter
 from pathplugin.crowd.slipping import slip, stiffness
+from pathplugin.crowd.turns import ALONG, accord, are_fellows
 from pathplugin.jit import Int32, Span, Struct, kernel, routine, struct
 
 _PASSES = 10
@@ -43,6 +36,7 @@ _AT_REST, _STRAIN, _MOST_STRAIN = 0.15, 0.15, 2.0  # strain is for each radius f
 _SHOVE = 12.0  # gained for each second stalled
 _SECOND = 0.1  # of that, for one that is behind another
 _WEDGED = 1.0  # seconds stalled
+_IN_TURN = 2.5  # as a lead in urgency
 _SIDESTEP, _YIELDING_SIDESTEP = 1.0, 0.3  # of a nudge
 
 
@@ -138,7 +132,10 @@ def _meet(units: Units, pair: Pair, contact: Contact, dx: float, dy: float) -> b
     mine, theirs = _weight(units, pair.one, other), _weight(units, pair.other, one)
     urgency, their_urgency = units.gaits[pair.one].urgency, units.gaits[pair.other].urgency
     lead = (urgency - their_urgency) * (not are_fellows(one, other))
-    if one.state == other.state == TRAVELLING and accord(one, other) < ALONG:
+    both_travel, has_turn = one.state == other.state == TRAVELLING, units.moods[pair.one].turn > 0
+    if both_travel and has_turn != (units.moods[pair.other].turn > 0):  # there is no room to slip
+        lead = _IN_TURN if has_turn else -_IN_TURN
+    elif both_travel and accord(one, other) < ALONG:
         urgency = max(urgency, their_urgency)
         side = (units.moods[pair.other].yielding > 0) - (units.moods[pair.one].yielding > 0)
         lead, contact.stiffness = lead + side * min(urgency, 1.0), stiffness(urgency)
@@ -248,7 +245,11 @@ def _nudge(units: Units, slot: int, by_slot: int, dx: float, dy: float) -> None:
 
 @kernel
 def _lean_on_wall(body: Body, footing: Footing) -> None:
-    """The nearest wall pushes back at once, as if it were flat, so the next pass allows for it."""
+    """Walls push back at once, so the next pass allows for them: the nearest as if it were flat."""
+    dx, dy = body.x - footing.other_x, body.y - footing.other_y
+    if 0 < dx * dx + dy * dy < footing.room**2:
+        part = footing.room / length(dx, dy)
+        body.x, body.y = footing.other_x + dx * part, footing.other_y + dy * part
     dx, dy = footing.anchor_x - footing.wall_x, footing.anchor_y - footing.wall_y
     gap = max(length(dx, dy), 1e-300)
     room = max(footing.room, 1e-5 * body.radius)  # on a thin wall, rounding would choose its side

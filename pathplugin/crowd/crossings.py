@@ -86,9 +86,9 @@ def find_footing(world: Topology, units: Units, slot: int) -> None:
     """Measure the walls anew, after an edit or a jump. A unit that is in one starts to walk out."""
     body, footing, traits = units.bodies[slot], units.footings[slot], units.traits[slot]
     footing.x, footing.y, footing.room = body.x, body.y, traits.clearance
+    footing.wall_x = footing.wall_y = footing.other_x = footing.other_y = math.inf
     if not world.HAS_CELLS or body.driven or body.state == HOLDING:
-        footing.leeway, footing.wall_x, footing.wall_y = math.inf, math.inf, math.inf
-        footing.anchor_x, footing.anchor_y = body.x, body.y
+        footing.anchor_x, footing.anchor_y, footing.leeway = body.x, body.y, math.inf
         return
     gap = measure(world, footing, traits.ground)
     if gap < footing.room * (1 - 1e-6):
@@ -123,6 +123,7 @@ def _carry(units: Units, slot: int, dx: float, dy: float) -> None:
     footing.x, footing.y = footing.x + dx, footing.y + dy
     footing.anchor_x, footing.anchor_y = footing.anchor_x + dx, footing.anchor_y + dy
     footing.wall_x, footing.wall_y = footing.wall_x + dx, footing.wall_y + dy
+    footing.other_x, footing.other_y = footing.other_x + dx, footing.other_y + dy
     course.subgoal_x, course.subgoal_y = course.subgoal_x + dx, course.subgoal_y + dy
     course.end_x, course.end_y = course.end_x + dx, course.end_y + dy
     crossing.from_x, crossing.from_y = crossing.from_x + dx, crossing.from_y + dy

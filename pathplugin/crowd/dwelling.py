@@ -15,10 +15,9 @@ from pathplugin.jit import kernel, nan_free_kernel, routine
 TRACK = 48
 _EVERY = 2 * PERIOD  # steps between two rows
 _PLACE = 5.0  # radii across
-_GRACE, _URGENT = 2.0, 1.6  # seconds. Urgency is 1 after both, and grows as the square
+GRACE, _URGENT = 2.0, 1.6  # seconds. Urgency is 1 after both, and grows as the square
 _QUEUE, _ROUND = 1.2, 16.0  # so many others, within so many radii, halve what a wait counts for
 _MOST_PRECEDENCE = 5.0  # an exponent
-MORE_URGENT = 1.5  # by so much, one unit clearly has the way over another
 
 
 @nan_free_kernel
@@ -38,7 +37,8 @@ def note_dwelling(units: Units, near: Neighbours, slot: int) -> None:
             break
         age += 1
     gait.spots = min(gait.spots + 1, TRACK - 1)
-    wait = max(age * _EVERY * STEP - _GRACE, 0.0)
+    gait.dwelt = age * _EVERY * STEP
+    wait = max(gait.dwelt - GRACE, 0.0)
     if wait > 0 and units.moods[slot].queueing:
         wait /= 1 + (_queue_length(units, near, slot) / _QUEUE) ** 2
     gait.urgency = (wait / _URGENT) ** 2

@@ -1,12 +1,11 @@
 """What bodies learn from those that they touch.
 
-Four moods (see `Moods`) spread through touching bodies, one step weaker at each. So the back of
+Five moods (see `Moods`) spread through touching bodies, one step weaker at each. So the back of
 a crowd knows what its front has met.
 """
 
 import math
 
-from pathplugin.crowd.dwelling import MORE_URGENT
 from pathplugin.crowd.ground import length
 from pathplugin.crowd.records import (
     ARRIVED_FELLOW,
@@ -15,6 +14,7 @@ from pathplugin.crowd.records import (
     FELLOW,
     HOLDING,
     MOMENT,
+    MOOD_STEPS,
     MOVER,
     PERIOD,
     RESTER,
@@ -25,13 +25,11 @@ from pathplugin.crowd.records import (
     Footing,
     Units,
 )
+from pathplugin.crowd.turns import agree_on_way, are_fellows
 from pathplugin.jit import kernel
 
 STANDING, _QUEUEING = 0.3, 0.7  # seconds stalled
-ALONG = 0.3  # with more `accord`, two go the same way
 COVERS = 0.9  # of the distance at which two bodies touch: any nearer, they are on one place
-_MOOD_STEPS = 40
-_AXIS_X, _AXIS_Y = 0.82, 0.57  # few corridors run at right angles to it
 
 
 @kernel
@@ -43,18 +41,6 @@ def is_solid(body: Body, team: int) -> bool:
 @kernel
 def is_standing(body: Body) -> bool:
     return body.state != TRAVELLING or body.stalled > STANDING
-
-
-@kernel
-def are_fellows(one: Body, other: Body) -> bool:
-    """They have the same goal, so it is all one which of them gets there first."""
-    return one.party == other.party != 0
-
-
-@kernel
-def accord(one: Body, other: Body) -> float:
-    """1 for two that go the same way, -1 for two that meet head on, and 0 if one stands."""
-    return one.way_x * other.way_x + one.way_y * other.way_y
 
 
 @kernel
@@ -75,25 +61,20 @@ def feel(units: Units, slot: int, other_slot: int) -> None:
         body.touches |= FELLOW
     if is_solid(other, body.team):
         if is_standing(other):
-            moods.barred = _MOOD_STEPS
+            moods.barred = MOOD_STEPS
         return
     if not other.awake:
         return
     moods.barred = max(moods.barred, theirs.barred - 1)
     if is_fellow:
-        moods.settling = max(moods.settling, _MOOD_STEPS if travels else theirs.settling - 1)
+        moods.settling = max(moods.settling, MOOD_STEPS if travels else theirs.settling - 1)
     if travels and body.state == TRAVELLING:  # a jam is not stuck while any of it moves
         task = units.tasks[slot]
         task.futile = min(task.futile, max(units.tasks[other_slot].futile + PERIOD * STEP, MOMENT))
-    facing = accord(body, other)
     is_held = body.stalled > _QUEUEING or units.tasks[slot].futile >= MOMENT
     is_wedged = travels and is_held and is_by_wall(body, units.footings[slot])
-    moods.queueing = max(moods.queueing, _MOOD_STEPS if is_wedged else theirs.queueing - 1)
-    lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
-    if facing > ALONG and lead < MORE_URGENT:
-        moods.yielding = max(moods.yielding, theirs.yielding - 1)
-    elif facing < -0.5 and not is_fellow:
-        moods.yielding = _MOOD_STEPS * _gives_way(units, slot, other_slot)
+    moods.queueing = max(moods.queueing, MOOD_STEPS if is_wedged else theirs.queueing - 1)
+    agree_on_way(units, slot, other_slot)
 
 
 @kernel
@@ -113,16 +94,3 @@ def _news_from(units: Units, slot: int, fellow_slot: int) -> int:
         return ARRIVED_FELLOW * (is_back or task.verdict == units.courses[slot].ending)
     is_alike = units.bodies[slot].radius >= units.bodies[fellow_slot].radius
     return BLOCKED_FELLOW * (is_alike and (units.steps - task.ended_at) * STEP < MOMENT)
-
-
-@kernel
-def _gives_way(units: Units, slot: int, other_slot: int) -> bool:
-    """One direction must win a jam along its whole front, so in the end only the axis counts."""
-    mine, theirs = units.traits[slot].priority, units.traits[other_slot].priority
-    if mine != theirs:
-        return mine < theirs
-    lead = units.gaits[slot].urgency - units.gaits[other_slot].urgency
-    if abs(lead) > MORE_URGENT:
-        return lead < 0
-    body, other = units.bodies[slot], units.bodies[other_slot]
-    return (other.way_x - body.way_x) * _AXIS_X + (other.way_y - body.way_y) * _AXIS_Y > 0

@@ -13,6 +13,7 @@ from pathplugin.jit import Byte, Int16, Int32, Span, Struct, kernel, struct
 STEP = 1 / 60
 PERIOD = 8  # steps between two of a unit's looks round
 LONGEST_STALL = 2.0
+MOOD_STEPS = 40  # for which a mood outlasts its cause
 SQUEEZE_AFTER = 8.0  # seconds without progress
 _LATITUDE = 14.0  # radii
 MOMENT = 2.0  # seconds for which a unit hopes that a shut way will open again
@@ -77,12 +78,14 @@ class Body(Struct):
 
 @struct
 class Moods(Struct):
-    """Steps left of four states that spread by touch (see moods.py)."""
+    """Steps left of five states that spread by touch (see moods.py)."""
 
     barred: Int16  # by units that cannot be nudged
     yielding: Int16  # to those who come the other way
     queueing: Int16  # in a crowd that is wedged against a wall
     settling: Int16  # among its party, so that it keeps any place that it is nudged to
+    heeding: Int16  # a claim of a turn (see turns.py)
+    turn: int  # the step of that claim: negative if the other side made it, and 0 with none
 
 
 @struct
@@ -95,7 +98,8 @@ class Gait(Struct):
     throttle: float
     pace: float  # its speed on this ground
     tempo: float  # how quickly it passes its own width, beside a usual unit
-    urgency: float  # its right of way (see dwelling.py)
+    dwelt: float  # the time that it has been in one place
+    urgency: float  # the right of way that this gives it (see dwelling.py)
     wish_x: float  # the velocity that it tried for
     wish_y: float
     knock_x: float
@@ -104,6 +108,7 @@ class Gait(Struct):
     last_z: float
     spots: Int16  # of its track, since it set off
     jostled: bool  # it is among others
+    is_pinched: bool  # and held up by them in a narrow place
     drowsy: bool  # it falls asleep at the end of this step, unless it is nudged
 
 
@@ -118,6 +123,8 @@ class Footing(Struct):
     leeway: float  # it can go this far from the anchor and meet none; negative if unknown
     wall_x: float  # their nearest point; infinite if none is near
     wall_y: float
+    other_x: float  # the other side of a corner that it is in; infinite if none is known
+    other_y: float
     room: float  # the clearance that it keeps: less than its own while it edges out of a wall
 
 

@@ -35,7 +35,8 @@ def stand(units: Units, slot: int) -> None:
     body, gait, course, task = (
         units.bodies[slot], units.gaits[slot], units.courses[slot], units.tasks[slot]
     )  # fmt: skip
-    body.state, body.stalled, gait.urgency, gait.spots = RESTING, 0.0, 0.0, 0
+    body.state, gait.spots, gait.is_pinched = RESTING, 0, False
+    body.stalled = gait.dwelt = gait.urgency = 0.0
     body.velocity_x = body.velocity_y = body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
     gait.veer, gait.throttle, gait.jostled = 0.0, 1.0, False
     course.guide, course.then, course.ending = BEELINE, WAIT, UNDECIDED

@@ -18,6 +18,7 @@ from pathplugin.crowd.places import is_walled_in, open_place
 from pathplugin.crowd.records import LONGEST_STALL, PERIOD, RETURNING, STEP, WAIT, Units
 from pathplugin.crowd.resting import keep_post
 from pathplugin.crowd.steering import steer
+from pathplugin.crowd.turns import note_pinch
 from pathplugin.crowd.walking import drift, pace_of, walk
 from pathplugin.crowd.walls import cuts_corner, edge_out, keep_out
 from pathplugin.jit import Int32, Span, entry, kernel, nan_free_kernel, routine
@@ -129,6 +130,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         gait.pace = pace_of(world, units, slot)
         gait.tempo = min(gait.pace / (_USUAL_PACE * body.radius), _FASTEST) if body.radius else 1.0
         note_dwelling(units, near, slot)
+        note_pinch(world, units, slot)
         look_ahead(world, units, slot)
         away = length(course.subgoal_x - body.x, course.subgoal_y - body.y)
         body.left = away + course.left
@@ -151,6 +153,8 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     moods.yielding = max(moods.yielding - 1, 0)
     moods.queueing = max(moods.queueing - 1, 0)
     moods.settling = max(moods.settling - 1, 0)
+    moods.heeding = max(moods.heeding - 1, 0)
+    moods.turn *= moods.heeding > 0
     footing = units.footings[slot]
     is_nudged = (footing.x != body.x or footing.y != body.y) and body.entry >= 0
     if is_nudged and not (body.aloft or body.driven):
@@ -167,11 +171,13 @@ def _conclude(world: Topology, units: Units, slot: int) -> None:
     if body.state < RETURNING:
         body.velocity_x = body.velocity_y = 0.0
         return
+    # Its velocity is still near that of the last step, and so cancels any rattling in a corner.
+    headway = min(squared, ((dx + body.velocity_x) ** 2 + (dy + body.velocity_y) ** 2) / 4)
     if gait.jostled or body.aloft or footing.leeway == 0 or (body.way_x == 0 and body.way_y == 0):
         part = pace / math.sqrt(squared) if squared > pace * pace and not body.aloft else 1.0
         body.velocity_x, body.velocity_y = dx * part, dy * part
     wished = gait.wish_x**2 + gait.wish_y**2
-    is_held_up = squared < _HELD_UP**2 * wished and (gait.jostled or footing.leeway == 0)
+    is_held_up = headway < _HELD_UP**2 * wished and (gait.jostled or footing.leeway == 0)
     change = STEP * max(gait.tempo, 1.0)
     body.stalled = min(max(body.stalled + (change if is_held_up else -change), 0.0), LONGEST_STALL)
 

@@ -107,9 +107,14 @@ def _along_wall(
 @routine
 def measure(world: Topology, footing: Footing, ground: Ground) -> float:
     """Find the walls round a unit's footing. Returns the distance to them."""
-    gap, wall_x, wall_y = nearest_wall(
-        world, ground, footing.x, footing.y, footing.room + ground.side
-    )
+    reach = footing.room + ground.side
+    gap, wall_x, wall_y = nearest_wall(world, ground, footing.x, footing.y, reach)
+    # Along one wall, the nearest point moves no further than the unit does.
+    moved = length(footing.x - footing.anchor_x, footing.y - footing.anchor_y)
+    if length(wall_x - footing.wall_x, wall_y - footing.wall_y) > moved + _ON_WALL * ground.side:
+        footing.other_x, footing.other_y = footing.wall_x, footing.wall_y
+    if length(footing.other_x - footing.x, footing.other_y - footing.y) > reach:
+        footing.other_x = footing.other_y = math.inf
     footing.anchor_x, footing.anchor_y = footing.x, footing.y
     footing.wall_x, footing.wall_y = wall_x, wall_y
     leeway = max(gap * _SNUG - footing.room, 0.0)

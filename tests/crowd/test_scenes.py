@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from benchmarks.demo import stuck
+from benchmarks.demo import overlap, stuck
 from pathplugin import AnyOf, Grid, HexGrid, Profile, distance_field, load_map
 from tests.crowd.playing import (
     DOORWAY,
@@ -248,6 +248,23 @@ def test_a_lone_ship_does_not_wait_for_a_whole_convoy(gap, is_eastbound):
     if is_eastbound:
         west, east = east * (-1, 1) + (200, 0), west * (-1, 1) + (200, 0)
     assert not meet_in_strait(gap, west, east)[0 if is_eastbound else -1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_two_way_traffic_does_not_lock_in_a_ragged_gap(seed):
+    """A slanting wall is a staircase, in whose corners a body cannot give way."""
+    random, (y, x) = np.random.default_rng(seed), np.mgrid[-25:25, -40:40]
+    along, across = np.tensordot([[0.9, 0.44], [-0.44, 0.9]], [x, y], 1)
+    grid = Grid(np.hypot(np.maximum(abs(along) - 3, 0), np.maximum(6.9 - abs(across), 0)) >= 4)
+    starts = np.vstack([block(5, 10, 2, 4, 6), block(68, 22, 2, 4, 6)])
+    crowd, radii = crowd_on(grid), random.choice([0.8, 1.24, 1.68], 16)
+    orders = [
+        crowd.add(start, speed=9 - 2.5 * radius, radius=radius, turn_rate=3 / radius).go_to(goal)
+        for start, goal, radius in zip(starts, np.roll(starts, 8, axis=0), radii, strict=True)
+    ]
+    tracks = play(crowd, *orders, dt=0.1, seconds=70)
+    assert outcomes(*orders) == {"arrived"}
+    assert max(overlap(frame, radii) for frame in tracks) < 0.25
 
 
 def test_a_crowd_moves_alike_at_any_frame_rate():
