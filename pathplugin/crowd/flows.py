@@ -243,17 +243,30 @@ def _farthest_in_sight(
     x: float, y: float, is_on: bool, free: float,
 ) -> int:  # fmt: skip
     """An index into the chain. A unit that `is_on` its first node can always take the next step."""
-    index, here = last, cost_to_go(world, flow, chain[0])
+    index, saved = last, _price(world, ground, flow, chain, 0, last)
     while index > is_on:
         to_x, to_y, _ = place_near(world, ground, chain[index], x, y)
-        saved = here - cost_to_go(world, flow, chain[index])
         is_near = length(to_x - x, to_y - y) < free
         if _is_worth_it(world, ground, x, y, to_x, to_y, saved) or (
             is_near and not is_level(world, ground) and may_cut(world, ground, x, y, to_x, to_y)
         ):
             break
+        saved -= _price(world, ground, flow, chain, index * 3 // 5, index)
         index = index * 3 // 5
     return index
+
+
+@routine
+def _price(
+    world: Topology, ground: Ground, flow: Flow, chain: Span[Int32], first: int, last: int
+) -> float:
+    """Of part of the chain. After an edit, the flow's own figures may make all lines look dear."""
+    if flow.checks == 0 or is_level(world, ground):
+        return cost_to_go(world, flow, chain[first]) - cost_to_go(world, flow, chain[last])
+    price = 0.0
+    for index in range(first, last):
+        price += step_cost(world, ground, chain[index], chain[index + 1])
+    return price
 
 
 @routine

@@ -20,7 +20,7 @@ from pathplugin.crowd.ground import (
     step_cost,
     way_cost,
 )
-from pathplugin.crowd.lines import has_subgoal_in_sight
+from pathplugin.crowd.lines import has_subgoal_in_sight, may_cut
 from pathplugin.crowd.ranges import chase
 from pathplugin.crowd.records import (
     ARRIVED,
@@ -69,6 +69,8 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
         return
     if course.guide == BEELINE:
         _take_beeline(world, units, slot)
+    elif not is_due and _is_cutting_across(world, units, slot):
+        return
     elif course.guide == FLOW:
         if is_due or _needs_new_subgoal(world, units, slot):
             look_along_flow(world, units, slot, False)
@@ -83,6 +85,17 @@ def look_ahead(world: Topology, units: Units, slot: int) -> None:
             course.strayed = True  # so that it takes up the route itself once it is alone
         elif not look_along_route(world, course, body.x, body.y, _slack(units, slot)):
             _lose_way(units, slot)
+
+
+@kernel
+def _is_cutting_across(world: Topology, units: Units, slot: int) -> bool:
+    """Among others it keeps a far subgoal, or its way would swing with each nudge."""
+    body, course, reach = units.bodies[slot], units.courses[slot], latitude(units, slot)
+    if reach == 0 or course.then == WAIT or is_level(world, course.ground):
+        return False
+    x, y = course.subgoal_x, course.subgoal_y
+    is_far = course.then == FINISH or length(x - body.x, y - body.y) > reach / 2
+    return is_far and may_cut(world, course.ground, body.x, body.y, x, y)
 
 
 @kernel

@@ -14,6 +14,7 @@ from tests.crowd.playing import (
     play,
     searches,
     stays_afloat,
+    turns,
 )
 from tests.scenes import drawn
 
@@ -146,3 +147,18 @@ def test_a_unit_turns_round_only_for_a_way_that_saves_much(cost, turns_round):
     grid.set_cost((30, 20), cost)
     y = play(crowd, order, dt=0.1)[:, 0, 1]
     assert (order.result(), y.min() < 1) == ("arrived", turns_round)
+
+
+def test_a_group_that_keeps_its_flow_through_a_storm_still_goes_straight():
+    costs = np.full((40, 60), 3.0)
+    costs[0, 0] = 1
+    costs[:30, 50] = 0
+    crowd = crowd_on(grid := Grid(costs))
+    ships = crowd.add_many([(3, 5), (3, 15)], speed=5, radius=1.7, turn_rate=2)
+    order = crowd.move(ships, (56, 5))
+    play(crowd, frames=50, dt=0.1)
+    grid.paste(costs * 1.5)
+    headings = []
+    play(crowd, frames=100, dt=0.1, each_frame=lambda: headings.append(crowd.headings))
+    assert abs(turns(headings)).sum(axis=0).max() < 45
+    assert not order.done()
