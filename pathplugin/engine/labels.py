@@ -72,6 +72,7 @@ def take_page(labels: Labels, page: int) -> bool:
         if labels.chunk_next == labels.chunk_end and not take_chunk(labels):
             return False
         labels.pages[page] = labels.chunk_next
+        label_at(labels.chunk_next).stamp = UNSEEN  # reading new memory first would fault twice
         labels.chunk_next += PAGE_BYTES
         labels.touched[labels.touched_count] = page
         labels.touched_count += 1
