@@ -81,11 +81,12 @@ class PathProblem(Problem):
                 is_precise = label.cost <= world.min_cost * WIDEST_RATIO
                 is_eager = rules.takes_shortcuts & rules.reopens & is_precise
                 ways = world.prune(node, ways, arrival, False, is_eager)
+        first_step = search.listed
         extra_work = list_steps(world, self, search, node, label.cost, ways)
         if targets.bound.uses_tables():
             search.work += extra_work + (world.HAS_CELLS and self.shortcuts == NONE)
         if self.shortcuts != NONE and search.has_trail:
-            _note_visit(world, search)
+            _note_visit(world, search, first_step)
         if self.random:
             _shuffle(self, search)
 
@@ -219,13 +220,13 @@ def _key(rules: Rules, search: Search, cost: float, ahead: float) -> float:
 
 
 @side_routine
-def _note_visit(world: Topology, search: Search) -> None:
-    left, top = right, bottom = world.cell_of(search.node)
-    for index in range(search.listed):
+def _note_visit(world: Topology, search: Search, first_step: int) -> None:
+    """Jumps have enclosed their own ends."""
+    x, y = world.cell_of(search.node)
+    search.trail.latest.enclose(x, y)
+    for index in range(first_step, search.listed):
         x, y = world.cell_of(search.successors[index].node)
-        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
-    search.trail.latest.enclose(left, top)
-    search.trail.latest.enclose(right, bottom)
+        search.trail.latest.enclose(x, y)
     search.trail.add(search.node)
 
 

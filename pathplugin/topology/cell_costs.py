@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pathplugin.jit import Byte, Int16, Int32, Span, entry, kernel, routine
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.lattice import EVERY_MOVE, Lattice
-from pathplugin.topology.numbering import Nodes
+from pathplugin.topology.numbering import NO_NODES, Nodes
 from pathplugin.topology.sides import BOTH_WAYS, WALL, fence_in
 
 
@@ -16,7 +16,8 @@ def write(
     world: Lattice, nodes: Nodes, costs: NDArray[np.float64], marks: NDArray[np.bool_]
 ) -> Edit:
     """Give nodes new costs. `marks` is scratch, as for `nearby`."""
-    changed, worsened, min_cost = np.empty_like(nodes), np.empty_like(nodes), world.min_cost
+    changed, worsened = np.empty(len(nodes), np.int32), np.empty(len(nodes), np.int32)
+    min_cost = world.min_cost
     before = world.array("costs").copy() if len(nodes) > world.size // 16 + 64 else None
     count, rises, opened, closed = write_costs(world, nodes, costs, changed, worsened)
     changed, worsened = _front(changed, count), _front(worsened, rises)
@@ -52,7 +53,7 @@ def nearby(world: Lattice, nodes: Nodes, low: int, high: int, marks: NDArray[np.
 
 def _front(nodes: Nodes, count: int) -> Nodes:
     """Edits are kept, so this holds on to no more memory than it needs."""
-    return nodes if count == len(nodes) else nodes[:count].copy()
+    return nodes if count == len(nodes) else nodes[:count].copy() if count else NO_NODES
 
 
 @entry

@@ -219,4 +219,4 @@ def _has_length(value: Any, length: int) -> bool:
 
 def is_plain_pair(value: Any) -> bool:
     """Whether this is one cell or point as games mostly write it, which needs no array."""
-    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], int | float)
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], (int, float))

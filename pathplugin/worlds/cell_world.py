@@ -154,7 +154,7 @@ class CellWorld(World):
     def set_cost(self, cells: ArrayLike, cost: ArrayLike) -> None:
         """Give one cell `(x, y)`, or an array of them, a cost that holds for every profile."""
         indices = self.numbering.indices(cells)
-        is_usual = isinstance(cost, int | float) and LOWEST_COST <= cost <= HIGHEST_COST
+        is_usual = isinstance(cost, (int, float)) and LOWEST_COST <= cost <= HIGHEST_COST
         if is_usual and len(indices) == 1:
             self._edit(indices, np.array([cost], np.float64), 0)  # arrays' checks are slow
         else:

@@ -110,6 +110,8 @@ def _run(
         cost += distance * world.cost_of_open(node + offset)
         offer(world, search, node + distance * offset, cost, parent, direction)
         problem.expect(world, node + distance * offset)
+        if search.has_trail:
+            search.trail.latest.enclose(x + distance * step.dx, y + distance * step.dy)
 
 
 @kernel

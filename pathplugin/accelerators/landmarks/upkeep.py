@@ -16,6 +16,7 @@ from pathplugin.accelerators.landmarks.bound import (
     LandmarkTable,
 )
 from pathplugin.accelerators.landmarks.floods import FOR_GOOD, LOWERING, RAISING, LandmarkFlood
+from pathplugin.jit import entry
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
 from pathplugin.topology.base import Topology, typical_cost
@@ -250,11 +251,7 @@ class Landmarks(Accelerator):
         return min(self._saved + earned, _MOST_SAVED * self.world.size)
 
     def _count_ready(self) -> None:
-        table = self.record
-        table.placed = placed = max(len(self._begun) - (self.building is not None), 0)
-        slack = table.array("slack")[:placed].tolist()
-        table.useful = max([i + 1 for i, each in enumerate(slack) if each < _HOPELESS], default=0)
-        table.ready = next((index for index, each in enumerate(slack) if each), placed)
+        _count_ready(self.record, len(self._begun) - (self.building is not None))
 
     def _is_above_floor(self, edit: Edit) -> bool:
         """Whether a large edit leaves no cell cheaper than in a world for which the distances held.
@@ -269,6 +266,17 @@ class Landmarks(Accelerator):
         self._floor = floor
         self._add_wear(-self._wear * edit.eased)
         return True
+
+
+@entry
+def _count_ready(table: LandmarkTable, placed: int) -> None:
+    table.placed = table.ready = max(placed, 0)
+    table.useful = 0
+    for index in range(placed):
+        if table.slack[index] < _HOPELESS:
+            table.useful = index + 1
+        if table.slack[index]:
+            table.ready = min(table.ready, index)
 
 
 def _place(
