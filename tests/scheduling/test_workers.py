@@ -223,6 +223,21 @@ def test_few_searches_get_labels_of_their_own_for_the_sake_of_repairs(monkeypatc
         assert 0 < sum(bool(future.job and future.job.space) for future in futures) <= 8
 
 
+@pytest.mark.parametrize("policy", ["balanced", "round_robin", "fifo"])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_searches_that_come_back_unfinished_do_not_pile_up_in_memory(policy, workers):
+    random = np.random.default_rng(0)
+    grid, trips = Grid(random.integers(1, 5, (128, 128))), random.integers(128, size=(400, 2, 2))
+    config = {"workers": workers, "policy": policy, "max_searches": 8, "node_budget": 20_000}
+    with scheduler_on(grid, **config) as scheduler:
+        futures = [scheduler.register().request_path(*trip, accelerate=False) for trip in trips]
+        most = 0
+        while scheduler.tick().pending:
+            spaces = [future.job.space for future in futures if future.job and future.job.space]
+            most = max(most, sum(space.HAS_OWN_LABELS for space in spaces))
+    assert 0 < most <= 8 + 4 * workers
+
+
 @pytest.mark.parametrize("policy", ["balanced", "round_robin"])
 def test_a_stream_of_short_requests_and_a_long_one_hold_each_other_up_little(policy):
     grid = Grid(np.ones((150, 150)))

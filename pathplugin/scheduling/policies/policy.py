@@ -181,7 +181,10 @@ def put_back(policy: Policy, slot: int, spent: int, has_memory: bool) -> bool:
     ticket.is_seated = False
     if policy.is_balanced and has_memory:
         policy.nearest.park(slot)
-    return policy.is_balanced or policy.books.shares[ticket.share].oldest == slot
+    is_oldest = policy.books.shares[ticket.share].oldest == slot
+    if has_memory and is_oldest and not policy.is_balanced:
+        policy.turns.seat_next(ticket.share)
+    return policy.is_balanced or is_oldest
 
 
 @entry

@@ -4,6 +4,8 @@ There are as many seats as searches may be in memory. Other agents wait for one,
 queueing: an agent of twice the priority is seated twice as often.
 """
 
+import math
+
 from pathplugin.jit import Span, Struct, kernel, routine, struct
 from pathplugin.scheduling.policies import heaps
 from pathplugin.scheduling.policies.books import ABSENT, SEATED, WAITING, Books
@@ -31,13 +33,20 @@ class RoundRobin(Struct):
 
     @kernel
     def add(self, slot: int) -> None:
-        """One that comes back from its turn is the next to be seated, as it may hold memory."""
+        """One that comes back from its turn does not wait for another."""
         ticket = self.books.tickets[slot]
         share = self.books.shares[ticket.share]
         share.oldest = heaps.push(self.by_age, share.oldest, slot, 0.0, ticket.number)
         if share.place == ABSENT or (share.place == WAITING and ticket.is_seated):
             self._leave(ticket.share)
-            self._wait(ticket.share, 0 if ticket.is_seated else 1)
+            self._wait(ticket.share, 0.0 if ticket.is_seated else 1.0)
+
+    @kernel
+    def seat_next(self, agent: int) -> None:
+        """For one that holds memory. Were others seated first, they would take more."""
+        if self.books.shares[agent].place == WAITING:
+            self._leave(agent)
+            self._wait(agent, -math.inf)
 
     @kernel
     def remove(self, slot: int) -> None:
@@ -85,7 +94,7 @@ class RoundRobin(Struct):
             if is_over and self.waiting:
                 self._leave(agent)
                 if share.oldest:
-                    self._wait(agent, 1)
+                    self._wait(agent, 1.0)
             elif share.credit < 1:
                 self._seat(agent)
 
@@ -111,7 +120,7 @@ class RoundRobin(Struct):
         self.seated = heaps.push(self.by_turn, self.seated, agent, 0.0, self.entries)
 
     @routine
-    def _wait(self, agent: int, turns: int) -> None:
+    def _wait(self, agent: int, turns: float) -> None:
         share = self.books.shares[agent]
         share.place, share.weight, self.entries = WAITING, share.priority, self.entries + 1
         self.waiting_weight += share.weight
