@@ -2,6 +2,7 @@
 
 import math
 
+from pathplugin.crowd.bends import braking_room
 from pathplugin.crowd.ground import length
 from pathplugin.crowd.records import (
     NO_QUARRY,
@@ -65,17 +66,21 @@ def accelerate(body: Body, gait: Gait, traits: Traits, piece: float) -> None:
 
 @kernel
 def braking_speed(units: Units, slot: int, away: float, room: float) -> float:
-    """The speed from which a unit can still stop at the end of its way."""
-    acceleration, task = units.traits[slot].acceleration, units.tasks[slot]
+    """The speed from which a unit can still take its bends, and stop at the end of its way."""
+    acceleration, course = units.traits[slot].acceleration, units.courses[slot]
     if acceleration == math.inf:
         return math.inf
-    speed = math.sqrt(2 * acceleration * (room if room < away else away + units.courses[slot].left))
-    speed = max(speed - acceleration * STEP / 2, speed / 2)
-    if task.quarry == NO_QUARRY:
-        return speed
-    return speed + length(
-        units.bodies[task.quarry].velocity_x, units.bodies[task.quarry].velocity_y
-    )
+    speed = _stops_within(acceleration, room if room < away else away + course.left)
+    quarry = units.tasks[slot].quarry
+    if quarry != NO_QUARRY:
+        speed += length(units.bodies[quarry].velocity_x, units.bodies[quarry].velocity_y)
+    return min(speed, _stops_within(acceleration, braking_room(units, slot, away)))
+
+
+@kernel
+def _stops_within(acceleration: float, distance: float) -> float:
+    speed = math.sqrt(2 * acceleration * distance)
+    return max(speed - acceleration * STEP / 2, speed / 2)
 
 
 @kernel

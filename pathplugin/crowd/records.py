@@ -163,6 +163,7 @@ class Course(Struct):
     subgoal_y: float
     subgoal_z: float
     left: float  # the length of the way beyond the subgoal
+    run_out: float  # how far beyond it the unit must be able to stop, to take its bends (bends.py)
     end_x: float
     end_y: float
     ground: Ground  # as the search saw it
@@ -192,7 +193,7 @@ class Task(Struct):
     best: float  # the least way that it has had left
     futile: float  # the time since that last fell
     cut_from: float  # the way that it had left when an edit blocked its route; otherwise 0
-    hope: float  # what is left of a `MOMENT` since then
+    hope: float  # what is left of a `MOMENT` since then; else minus the age of its order
     ended_at: int  # the step
     quarry: Int32  # the slot whose position is the goal
     in_sight: bool

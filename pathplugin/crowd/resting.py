@@ -40,7 +40,7 @@ def stand(units: Units, slot: int) -> None:
     body.velocity_x = body.velocity_y = body.way_x = body.way_y = gait.wish_x = gait.wish_y = 0.0
     gait.veer, gait.throttle, gait.jostled = 0.0, 1.0, False
     course.guide, course.then, course.ending = BEELINE, WAIT, UNDECIDED
-    course.ground = units.traits[slot].ground
+    course.ground, course.run_out = units.traits[slot].ground, math.inf
     task.goal_x, task.goal_y, task.within, task.quarry = body.x, body.y, 0.0, NO_QUARRY
     task.futile, task.speed_limit, task.cut_from, task.hope = 0.0, math.inf, 0.0, 0.0
     task.endless = task.in_sight = task.asking = False

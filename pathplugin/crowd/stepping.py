@@ -8,6 +8,7 @@ on the same one, a unit also looks round: it checks its subgoal and its progress
 import math
 
 from pathplugin.crowd.arrival import judge, watch_progress
+from pathplugin.crowd.bends import note_bends
 from pathplugin.crowd.contacts import Contact, part_bodies
 from pathplugin.crowd.crossings import find_footing
 from pathplugin.crowd.dwelling import note_dwelling
@@ -132,6 +133,7 @@ def _look_round(world: Topology, units: Units, near: Neighbours, slot: int) -> N
         note_dwelling(units, near, slot)
         note_pinch(world, units, slot)
         look_ahead(world, units, slot)
+        note_bends(world, units, slot)
         away = length(course.subgoal_x - body.x, course.subgoal_y - body.y)
         body.left = away + course.left
         if course.then != WAIT and away > 0 and body.entry >= 0:

@@ -6,6 +6,7 @@ skips a wall or a patch of mud, however fast it is.
 
 import math
 
+from pathplugin.crowd.bends import note_bends
 from pathplugin.crowd.crossings import cross, mind_seams
 from pathplugin.crowd.ground import cost_under, is_level, least_cost, length
 from pathplugin.crowd.guidance import reach_subgoal
@@ -86,6 +87,7 @@ def _pass_subgoal(world: Topology, units: Units, slot: int, seconds: float) -> f
     course = units.courses[slot]
     before = course.subgoal_x, course.subgoal_y, course.leg, course.node, course.then
     reach_subgoal(world, units, slot)
+    note_bends(world, units, slot)
     is_held_up = before == (
         course.subgoal_x,
         course.subgoal_y,

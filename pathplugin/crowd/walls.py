@@ -101,7 +101,8 @@ def _along_wall(
         to_x, to_y = x + dx - excess * normal_x, y + dy - excess * normal_y
         if can_hop(world, ground, x, y, to_x, to_y, is_point):
             return to_x, to_y
-    return x, y
+    part = clear_part(world, ground, x, y, x + dx, y + dy, DEAREST_FLOOR) / 2
+    return x + dx * part, y + dy * part  # so the wall that is in its way becomes the nearest
 
 
 @routine

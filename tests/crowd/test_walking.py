@@ -180,3 +180,20 @@ def test_routes_and_waypoints_show_the_way_that_is_left():
     way = np.vstack([unit.position, unit.waypoints])
     assert (way[-1].tolist(), unit.waiting, idle.waypoints.shape) == ([4.4, 0.5], False, (0, 2))
     assert np.array_equal(crowd.routes(), np.stack([way[:-1], way[1:]], axis=1))
+
+
+@pytest.mark.parametrize("count", [1, 2], ids=["route", "flow"])
+@pytest.mark.parametrize("radius", [0, 0.4])
+@pytest.mark.parametrize("turn_rate", [None, 3, 6])
+@pytest.mark.parametrize("acceleration", [2, 5, 30])
+def test_a_unit_brakes_for_a_door_in_the_wall_beside_it(count, radius, turn_rate, acceleration):
+    costs = np.ones((20, 60))
+    costs[5] = np.arange(60) == 30
+    crowd = crowd_on(Grid(costs))
+    traits = {"radius": radius, "turn_rate": turn_rate, "acceleration": acceleration}
+    units = [crowd.add((2.5, 4.5), speed=12, layer=layer, **traits) for layer in range(count)]
+    order = crowd.move(units, (30.5, 18.5))
+    tracks = play(crowd, order)
+    assert order.result() == "arrived"
+    assert tracks[..., 0].max() < 32  # within a cell of the door
+    assert strides(tracks).sum(axis=0).max() < 1.05 * (28 + 14)

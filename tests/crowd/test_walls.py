@@ -156,3 +156,17 @@ def test_what_is_a_wall_depends_on_the_profile():
     track = play(crowd, unit.go_to((4.5, 1.5)))[:, 0]
     assert unit.position == (4.5, 1.5)
     assert np.linalg.norm((abs(track - (2.5, 1.5)) - 0.5).clip(0), axis=1).min() >= 0.399
+
+
+@pytest.mark.parametrize("seed", [83, 134, 487, 645, 974, 1150, 1408, 1428])
+def test_a_point_that_skids_into_a_corner_gets_out_again(seed):
+    random = np.random.default_rng(seed)
+    grid = Grid(random.random((12, 12)) > 0.3, diagonal=["always", "one_corner"][seed % 2])
+    start, goal = random.permutation(np.argwhere(np.isfinite(grid.costs))[:, ::-1])[:2] + 0.5
+    speed, turn_rate, acceleration = map(random.choice, ([3, 12], [None, 3], [None, 10, 30]))
+    crowd = crowd_on(grid)
+    order = crowd.add(start, speed=speed, turn_rate=turn_rate, acceleration=acceleration).go_to(
+        goal
+    )
+    play(crowd, order, dt=0.1)
+    assert order.result() == "arrived"
