@@ -5,10 +5,19 @@ from typing import NamedTuple
 
 from pathplugin.crowd.crossings import find_footing
 from pathplugin.crowd.flows import cost_to_go, downhill, flow_slot, start_node
-from pathplugin.crowd.ground import NO_NODE, Ground, cell_cost_at, length, place_of, step_cost
+from pathplugin.crowd.ground import (
+    NO_NODE,
+    Ground,
+    cell_cost_at,
+    length,
+    place_of,
+    step_cost,
+    way_cost,
+)
 from pathplugin.crowd.plotting import leg_cost
 from pathplugin.crowd.records import (
     ARRIVED,
+    BEELINE,
     FLOW,
     GONE,
     MOMENT,
@@ -21,12 +30,13 @@ from pathplugin.crowd.records import (
     alert,
     wake,
 )
-from pathplugin.crowd.seams import Seams, copy_near
+from pathplugin.crowd.seams import Seams, apart, copy_near
 from pathplugin.jit import Int32, Span, entry, kernel, routine
 from pathplugin.topology.base import Topology
 
 _SOUND, _DEARER, _SHUT = range(3)
 _NO_DEARER = 1 + 1e-9
+_FAR_SHORTER = 0.7
 _PRESSING_ON = 1.0  # with more urgency, a unit keeps its flow, as a new one might turn it round
 
 
@@ -121,16 +131,21 @@ def check_ways(
             harm = _check_flow(world, course, start_node(world, units, slot, course.ground), area)
             if harm == _DEARER and units.gaits[slot].urgency > _PRESSING_ON:
                 harm = _SOUND
+        elif course.ending == ARRIVED:
+            harm = _check_beeline(world, course, body.x, body.y, area)
         if harm == _SHUT and task.cut_from == 0:
-            task.cut_from = course.left + length(
-                course.subgoal_x - body.x, course.subgoal_y - body.y
-            )
-            task.hope = MOMENT
+            task.cut_from, task.hope = _way_left(units, slot), MOMENT
         if harm != _SOUND:
             course.ending = UNDECIDED
         if harm != _SOUND or (has_opened and _may_gain(world, units, slot, area)):
             task.asking = True
             alert(units, slot, STALE)
+
+
+@kernel
+def _way_left(units: Units, slot: int) -> float:
+    body, course = units.bodies[slot], units.courses[slot]
+    return course.left + length(course.subgoal_x - body.x, course.subgoal_y - body.y)
 
 
 @kernel
@@ -140,12 +155,24 @@ def _may_gain(world: Topology, units: Units, slot: int, area: Area) -> bool:
     reach = units.traits[slot].clearance  # within it, only the wall by the goal keeps the unit off
     if task.cut_from > 0 and units.bodies[slot].left > 2 * (reach + course.ground.side):
         return True
+    if task.hope > -MOMENT and _is_short_cut(units, slot, area):  # it set out while that was shut
+        return True
     x, y = course.end_x, course.end_y
     goal_x, goal_y = copy_near(course.ground.seams, task.goal_x, task.goal_y, x, y)
     is_by_goal = length(goal_x - x, goal_y - y) <= reach and world.HAS_CELLS
     return course.ending > ARRIVED and (
         not is_by_goal or _meets(course.ground.seams, area, x, y, goal_x, goal_y, reach)
     )
+
+
+@kernel
+def _is_short_cut(units: Units, slot: int, area: Area) -> bool:
+    """Whether a way through an area might be far shorter than a unit's own."""
+    body, task, course = units.bodies[slot], units.tasks[slot], units.courses[slot]
+    seams, left = course.ground.seams, _way_left(units, slot)
+    x, y = min(max(body.x, area.left), area.right), min(max(body.y, area.low), area.high)
+    least = apart(seams, body.x, body.y, x, y) + apart(seams, x, y, task.goal_x, task.goal_y)
+    return course.guide != BEELINE and least < _FAR_SHORTER * left
 
 
 @routine
@@ -163,6 +190,15 @@ def _check_route(world: Topology, course: Course, x: float, y: float, area: Area
             harm, end.cost = max(harm, _harm(end.cost, cost)), cost
         x, y = end.x, end.y
     return harm
+
+
+@kernel
+def _check_beeline(world: Topology, course: Course, x: float, y: float, area: Area) -> int:
+    to_x, to_y = course.subgoal_x, course.subgoal_y
+    is_near = _meets(course.ground.seams, area, x, y, to_x, to_y, 0.0)
+    is_shut = is_near and way_cost(world, course.ground, x, y, to_x, to_y) == math.inf
+    course.due |= is_shut
+    return _SHUT if is_shut else _SOUND
 
 
 @kernel

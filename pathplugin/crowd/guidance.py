@@ -21,7 +21,7 @@ from pathplugin.crowd.ground import (
     way_cost,
 )
 from pathplugin.crowd.lines import has_subgoal_in_sight, may_cut
-from pathplugin.crowd.ranges import chase
+from pathplugin.crowd.ranges import chase, is_content
 from pathplugin.crowd.records import (
     ARRIVED,
     BEELINE,
@@ -56,6 +56,7 @@ from pathplugin.jit import kernel, routine
 from pathplugin.topology.base import Topology
 
 _LONGEST_BEELINE = 64.0  # cells
+_LEAD = 0.4  # seconds before the end of its way, at which a chaser asks for the next
 
 
 @routine
@@ -177,12 +178,14 @@ def _hunt(world: Topology, units: Units, slot: int) -> bool:
     is_on_the_move = quarry.velocity_x != 0 or quarry.velocity_y != 0
     if is_on_the_move:
         task.best = math.inf
-    may_be_elsewhere = is_on_the_move or course.ending == ARRIVED
-    if (
-        course.guide != BEELINE
-        and may_be_elsewhere
-        and _has_drifted(world, course, task, body.x, body.y)
-    ):
+    if course.guide == BEELINE:  # on a graph there is none to take
+        is_stale = not (world.HAS_CELLS or task.asking or is_content(world, units, slot))
+    elif world.HAS_CELLS and is_on_the_move and body.left < _LEAD * units.gaits[slot].pace:
+        is_stale = True  # on a graph, the node nearest to the quarry may lie behind the unit
+    else:
+        may_be_elsewhere = is_on_the_move or course.ending == ARRIVED
+        is_stale = may_be_elsewhere and _has_drifted(world, course, task, body.x, body.y)
+    if is_stale:
         alert(units, slot, STALE)
     return False
 

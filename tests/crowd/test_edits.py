@@ -162,3 +162,25 @@ def test_a_group_that_keeps_its_flow_through_a_storm_still_goes_straight():
     play(crowd, frames=100, dt=0.1, each_frame=lambda: headings.append(crowd.headings))
     assert abs(turns(headings)).sum(axis=0).max() < 45
     assert not order.done()
+
+
+@pytest.mark.parametrize("frames", [2, 60])
+def test_a_door_shut_for_a_moment_does_not_end_a_chase(frames):
+    crowd = crowd_on(grid := drawn(DOORWAY, "no_corners"))
+    quarry, chaser = crowd.add_many([(15.5, 3.5), (5.5, 3.5)], speed=3, radius=0.3)
+    order = chaser.go_to(quarry, within=1)
+    play(crowd, frames=40)
+    with grid.blocking((9, 3)):
+        play(crowd, frames=frames)
+    play(crowd, order)
+    assert order.result() == "arrived"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_door_that_is_shut_just_as_an_order_is_given_sends_no_unit_the_long_way(count):
+    crowd = crowd_on(grid := drawn(TWO_DOORS, "no_corners"))
+    units = crowd.add_many(block(6.5, 1.5, count, 1, -1), speed=3, radius=0.3)
+    with grid.blocking((9, 1)):
+        order = crowd.move(units, (12.5, 1.5))
+        play(crowd, frames=5)
+    assert play(crowd, order)[..., 1].max() < 2.5

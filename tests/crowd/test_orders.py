@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from pathplugin import Crowd, Grid, distance_field
+from pathplugin import Crowd, Graph, Grid, distance_field
 from tests.crowd.playing import (
     DOORWAY,
     block,
@@ -245,3 +245,26 @@ def test_orders_wait_for_room_in_a_full_queue():
     orders = [crowd.add((1, y + 0.5), speed=9).go_to((18, y + 0.5)) for y in range(7)]
     play(crowd, *orders)
     assert outcomes(*orders) == {"arrived"}
+
+
+def test_a_follower_on_a_graph_that_starts_in_range_sets_off_when_its_leader_does():
+    crowd = crowd_on(road())
+    leader, follower = crowd.add_many([(100, 0), (100, 0)], speed=50)
+    follower.follow(leader, within=40)
+    play(crowd, frames=30)
+    play(crowd, leader.go_to((300, 0)))
+    play(crowd, frames=120)
+    assert follower.position == pytest.approx((260, 0), abs=0.01)
+
+
+@pytest.mark.parametrize("fps", [10, 60])
+@pytest.mark.parametrize("within", [0, 1])
+@pytest.mark.parametrize("world", ["rows", "graph"])
+def test_a_chaser_that_needs_searches_catches_a_slower_quarry(world, within, fps):
+    points, edges = [(x + 0.5, 0.5) for x in range(99)], [(x, x + 1) for x in range(98)]
+    crowd = crowd_on(Graph(points, edges) if world == "graph" else field(99, 3, diagonal="never"))
+    quarry, chaser = crowd.add_many([(8.5, 0.5), (2.5, 0.5)], speed=[4, 5], radius=0.3)
+    quarry.go_to((98.5, 0.5))
+    order = chaser.go_to(quarry, within=within)
+    play(crowd, order, dt=1 / fps, seconds=12)  # twice what it takes to close the gap
+    assert order.result() == "arrived"
