@@ -111,7 +111,7 @@ def may_overlap(forest: Forest, home: int, page: int) -> bool:
 
 def _build(meter: Meter, world: Topology, forest: Forest) -> Steps[None]:
     if not len(forest.parents):
-        forest.parents = memory.table(meter, world.size, np.int32)
+        forest.parents = memory.zeros(world.size, np.int32)
         forest.pages = np.empty(world.page_count, np.int32)
 
     def plant(first: int, last: int) -> None:

@@ -113,9 +113,8 @@ class Tables:
         self.doubt_components()
         for accelerator in self._accelerators.values():
             accelerator.searched += 1 << 62 if accelerator.price < math.inf else 0
-        for with_slow_tables in (False, True):  # so each begins unhurried: see `memory.table`
-            while self.upkeep(LONGEST_SLICE, with_slow_tables=with_slow_tables):
-                pass
+        while self.upkeep(LONGEST_SLICE):
+            pass
         self.forget_searches()
 
     def forget_searches(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pathplugin.runtime.tasks import LONGEST_SLICE, Meter
+from pathplugin.runtime.tasks import LONGEST_SLICE
 
 CHUNK_BYTES = 256 << 10
 FREEING_WORK = 400  # for a chunk, in nodes
@@ -48,14 +48,11 @@ def lazy_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Lazy ones if NumPy would ask for huge pages, which can take a whole tick to touch."""
+    """Lazy ones if NumPy would ask for huge pages.
+
+    One of those can take a whole tick to touch, and tables in them are slower to search.
+    """
     return np.zeros(count, dtype) if count < SMALL else lazy_zeros(count, dtype)
-
-
-def table(meter: Meter, count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Huge pages speed up searches, so they are taken where no frame is waiting."""
-    is_unhurried = meter.left > LONGEST_SLICE // 2
-    return np.zeros(count, dtype) if is_unhurried else zeros(count, dtype)
 
 
 def _map(size: int) -> mmap.mmap:

@@ -112,12 +112,12 @@ def _is_uneven(world: Square) -> bool:
 def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
     size = world.size
     if not len(table.quiet):
-        table.onward = memory.table(meter, kernels.CELL_BYTES * size, np.uint8)
+        table.onward = memory.zeros(kernels.CELL_BYTES * size, np.uint8)
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
         table.ring, table.stamps = np.empty(8), memory.zeros(world.page_count, np.int64)
         table.recent = Visit.zeros(kernels.RECENT)
-        table.quiet = memory.table(meter, size, np.uint8)
+        table.quiet = memory.zeros(size, np.uint8)
     done = 0
     while done < 2 * size:
         done, work = kernels.build(world, table, done, meter.left, world.is_private)

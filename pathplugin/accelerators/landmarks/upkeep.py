@@ -283,7 +283,7 @@ def _place(
     meter: Meter, world: Topology, table: LandmarkTable, forest: Forest, begun: list[_Landmark]
 ) -> Steps[None]:
     if not len(table.distances):
-        table.distances = memory.table(meter, table.per_node * world.size, np.int32)
+        table.distances = memory.zeros(table.per_node * world.size, np.int32)
     typical = typical_cost(world.array("costs")) if world.HAS_CELLS else world.typical_cost
     # Leave room for a path that winds across the world hundreds of times. Beyond a million steps,
     # the quanta would be too coarse for floods to prune; farther nodes just get a weaker bound.
