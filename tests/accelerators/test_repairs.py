@@ -50,9 +50,10 @@ def test_repaired_jumps_are_those_of_a_new_table(seed):
     assert repaired.ready == fresh.ready
     assume(fresh.ready)
     is_open = np.isfinite(scene.world.costs).reshape(-1)
-    for name in ("onward", "quiet"):  # the runs are in the same array as the onward moves
-        one, other = (table.array(name).reshape(len(is_open), -1) for table in (repaired, fresh))
-        assert one[is_open].tolist() == other[is_open].tolist()
+    # The runs are in the same array as the onward moves.
+    one, other = (table.array("onward").reshape(len(is_open), -1) for table in (repaired, fresh))
+    assert one[is_open].tolist() == other[is_open].tolist()
+    assert repaired.array("halts").tolist() == fresh.array("halts").tolist()
 
 
 @every_scene

@@ -12,6 +12,7 @@ import math
 
 from pathplugin.accelerators.jump_points.table import (
     JumpTable,
+    halts_ahead,
     is_swept,
     offset_of,
     onward_slot,
@@ -20,7 +21,7 @@ from pathplugin.accelerators.jump_points.table import (
     sides_of,
 )
 from pathplugin.engine.best_first import Problem, Search, offer
-from pathplugin.jit import Int32, Span, kernel, lowest_bit, side_routine
+from pathplugin.jit import Int32, Span, kernel, lowest_bit, prefetch_item, side_routine
 from pathplugin.topology.base import BY_EDGE, Box, step_between
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.overlaid_cells import shut_moves
@@ -29,6 +30,8 @@ from pathplugin.topology.square import NEVER, WEST, Square
 
 _LONGEST_SWEEP = FARTHEST_LOOK  # cells
 _MOST_STOPS = 6  # then the rest of a sweep waits in the frontier, and is seldom needed
+_LONGEST_HURRY = 63  # cells, whose bits make a positive number
+_HALTS_FETCHED = 3
 _CACHED_CELLS = 600_000  # on larger maps jumps miss the cache, and take longer
 
 
@@ -141,17 +144,19 @@ def _sweep(
     left, right = sides_of(world, direction)
     natural = 1 << left | 1 << direction | 1 << right
     terrain = world.cost_of_open(parent)
-    node, swept, stops = parent, 0, 0
+    node, swept, stops, ahead = parent, 0, 0, 0
     while True:
-        steps, node = 1, node + offset
-        if table.quiet[node] >> direction & 1:
+        if not ahead:
             # Hurry, but not past a row or column from which a run may reach the box.
             across = _steps_into(box.left, box.right, x, step.dx)
             farthest = min(across, _steps_into(box.top, box.bottom, y, step.dy))
             if has_stops:
                 farthest = _steps_to_line_of_stops(world, x, y, direction, farthest)
-            while steps < farthest and table.quiet[node] >> direction & 1:
-                steps, node = steps + 1, node + offset
+            ahead = halts_ahead(world, table, x, y, direction, farthest)
+            _prefetch_halts(table, node, offset, ahead)
+        steps = lowest_bit(ahead) + 1
+        ahead >>= steps
+        node += steps * offset
         x, y, swept, stops = x + steps * step.dx, y + steps * step.dy, swept + steps, stops + 1
         here, onward = world.cost_of_open(node), table.onward[onward_slot(node, direction)]
         cost += steps * step.nudged * here
@@ -174,11 +179,20 @@ def _sweep(
 
 
 @kernel
+def _prefetch_halts(table: JumpTable, node: int, offset: int, ahead: int) -> None:
+    """Those after the first. Each misses the cache, and so they can do that together."""
+    for _ in range(_HALTS_FETCHED):
+        ahead &= ahead - 1
+        steps = lowest_bit(ahead) + 1 if ahead else 0
+        prefetch_item(table.onward, onward_slot(node + steps * offset, 0))
+
+
+@kernel
 def _steps_into(low: int, high: int, at: int, step: int) -> int:
-    """How many steps along an axis first land within a range; `_LONGEST_SWEEP` if none does."""
+    """How many steps along an axis first land within a range; at most `_LONGEST_HURRY`."""
     steps = max(low - at if step > 0 else at - high, 1)
     lands = step != 0 and low <= at + steps * step <= high
-    return min(steps, _LONGEST_SWEEP) if lands else _LONGEST_SWEEP
+    return min(steps, _LONGEST_HURRY) if lands else _LONGEST_HURRY
 
 
 @kernel

@@ -10,8 +10,8 @@ whichever way its own origin was reached.
 cost changes. It is negative if the run ends with nowhere to go.
 
 Diagonals (on 4-way grids, verticals) are swept instead, with a run to each side from every cell.
-Bit `d` of `quiet[cell]` says that a sweep finds nothing there, and goes on at the same cost. That
-is true of most cells, and this part is small enough to stay in the cache.
+At most cells a sweep finds nothing, and goes on at the same cost. The others have a bit in `halts`.
+A word of that holds the cells that a sweep meets in a band of rows, so it skips them in one step.
 
 No jump crosses a seam: that is a step of its own. A run that comes to one ends there, and is
 negative if the run beyond it is.
@@ -44,6 +44,8 @@ from pathplugin.topology.square import EAST, NEVER, NORTH, SOUTH, WEST, Square
 PATTERN_BYTES = 9
 CELL_BYTES = 16
 REPAIR_PASSES, RECENT = 3, 16
+_BAND_SHIFT = 6
+_BAND = 1 << _BAND_SHIFT  # rows
 _EQUAL = 1e-12
 _CELLS_PER_NODE = 2
 _COMPARISON_WORK = 9  # in cells
@@ -53,7 +55,7 @@ _COMPARISON_WORK = 9  # in cells
 class JumpTable(Struct):
     onward: Span[Byte]
     runs: Span[Int16]
-    quiet: Span[Byte]
+    halts: Span[int]
     # Among cells of one cost, the onward moves depend only on which neighbours are open. This
     # remembers them for each such pattern: for eight arrivals, and then whether they are known.
     patterns: Span[Byte]
@@ -75,6 +77,28 @@ def onward_slot(node: int, arrival: int) -> int:
 @kernel
 def run_slot(node: int, direction: int) -> int:
     return (node * CELL_BYTES + 8 + direction) >> 1
+
+
+def halts_needed(world: Square) -> int:
+    return 4 * ((world.height // _BAND + 1) * world.width + 2 * _BAND)
+
+
+@kernel
+def _halt_slot(world: Square, x: int, y: int, direction: int) -> tuple[int, int]:
+    """A cell's word, and its bit. The bits rise along the sweep."""
+    step = world.directions[direction]
+    bit = (y ^ step.dy >> 1) & (_BAND - 1)
+    line = _BAND + (y >> _BAND_SHIFT) * world.width + x - bit * step.dx
+    return 4 * line + (direction >> 1), bit
+
+
+@kernel
+def halts_ahead(world: Square, table: JumpTable, x: int, y: int, direction: int, most: int) -> int:
+    """A bit for each of a sweep's next halts. It also halts at the band's end, or at `most`."""
+    step = world.directions[direction]
+    word, bit = _halt_slot(world, x + step.dx, y + step.dy, direction)
+    last = 1 << (min(most, _BAND - bit) - 1)
+    return table.halts[word] >> bit & (last - 1) | last
 
 
 @kernel
@@ -120,7 +144,7 @@ def build(
         _measure_run(world, table, node, EAST if backwards else WEST)
         _measure_run(world, table, node, SOUTH if backwards else NORTH)
         if backwards:
-            _find_quiet(world, table, node)
+            _find_halts(world, table, node)
         done, work = done + 1, work + 1
     if thread:
         take_gil(thread)
@@ -169,7 +193,7 @@ def _repair_runs_into(world: Square, table: JumpTable, cell: int, direction: int
             _stamp(world, table, node)
         is_last = back == 0 and direction == SOUTH  # of the cell's four
         if is_last or was_fruitless != (table.runs[run_slot(node, direction)] <= 0):
-            _find_quiet(world, table, node)
+            _find_halts(world, table, node)
         node, back = world.shifted(node, -step.dx, -step.dy), back + 1
     return back
 
@@ -196,18 +220,19 @@ def _measure_run(world: Square, table: JumpTable, node: int, direction: int) -> 
 
 
 @routine
-def _find_quiet(world: Square, table: JumpTable, node: int) -> None:
-    fruitless = quiet = 0
+def _find_halts(world: Square, table: JumpTable, node: int) -> None:
+    fruitless, (x, y) = 0, world.cell_of(node)
     for direction in range(0, 8, 2):
         fruitless |= (table.runs[run_slot(node, direction)] <= 0) << direction
-    for direction in range(8):
+    for direction in range(int(world.diagonal != NEVER), 8, 2):
         if is_swept(world, direction):
             left, right = sides_of(world, direction)
             onward = table.onward[onward_slot(node, direction)]
-            if onward & ~(fruitless & (1 << left | 1 << right)) == 1 << direction:
-                after = node + offset_of(world, direction)
-                quiet |= (world.costs[after] == world.costs[node]) << direction
-    table.quiet[node] = quiet
+            goes_on = onward & ~(fruitless & (1 << left | 1 << right)) == 1 << direction
+            if goes_on:
+                goes_on = world.costs[node + offset_of(world, direction)] == world.costs[node]
+            word, bit = _halt_slot(world, x, y, direction)
+            table.halts[word] = table.halts[word] & ~(1 << bit) | (1 - goes_on) << bit
 
 
 @routine

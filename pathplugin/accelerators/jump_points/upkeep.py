@@ -66,7 +66,7 @@ class JumpPoints(Accelerator):
             table.risen_at = table.clock + 1
         if table.ready and len(edit.around) <= _REPAIRED_AT_ONCE:
             kernels.repair(self.world, table, edit.around, 0, LONGEST_SLICE)
-        elif len(table.quiet):
+        elif len(table.halts):
             table.ready, size, count = False, self.world.size, len(edit.around)
             self._backlog_size += count
             is_large, is_huge = (count > max(size // part, _HUGE) for part in (64, 8))
@@ -111,13 +111,13 @@ def _is_uneven(world: Square) -> bool:
 
 def _build(meter: Meter, world: Square, table: JumpTable) -> Steps[None]:
     size = world.size
-    if not len(table.quiet):
+    if not len(table.halts):
         table.onward = memory.zeros(kernels.CELL_BYTES * size, np.uint8)
         table.runs = table.array("onward").view(np.int16)
         table.patterns = np.zeros(256 * kernels.PATTERN_BYTES, np.uint8)
         table.ring, table.stamps = np.empty(8), memory.zeros(world.page_count, np.int64)
         table.recent = Visit.zeros(kernels.RECENT)
-        table.quiet = memory.zeros(size, np.uint8)
+        table.halts = memory.zeros(kernels.halts_needed(world), np.int64)
     done = 0
     while done < 2 * size:
         done, work = kernels.build(world, table, done, meter.left, world.is_private)
