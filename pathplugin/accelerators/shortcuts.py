@@ -1,18 +1,18 @@
 """Successors that are many steps away, from whichever table suits the shape of the world."""
 
 from pathplugin.accelerators import first_moves
-from pathplugin.accelerators.jump_points.jumping import list_jumps, retrace_jump
+from pathplugin.accelerators.jump_points.jumping import list_jumps, price_jump, retrace_jump
 from pathplugin.accelerators.jump_points.table import onward_slot
 from pathplugin.accelerators.tables import Records
-from pathplugin.engine.best_first import Problem, Search
+from pathplugin.engine.best_first import IMPROVEMENT, Problem, Search, offer
 from pathplugin.engine.labels import Label, arrival_in, parent_in
 from pathplugin.jit import Int32, Span, kernel, prefetch_item, variant_of
 from pathplugin.runtime.costs import WIDEST_RATIO
-from pathplugin.topology.base import Box, Topology, own_ways
+from pathplugin.topology.base import WALKING, Box, Topology, own_ways
 from pathplugin.topology.graph import Network
 from pathplugin.topology.lattice import IRREGULAR_SHIFT, LINK_SHIFT
 from pathplugin.topology.numbering import NO_NODE
-from pathplugin.topology.square import Square
+from pathplugin.topology.square import EAST, Square
 
 # What the tables offer: nothing, long strides that a heuristic must guide, or the whole way.
 NONE, STRIDES, WHOLE_WAY = range(3)
@@ -34,6 +34,12 @@ def list_shortcuts(
     Returns a cursor over the steps that they do not stand in for.
     """
     return world.ways_from(node)
+
+
+@kernel
+def list_beeline(world: Topology, search: Search, goal: int, node: int, cost: float) -> bool:
+    """List just the goal, if one stride leads there for no more than the node's key promised."""
+    return False
 
 
 @kernel
@@ -68,6 +74,19 @@ def _list_jumps(
     )
     links = world.edges.first[node] if world.has_edges else 0
     return seams << IRREGULAR_SHIFT | links << LINK_SHIFT
+
+
+@variant_of(list_beeline)
+def _list_last_jump(world: Square, search: Search, goal: int, node: int, cost: float) -> bool:
+    (x, y), (goal_x, goal_y) = world.cell_of(node), world.cell_of(goal)
+    steps = world.measure_on_floor(WALKING, abs(goal_x - x) + 0.0, abs(goal_y - y) + 0.0)
+    if cost + steps * world.min_cost < search.key * IMPROVEMENT or not world.sides.are_plain:
+        return False  # the tables know of something in the way
+    cost += price_jump(world, goal, node, EAST)[0]
+    is_cheapest = cost * IMPROVEMENT <= search.key
+    if is_cheapest:
+        offer(world, search, goal, cost, node, EAST)  # only at a seam does the arrival matter
+    return is_cheapest
 
 
 @variant_of(prefetch_shortcuts)

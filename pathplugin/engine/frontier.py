@@ -23,6 +23,7 @@ _LARGE = 1 << 15  # entries
 _RING = 4096
 _BUCKETS_PER_WORD = 32
 TIE = 1e-12  # sums of the same steps in another order differ by less than this, relatively
+_NEAR_TIE = 1e-8  # as near as the keys of equal paths are, if their estimates come from a table
 _LAST_BUCKET = 2.0**52
 _WITHIN = 0.999  # of a bucket: surely not in the next
 
@@ -39,6 +40,7 @@ class Frontier(Struct):
     count: int
     level: float  # the key of the tied entries
     tolerance: float  # a key that is this near to it is tied too
+    near: float  # the most by which keys may differ, and be a near tie
     tied: int
     loose: bool
     is_mixed: bool  # the tied entries are a whole bucket, whose keys differ
@@ -79,7 +81,7 @@ def clear(frontier: Frontier, buckets_per_cost: float, loose: bool) -> None:
         frontier.occupied[word] = 0
     frontier.count = frontier.tied = frontier.recycled = frontier.entries_used = 0
     frontier.heap_size = frontier.bucket = 0
-    frontier.level = frontier.tolerance = 0.0
+    frontier.level = frontier.tolerance = frontier.near = 0.0
     frontier.buckets_per_cost = buckets_per_cost
     frontier.loose, frontier.is_mixed = loose, False
 
@@ -126,7 +128,8 @@ def upcoming(frontier: Frontier) -> int:
 
 @kernel
 def _set_level(frontier: Frontier, key: float) -> None:
-    frontier.level, frontier.tolerance, frontier.is_mixed = key, key * TIE, False
+    frontier.level, frontier.is_mixed = key, False
+    frontier.tolerance = max(key * TIE, min(key * _NEAR_TIE, frontier.near))
 
 
 @kernel

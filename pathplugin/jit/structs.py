@@ -155,7 +155,7 @@ def struct(cls: type[S]) -> type[S]:
 
 
 def _span_field(name: str, element: Any, offset: int) -> property:
-    stored, dtype = f"_{name}", np.dtype(element)
+    stored, dtype = f"_{name}", _dtypes.get(element, np.dtype(element))
 
     def read(owner: Struct) -> Any:
         address, length = getattr(owner, stored)
@@ -164,7 +164,7 @@ def _span_field(name: str, element: Any, offset: int) -> property:
     def write(owner: Struct, array: Any) -> None:
         if not isinstance(array, np.ndarray):  # a kernel is running as plain Python
             array = np.frombuffer(memoryview(array), dtype)
-        if array.dtype != dtype or not array.flags.c_contiguous:
+        if (array.dtype is not dtype and array.dtype != dtype) or not array.flags.c_contiguous:
             raise TypeError(f"{name} must be a contiguous array of {dtype}, not {array.dtype}")
         try:
             _write_span(owner, offset, _number_at(id(array) + _DATA).value, array.size)

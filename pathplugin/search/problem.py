@@ -3,7 +3,13 @@
 import math
 
 from pathplugin.accelerators.lower_bound import prefetch_bounds
-from pathplugin.accelerators.shortcuts import NONE, STRIDES, list_shortcuts, prefetch_shortcuts
+from pathplugin.accelerators.shortcuts import (
+    NONE,
+    STRIDES,
+    list_beeline,
+    list_shortcuts,
+    prefetch_shortcuts,
+)
 from pathplugin.accelerators.tables import Records
 from pathplugin.engine import frontier as queue
 from pathplugin.engine import repair
@@ -40,6 +46,7 @@ class PathProblem(Problem):
     targets: Targets
     rounds: Rounds
     shortcuts: int  # the kind that it takes
+    beelines: int  # so many of its first nodes look for one
     random: int
     is_repairable: bool  # it prunes nothing, and can run on after it has found its goal
     closest: Closest
@@ -74,6 +81,9 @@ class PathProblem(Problem):
         targets, rules, arrival = self.targets, self.rules, arrival_in(label.origin)
         if self.shortcuts != NONE:
             goal = targets.table.goals[0].node
+            is_early = search.expanded <= self.beelines
+            if is_early and list_beeline(world, search, goal, node, label.cost):
+                return
             ways = list_shortcuts(world, self, self.tables, search, targets.box, goal, node, label)
         else:
             ways = own_ways(world, node)

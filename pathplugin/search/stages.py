@@ -55,6 +55,8 @@ from pathplugin.topology.numbering import NO_NODE
 POSED, SEARCHING, _TRACING, PRICING, _BLAMING, _SMOOTHING, ANSWERED = range(7)
 RELAYING = -1  # the stage of a problem that only carries a relay of others
 _STRIDING_BUCKETS = 16.0  # for each step's cost
+_BEELINES = 16  # in a longer search, looking costs more than the last expansion does
+_NEAR = 1e-4  # of the cheapest step: however high keys are, no wider gap is a tie
 _STRAYED = 1.25  # times the first estimate
 
 
@@ -174,6 +176,9 @@ def _begin(world: Topology, problem: PathProblem, search: Search, budget: int) -
         is_plain = rules.is_exact and rules.node_limit == NO_LIMIT and not world.overlay.is_on
         search.has_trail = may_pause and is_plain
         search.trail.begin(tables.jump_points.clock)
+    # A repair counts on every successor having been listed.
+    may_skip = only != NO_NODE and rules.is_exact and not (search.has_trail or world.overlay.is_on)
+    problem.beelines = _BEELINES * may_skip
     return PAUSED
 
 
@@ -186,6 +191,8 @@ def _set_out(world: Topology, problem: PathProblem, search: Search) -> None:
     offer(world, search, targets.start, 0.0, targets.start, AS_ROOT)
     problem.closest.forget(targets.start)
     begin_targets(world, problem)
+    if problem.shortcuts == STRIDES and not world.is_nudged():
+        search.frontier.near = _NEAR * world.min_cost
 
 
 @kernel

@@ -132,6 +132,10 @@ class Topology(Struct):
         """The usual distance between neighbours, in the game's coordinates."""
         raise NotImplementedError
 
+    def longest_step(self) -> float:
+        """Its length on a grid, where the shortest is 1."""
+        return 1.0
+
     def overhang(self) -> float:
         """How far an agent reaches beyond the cell of its node, in the game's coordinates."""
         return 0.0

@@ -28,7 +28,7 @@ EAST, SOUTH, WEST, NORTH = 0, 2, 4, 6
 _STRAIGHT_MOVES, _DIAGONAL_MOVES = 0b01010101, 0b10101010
 _NUDGED = {1.0: 1 + 1e-8, 2.0: 2 - 1e-8}
 _CLOCKWISE = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)]
-_DIRECTION_OF = (5, 6, 7, 4, 0, 0, 3, 2, 1)  # [3 * (dy + 1) + dx + 1]
+_DIRECTION_OF = 0x123_004_765  # a digit for each cell of a 3 × 3 square, from its last to its first
 _METRICS = frozenset([ZERO, EUCLIDEAN, MANHATTAN, OCTILE])
 _CLEARLY = 0.99  # two sides must cost more than a diagonal, by more than rounding could hide
 _POINT = 32
@@ -58,6 +58,9 @@ class Square(Lattice):
 
     def aspect(self) -> tuple[float, float]:
         return 1, 1
+
+    def longest_step(self) -> float:
+        return 1.0 if self.diagonal == NEVER else self.diagonal_cost
 
     def corners(self) -> NDArray[np.int64]:
         return np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)])
@@ -295,7 +298,7 @@ class Square(Lattice):
             node += (across <= down) * step_x + (down <= across) * step_y
         elif time < 1:
             dx, dy = (across <= down) * step_x, (down <= across) * (1 if line.dy >= 0 else -1)
-            node, is_clear = self._cross(node, _DIRECTION_OF[3 * dy + dx + 4])
+            node, is_clear = self._cross(node, direction_of(dx, dy))
         next_across = across + tall if across <= down else across
         return Crossing(node, time, is_clear, next_across, down + wide if down <= across else down)
 
@@ -347,6 +350,11 @@ class Square(Lattice):
             beside = self.cost_towards(node, index - 1) + self.cost_towards(node, (index + 1) & 7)
         is_clear = target >= 0 and beside < math.inf and self.fence(node, index) == NO_FENCE
         return target if target >= 0 else node, is_clear
+
+
+@kernel
+def direction_of(dx: int, dy: int) -> int:
+    return _DIRECTION_OF >> 4 * (3 * dy + dx + 4) & 7
 
 
 @kernel

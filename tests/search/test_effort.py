@@ -34,7 +34,7 @@ def with_shallows():
         (lambda: Grid(archipelago()), {"accelerate": False}, 2730),
         (lambda: Grid(archipelago()), {"accelerate": False, "heuristic_weight": 1.5}, 1632),
         (lambda: prepared(Grid(archipelago())), {}, 8),
-        (lambda: prepared(Grid(archipelago(), diagonal="never")), {}, 4),
+        (lambda: prepared(Grid(archipelago(), diagonal="never")), {}, 2),
         (lambda: prepared(Grid(archipelago(), diagonal="always")), {}, 8),
         (lambda: prepared(Grid(with_shallows())), {}, 11),
         (lambda: prepared(HexGrid(archipelago())), {}, 295),
@@ -43,6 +43,20 @@ def with_shallows():
 )
 def test_a_search_expands_just_so_many_nodes(world, options, expanded):
     assert find_path(world(), START, GOAL, **options).expanded == expanded
+
+
+@pytest.mark.parametrize("diagonal_cost", [2**0.5, 1.4, 1.414])
+@pytest.mark.parametrize("cost", [1, 0.3, 7])
+def test_of_equally_cheap_paths_only_one_is_followed(diagonal_cost, cost):
+    """Pillars give a great many, and a wall near the goal leaves only landmarks to tell so."""
+    costs = np.full((120, 120), float(cost))
+    costs[2::4, 2::4] = costs[-3, :-1] = 0
+    result = find_path(prepared(Grid(costs, diagonal_cost=diagonal_cost)), (0, 40), (0, 119))
+    assert result.expanded < len(result.nodes)
+
+
+def test_a_goal_in_plain_view_takes_one_jump():
+    assert find_path(prepared(Grid(np.ones((50, 50)))), (3, 40), (45, 9)).expanded == 2
 
 
 def test_a_goal_that_is_blocked_or_walled_in_needs_no_flood():

@@ -26,7 +26,7 @@ from pathplugin.topology.base import BY_EDGE, Box, step_between
 from pathplugin.topology.lattice import EVERY_MOVE
 from pathplugin.topology.overlaid_cells import shut_moves
 from pathplugin.topology.overlay import BY_COLUMNS, BY_ROWS, FARTHEST_LOOK, LINES
-from pathplugin.topology.square import NEVER, WEST, Square
+from pathplugin.topology.square import NEVER, WEST, Square, direction_of
 
 _LONGEST_SWEEP = FARTHEST_LOOK  # cells
 _MOST_STOPS = 6  # then the rest of a sweep waits in the frontier, and is seldom needed
@@ -223,9 +223,8 @@ def price_jump(world: Square, node: int, parent: int, arrival: int) -> tuple[flo
     (x, y), (from_x, from_y), cost, steps = world.cell_of(node), world.cell_of(parent), 0.0, 0
     while parent != node:  # the sweep, and then the run
         dx, dy = (x > from_x) - (x < from_x), (y > from_y) - (y < from_y)
-        dx, index = dx * (dy == 0 or world.diagonal != NEVER), 0
-        while (world.directions[index].dx != dx) | (world.directions[index].dy != dy):
-            index += 1
+        dx *= dy == 0 or world.diagonal != NEVER
+        index = direction_of(dx, dy)
         step, across, down = world.directions[index], abs(x - from_x), abs(y - from_y)
         count = min(across, down) if dx and dy else (down if dy else across)
         for _ in range(count):

@@ -1,12 +1,34 @@
-"""Choosing a landmark's place, and giving distances to nodes that have been opened."""
+"""Choosing the unit of distance and each landmark's place, and reaching nodes that are opened."""
 
 import math
+from fractions import Fraction
 
 from pathplugin.accelerators.components import Forest, may_belong
 from pathplugin.accelerators.landmarks.bound import UNREACHED, LandmarkTable, symmetric_cost
 from pathplugin.jit import Int32, Span, entry, kernel
-from pathplugin.topology.base import Topology
+from pathplugin.topology.base import Topology, typical_cost
 from pathplugin.topology.numbering import NO_NODE
+
+_MOST_PARTS = 6000  # of a step. The square root of 2 is then 8119 / 5741, to within 1e-8.
+_MARGIN = 1e-14  # keeps a whole number of quanta from being rounded down to the one before
+
+
+def choose_quantum(world: Topology) -> float:
+    """One that divides the usual steps, both straight and diagonal.
+
+    Rounding would otherwise part the keys of equally cheap paths, and a search would try them all.
+    """
+    part, typical = 1.0, world.typical_cost
+    if world.HAS_CELLS:
+        typical, longest = typical_cost(world.array("costs")), world.longest_step()
+        unit = world.min_cost if typical % world.min_cost == 0 else typical
+        parts = Fraction(longest).limit_denominator(_MOST_PARTS).denominator
+        part = unit / (2 * parts) * (1 - _MARGIN)  # a step pays for two half cells
+    # Leave room for a path that winds across the world hundreds of times; farther nodes just get a
+    # weaker bound. With room for more steps, the quanta would be too coarse for floods to prune.
+    steps = min(512 * math.sqrt(world.size), 1e6)
+    roomy = typical * steps / UNREACHED / part
+    return part * 2.0 ** math.ceil(math.log2(max(min(roomy, 1), roomy / 4)))
 
 
 @entry

@@ -19,7 +19,7 @@ from pathplugin.accelerators.landmarks.floods import FOR_GOOD, LOWERING, RAISING
 from pathplugin.jit import entry
 from pathplugin.runtime import memory
 from pathplugin.runtime.tasks import CALL_WORK, LONGEST_SLICE, Meter, Steps, Task
-from pathplugin.topology.base import Topology, typical_cost
+from pathplugin.topology.base import Topology
 from pathplugin.topology.edits import Edit
 from pathplugin.topology.numbering import NO_NODE, NO_NODES, Nodes
 
@@ -284,11 +284,7 @@ def _place(
 ) -> Steps[None]:
     if not len(table.distances):
         table.distances = memory.zeros(table.per_node * world.size, np.int32)
-    typical = typical_cost(world.array("costs")) if world.HAS_CELLS else world.typical_cost
-    # Leave room for a path that winds across the world hundreds of times. Beyond a million steps,
-    # the quanta would be too coarse for floods to prune; farther nodes just get a weaker bound.
-    steps = min(512 * math.sqrt(world.size), 1 << 19)
-    table.quantum = 2.0 ** math.ceil(math.log2(typical * steps / UNREACHED))
+    table.quantum = distances.choose_quantum(world)
     place, home = NO_NODE, main_component(world, forest)
     spare: list[LandmarkFlood] = []
 
