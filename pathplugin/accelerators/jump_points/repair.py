@@ -126,7 +126,8 @@ def _go_on(world: Square, problem: Problem, table: JumpTable, search: Search, bu
         elif phase == _REKEYING:
             work += _rekey(world, problem, search, node)
         elif phase == _REOPENING:
-            work += _reopen(world, table, search, visit)
+            if table.risen_at > trail.before or _may_be_touched(trail, visit):
+                work += _reopen(world, table, search, visit)
         else:
             work += _LOOK
             if trail.marks[_mark_of(world, node)] & _DOUBTED:

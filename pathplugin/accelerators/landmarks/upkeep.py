@@ -25,7 +25,7 @@ from pathplugin.topology.numbering import NO_NODE, NO_NODES, Nodes
 
 _BREACHES_LISTED = 32  # for each landmark, before they are merged
 _MOST_REPEATED = 8192  # nodes in a merged list, before it is worth sorting out
-_SEARCHED_PER_REPAIR = 7  # nodes of searching that pay for one of repair
+_SEARCHED_PER_REPAIR = 24  # nodes of searching pay for one, and one more for each useful landmark
 _MOST_SAVED = 3  # for repairs: nodes of work for each of the world's
 _MENDED_AT_ONCE, _FEW_BREACHES = 600, 36  # distances that an edit itself lowers, from so many nodes
 _DUG_PER_WEAR = 16
@@ -247,7 +247,8 @@ class Landmarks(Accelerator):
         return landmark.repair is not None or self._savings() >= reserve * self.world.size
 
     def _savings(self) -> int:
-        earned = max(self.searched - self._searched_when_saved, 0) // _SEARCHED_PER_REPAIR
+        searched = max(self.searched - self._searched_when_saved, 0)
+        earned = searched * (self.record.useful + 1) // _SEARCHED_PER_REPAIR
         return min(self._saved + earned, _MOST_SAVED * self.world.size)
 
     def _count_ready(self) -> None:
