@@ -2,8 +2,8 @@
 
 An entry waits in one of three places:
 
-- `tied`, a stack of entries whose key equals the last one popped. Last in, first out, which
-  carries A* straight through a plateau of equally good cells.
+- `tied`, a stack of entries whose key equals the last one popped, or is `near` to that. Last in,
+  first out, which carries A* straight through a plateau of equally good cells.
 - A ring of buckets, each `1 / buckets_per_cost` wide, for keys a little higher. A bucket is an
   unsorted chain. When its turn comes it becomes `tied` if its keys are equal, as they mostly
   are, and is otherwise poured into the heap, which so stays tiny.

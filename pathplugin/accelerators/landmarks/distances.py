@@ -28,6 +28,7 @@ def choose_quantum(world: Topology) -> float:
     # weaker bound. With room for more steps, the quanta would be too coarse for floods to prune.
     steps = min(512 * math.sqrt(world.size), 1e6)
     roomy = typical * steps / UNREACHED / part
+    # Whole parts are worth three quarters of that room.
     return part * 2.0 ** math.ceil(math.log2(max(min(roomy, 1), roomy / 4)))
 
 
